@@ -1,0 +1,135 @@
+"""The author: its prompt, and turning its reply into a draft."""
+
+import asyncio
+import re
+from dataclasses import replace
+
+from playground import prompts
+from playground.bench import Bench
+from playground.calls import call_model, without_thinking
+from playground.critic.structured import context_repeats
+from playground.errors import BadInput, nearest
+from playground.events import Writing
+from playground.models import names
+from playground.models.protocol import Request
+from playground.records import Call, Draft, Message, Setup, Task
+from playground.text import encodable
+from playground.verdict import Verdict
+
+PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
+OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
+LANGUAGE = re.compile(r"(python3?|py|json|toml|regexp?|re|text|plaintext|bash|sh)\n", re.IGNORECASE)
+
+
+def fill(template: str, task: Task) -> str:
+    """Puts the task's columns in the template's places, in one pass: their braces stay as is."""
+    built_in = {"task": task.text, "id": task.name, "format": task.format}
+    built_in |= {"context": task.context, "reference": task.reference}
+    # A case offers the columns that its table has; a task of the user's own, all of ours.
+    columns = {name: text for name, text in built_in.items() if text or task.collection is None}
+    columns |= task.columns
+
+    def value(place: re.Match[str]) -> str:
+        if (name := place[1].lower()) not in columns:
+            raise BadInput(f"The prompt's {place[0]} has no column. {nearest(name, columns)}")
+        return columns[name] or built_in.get(name, "")
+
+    return PLACE.sub(value, template)
+
+
+def first_request(bench: Bench, setup: Setup, task: Task) -> Request:
+    """Raises BadInput for a place with no column, so it also serves as a check before any call."""
+    own = {place.lower() for place in PLACE.findall(setup.template + setup.system)}
+    shared = prompts.AUTHOR_CONTEXT.format(context=task.context)
+    shared = shared if task.context and "context" not in own else ""
+    if not (text := fill(setup.template, task)).strip():
+        raise BadInput("There is no task: say what the author should write.")
+    system, prefill = fill(setup.system, task) or prompts.AUTHOR, fill(setup.prefill, task)
+    fence = OPEN_FENCE.fullmatch(prefill)
+    if prefill.strip() and not names.takes_prefill(setup.author, bench.config):
+        bench.notice(f"{setup.author} is not known to take a prefill, so it gets an instruction.")
+        text += "\n\n" + (
+            prompts.CODE_ALONE if fence else prompts.BEGIN_WITH.format(prefill=prefill)
+        )
+        prefill, fence = "", None
+    elif fence:
+        prefill = f"```{fence[1]}\n"
+    elif names.split(setup.author)[0] == "anthropic" or not prefill.strip():
+        prefill = prefill.rstrip()  # Anthropic refuses one that ends in white space
+    return Request(
+        system,
+        (Message(role="user", text=shared + text),),
+        prefill=prefill,
+        stop_at="```" if fence else "",
+        shared=len(shared) * context_repeats(bench, task),
+        creative=True,
+    )
+
+
+def feedback(verdict: Verdict | None, hint: str = "") -> str:
+    """What the author is told about its draft."""
+    fixes = [*(verdict.fix_hint.splitlines() if verdict else []), *([hint] if hint else [])]
+    listed = "\n".join(f"- {fix}" for fix in fixes or [prompts.IMPROVE])
+    if not (verdict and verdict.violations):
+        return prompts.REVISE_AS_ASKED.format(fixes=listed)
+    violations = "\n".join(f"- {violation}" for violation in verdict.violations)
+    return prompts.REVISE.format(violations=violations, fixes=listed)
+
+
+def _draft_text(request: Request, reply: str) -> str:
+    if not request.stop_at:
+        return request.prefill + reply
+    # The prefill opened a fence. The draft is what stands inside, less the language's name.
+    named = LANGUAGE.match(reply) if request.prefill == "```\n" else None
+    return reply[named.end() if named else 0 :].partition(request.stop_at)[0].strip("\n")
+
+
+async def write(
+    bench: Bench,
+    task: Task,
+    parent: Draft | None = None,
+    instruction: str = "",
+    *,
+    hint: str = "",
+    variant: str = "",
+) -> Draft:
+    """A first draft or, given a parent and an instruction, a revision. A stopped one is kept."""
+    setup = bench.session.setup
+    request = first_request(bench, setup, task)
+    if parent:
+        earlier = parent.text if parent.text.strip() else prompts.NO_DRAFT
+        turns = Message(role="assistant", text=earlier), Message(role="user", text=instruction)
+        request = replace(request, messages=request.messages + turns)
+    draft = Draft(
+        task=task.id,
+        text="",
+        origin="variant" if variant else "author",
+        parent=parent.id if parent else None,
+        setup=setup.id,
+        hint=hint,
+        note=variant,
+    )
+    so_far = ""
+
+    def show(reply: str, thinking: bool) -> None:
+        nonlocal so_far
+        so_far = _draft_text(request, reply)
+        if not variant:
+            bench.emit(Writing(task.id, draft.parent, setup.author, so_far, thinking))
+
+    show("", False)
+    purpose = "damage" if variant else "revision" if parent else "draft"
+    try:
+        call = await call_model(bench, "author", setup.author, purpose, request, show)
+    except asyncio.CancelledError:
+        # A stopped call is recorded with no pause before this line, so it is the last record.
+        last = bench.session.records[-1]
+        stopped = last.id if isinstance(last, Call) and last.messages is request.messages else None
+        text = encodable(so_far)
+        bench.add(replace(draft, text=text, call=stopped, ending="cancelled", error="Stopped."))
+        raise
+    wrote = call.reply or call.ending == "complete"
+    text = _draft_text(request, without_thinking(call.reply)) if wrote else ""
+    return bench.add(
+        replace(draft, text=text, call=call.id or None, ending=call.ending, error=call.error)
+    )

@@ -1,0 +1,77 @@
+"""Stops before a call that could take the spending past a limit."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from playground.config import Config
+from playground.errors import BadInput
+from playground.models.prices import cost
+from playground.models.protocol import Request, Usage
+from playground.records import Call
+
+LONGEST_REPLY = 16_000
+SHORTEST_REPLY = 300  # tokens: with less room than this, a call is not worth starting
+
+
+class OverBudget(Exception):
+    pass
+
+
+class Budget:
+    """A reply's length is unknown beforehand, so it is capped at what the money left can buy."""
+
+    def __init__(self, dollars: float, config: Config) -> None:
+        self.dollars, self._config = dollars, config
+        self.spent = 0.0
+        self._held: list[float] = []
+        self._last: dict[tuple[str, str], float] = {}
+        self._freed = asyncio.Condition()
+
+    @property
+    def refusal(self) -> str:
+        return f"The next call could pass the budget of ${self.dollars:g}."
+
+    def require_price(self, model: str) -> None:
+        if cost(model, Usage(1, 1), self._config) is None:
+            raise BadInput(
+                f"The price of {model} is unknown, so a budget cannot be kept: "
+                f'add [prices."{model}"] to the config file.'
+            )
+
+    def _cost(self, model: str, request: Request, reply: int) -> float:
+        tokens = request.estimated_tokens
+        usage = Usage(tokens, reply, cache_write=tokens if request.shared else 0)
+        return cost(model, usage, self._config) or 0
+
+    @contextlib.asynccontextmanager
+    async def hold(self, role: str, model: str, request: Request) -> AsyncIterator[Request]:
+        """Sets aside the most that the call can cost, and gives the request as it may be sent."""
+        self.require_price(model)
+        longest = request.max_tokens or LONGEST_REPLY
+        prompt, most = self._cost(model, request, 0), self._cost(model, request, longest)
+        async with self._freed:
+            await self._freed.wait_for(lambda: not self._held or most <= self._left)
+            least = self._cost(model, request, min(SHORTEST_REPLY, longest))
+            # A call is also expected to cost as much as the last one like it.
+            if most and max(least, self._last.get((role, model), 0)) > self._left:
+                raise OverBudget
+            if most > max(self._left, prompt):
+                affordable = int(longest * (self._left - prompt) / (most - prompt))
+                request, most = replace(request, max_tokens=affordable), self._left
+            self._held.append(most)
+        try:
+            yield request
+        finally:
+            self._held.remove(most)
+            async with self._freed:
+                self._freed.notify_all()
+
+    @property
+    def _left(self) -> float:
+        return self.dollars - self.spent - sum(self._held)
+
+    def spend(self, call: Call) -> None:
+        self.spent += call.cost or 0
+        self._last[call.role, call.model] = call.cost or 0

@@ -1,0 +1,101 @@
+"""The command line. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+
+def _number(
+    kind: Callable[[str], float], least: float, most: float = 1e9
+) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most:
+            bounds = f"from {least:g}" + (f" to {most:g}" if most < 1e9 else " up")
+            what = "whole number" if kind is int else "number"
+            raise argparse.ArgumentTypeError(f"'{text}' is not a {what} {bounds}")
+        return value
+
+    return parse
+
+
+def _flag(metavar: str, help: str, **more: Any) -> dict[str, Any]:
+    return {"metavar": metavar, "help": help, **more}
+
+
+def _switch(help: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": help}
+
+
+FLAGS = {
+    "task": _flag("TEXT", "the task (default: the rubric's sample, or the session's last)"),
+    "rubric": _flag("NAME|FILE", "a starter rubric or a TOML file"),
+    "context": _flag("FILE", "source text for the author and the critic", type=Path),
+    "format": _flag("NAME", "what a format check parses: python, json, regex or toml"),
+    "author": _flag("MODEL", "the model that drafts and revises"),
+    "critic": _flag("MODEL", "the model that judges"),
+    "system": _flag("FILE", "the author's system prompt", type=Path),
+    "prefill": _flag("TEXT", "the start of the author's reply"),
+    "template": _flag("FILE", "the author's prompt, with {{column}} places", type=Path),
+    "revisions": _flag("N", "revisions at most (default: 2; in eval, 0)", type=_number(int, 0)),
+    "budget": _flag("DOLLARS", "stop before a call that could pass it", type=_number(float, 0)),
+    "jobs": _flag("N", "calls at once (default: 8)", type=_number(int, 1, 256)),
+    "fresh": _switch("reuse no answer from the session"),
+    "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
+    "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
+    "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
+    "json": _switch("print one JSON object"),
+    "output": _flag("FILE", "write the result there, not to stdout", type=Path),
+    "session": _flag("FILE", "the session to create or continue", type=Path),
+    "no-save": _switch("save no session"),
+}
+
+_AUTHOR = "author system prefill template revisions"
+_RESULTS = "budget fresh json output session no-save"
+# For each command: what it does, its arguments, and its flags.
+COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
+    "run": (
+        "draft, judge and revise, with the result on stdout",
+        {"task": _flag("TASK", "what to write (default: the rubric's sample)", nargs="?")},
+        f"rubric context format critic {_AUTHOR} {_RESULTS}",
+    ),
+    "judge": (
+        "one verdict on an existing answer",
+        {"file": _flag("FILE", "the answer; - is stdin", type=Path)},
+        f"task rubric context format critic {_RESULTS}",
+    ),
+}
+APP = (
+    "Watch an author model draft, a critic judge by your rubric, and the author revise.",
+    {"opened": _flag("SESSION", "a saved session to continue", nargs="?", type=Path)},
+    f"task rubric context format critic {_AUTHOR} budget jobs session no-save",
+)
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    """The parser of a command or, for an empty name, of the app."""
+    about, arguments, flags = COMMANDS.get(command, APP)
+    listing = "".join(f"\n  {name:<11}{spec[0]}" for name, spec in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog=f"playground {command}".strip(),
+        description=f"{about[0].upper()}{about[1:]}." if command else about,
+        epilog=None if command else f"commands, each with its own --help:{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # a later flag must not break a shortened one
+    )
+    parser.set_defaults(command=command, **dict.fromkeys(f.replace("-", "_") for f in FLAGS))
+    for name, options in arguments.items():
+        parser.add_argument(name, **options)
+    for flag in flags.split():
+        parser.add_argument(f"--{flag}", **FLAGS[flag])
+    return parser
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    command = argv[0] if argv and argv[0] in COMMANDS else ""
+    return parser_for(command).parse_intermixed_args(argv[bool(command) :])

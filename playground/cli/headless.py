@@ -1,0 +1,132 @@
+"""What the commands that call models share: progress on stderr, stopping, and the result."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+from playground.bench import Bench
+from playground.cli.main import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
+from playground.cli.setting_up import open_bench
+from playground.errors import BadInput
+from playground.events import Event, Notice, Status
+from playground.files import write_file
+from playground.rubric.form import Rubric
+from playground.session import Session
+from playground.text import printable
+from playground.verdict import Verdict
+from playground.views.marks import QUIET, WARN, plain
+from playground.views.verdict import as_text
+
+
+def say(text: str, style: str = "") -> None:
+    Console(stderr=True).print(plain(text, style), soft_wrap=True)
+
+
+def check_output(args: Namespace, *inputs: Path | None) -> None:
+    """Refuses, before any call, an --output that cannot be written or would destroy an input."""
+    if (output := args.output) is None:
+        return
+    rubric = Path(args.rubric) if args.rubric else None
+    read = [*inputs, rubric, args.session, args.context, args.system, args.template]
+    if any(path and path.resolve() == output.resolve() for path in read):
+        raise BadInput(f"--output would overwrite {output}, which is an input: name another file.")
+    nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
+    if (
+        output.is_dir()
+        or (nearest != output and not nearest.is_dir())
+        or not os.access(nearest, os.W_OK)
+    ):
+        raise BadInput(f"Cannot write {output}: name a file in a folder that can be written.")
+
+
+@contextlib.asynccontextmanager
+async def working(
+    args: Namespace, *roles: str, fallback: Rubric | None = None
+) -> AsyncIterator[Bench]:
+    """A bench for the models in these roles. At the end its session is on disk."""
+    bench = open_bench(args, args.session, fallback)
+    last = ""
+
+    def report(event: Event) -> None:
+        nonlocal last
+        if isinstance(event, Notice):
+            say(event.text, WARN)
+        elif isinstance(event, Status) and event.text:
+            # A download or a countdown ticks often, so only a change of a tenth or of kind shows.
+            kind, _, rest = event.text.partition(": ")
+            step = kind.partition(" in ")[0] + rest.partition(" ")[0][:-2]
+            if step != last:
+                say(event.text, QUIET)
+            last = step
+
+    bench.listeners.append(report)
+    try:
+        if bench.file:
+            bench.file.hold()
+        bench.require_trusted(**{role: getattr(args, role) for role in roles})
+        bench.set_budget(args.budget, *(getattr(bench.session.setup, role) for role in roles))
+        yield bench
+    finally:
+        await bench.close()
+        if bench.file and bench.file.error:
+            say(f"The session was not saved. {bench.file.error}", WARN)
+        elif bench.file and bench.file.saved:
+            say(f"Session: {bench.file.path}", QUIET)
+
+
+async def interrupted(work: Awaitable[object]) -> bool:
+    """Does the work. Ctrl+c or a polite kill stops it, and what was done so far stands."""
+    task = asyncio.ensure_future(work)
+    with contextlib.suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    try:
+        await task
+    except asyncio.CancelledError:
+        if current := asyncio.current_task():
+            current.uncancel()
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def deliver(args: Namespace, result: RenderableType, data: dict[str, Any] | None = None) -> None:
+    """Prints or writes the result. A `str` is the user's own text, and goes out exactly."""
+    if args.json:
+        result = json.dumps(data, indent=2)
+    if not isinstance(result, str):
+        if not args.output:
+            Console(width=None if sys.stdout.isatty() else 100).print(result)
+            return
+        result = as_text(result)
+    result += "" if result.endswith("\n") or not result else "\n"
+    if args.output:
+        write_file(args.output, result)
+    else:
+        print(printable(result) if sys.stdout.isatty() else result, end="", flush=True)
+
+
+def status_of(session: Session, verdict: Verdict | None) -> int:
+    if verdict is None or verdict.passed is None:
+        return NO_VERDICT
+    if session.awaits_sign_off(verdict):
+        say("Passed, but the rubric wants a sign-off: open the session in the app.", WARN)
+        return WANTS_SIGN_OFF
+    return PASS if verdict.passed and not session.rejected(verdict) else FAIL

@@ -1,0 +1,27 @@
+"""The entry point: parses the command line, and turns the result into an exit status."""
+
+import importlib
+import os
+import sys
+
+from playground.cli.arguments import parse
+from playground.errors import BadInput
+from playground.text import printable
+
+PASS, FAIL, BAD_INPUT, NO_VERDICT, WANTS_SIGN_OFF, INTERRUPTED = 0, 1, 2, 3, 4, 130
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = parse(sys.argv[1:] if argv is None else argv)
+    module = {"": "app", "replay": "app"}.get(args.command, args.command)
+    try:
+        status: int = importlib.import_module(f"playground.cli.{module}").command(args)
+    except BadInput as error:
+        print(f"playground: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `| head`; Python would complain again as it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INTERRUPTED
+    return status

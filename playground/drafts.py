@@ -1,0 +1,36 @@
+"""Drafts and tasks that come from the user."""
+
+from playground import limits
+from playground.bench import Bench
+from playground.records import Draft, Task
+from playground.text import encodable
+
+
+def choose_task(
+    bench: Bench, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
+) -> Task:
+    """The task given, else the sample of a rubric just named, else the session's last task."""
+    rubric, earlier = bench.session.rubric, bench.session.tasks[-1:]
+    base = Task(text=rubric.task, context=rubric.context)
+    if text is None and earlier and not (new_rubric and rubric.task):
+        base = earlier[0]
+    elif text is not None and text.strip() != rubric.task.strip():
+        base = Task(text=text)  # the sample's context goes only with the sample
+    return bench.set_task(
+        base.text,
+        base.context if context is None else context,
+        base.format if format is None else format,
+    )
+
+
+def paste(bench: Bench, task: Task, text: str) -> Draft:
+    """An existing answer as a draft. The same text again is the same draft, with its labels."""
+    limits.TEXT.check(text := encodable(text), "The draft")
+    rounds = bench.session.rounds(task.id)
+    same = (draft for draft in rounds if draft.text == text and draft.origin == "pasted")
+    return next(same, None) or bench.add(Draft(task=task.id, text=text, origin="pasted"))
+
+
+def edit(bench: Bench, parent: Draft, text: str) -> Draft:
+    limits.TEXT.check(text := encodable(text), "The draft")
+    return bench.add(Draft(task=parent.task, text=text, origin="edited", parent=parent.id))

@@ -1,0 +1,73 @@
+"""Reading users' files and writing ours."""
+
+import os
+import shutil
+import sys
+from importlib import resources
+from pathlib import Path
+
+from playground.errors import BadInput
+from playground.limits import Limit
+from playground.text import encodable
+
+
+def read_bytes(path: Path, limit: Limit) -> bytes:
+    """The file's content, or stdin's for `-`."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(limit.size + 1)
+        elif path.is_file() and path.stat().st_size > limit.size:
+            raise limit.refusal(str(path))
+        else:
+            with path.open("rb") as file:
+                data = file.read(limit.size + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > limit.size:
+        raise limit.refusal(str(path))
+    return data
+
+
+def read_text(path: Path, limit: Limit) -> str:
+    import charset_normalizer
+
+    # The threshold is off because code and control characters are not a sign of a wrong guess.
+    match = charset_normalizer.from_bytes(
+        read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise BadInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_file(path: Path, *parts: str | bytes) -> None:
+    """Replaces the file whole, or leaves it as it was."""
+    data = (encodable(part).encode() if isinstance(part, str) else part for part in parts)
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe is not ours to replace
+            path.write_bytes(b"".join(data))
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = target.with_name(f".{target.name}.tmp")
+        scratch.unlink(missing_ok=True)
+        try:
+            with scratch.open("xb") as file:
+                file.writelines(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def shipped(folder: str, suffix: str = ".toml") -> dict[str, Path]:
+    """The files that come with the playground, by name: in the wheel, or in a checkout."""
+    package = Path(str(resources.files("playground")))
+    root = package / "shipped" if (package / "shipped").is_dir() else package.parent
+    # A checkout's sessions folder also holds the user's own, whose names start with a date.
+    return {path.stem: path for path in sorted((root / folder).glob(f"[a-z]*{suffix}"))}

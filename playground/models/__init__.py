@@ -1,0 +1,1 @@
+"""The models behind one small streaming protocol. SDKs are imported on first use."""

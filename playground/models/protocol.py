@@ -1,0 +1,85 @@
+"""What every model takes and gives."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from playground.records import Ending, Message
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: tuple[Message, ...]
+    schema: dict[str, Any] | None = None
+    prefill: str = ""
+    stop_at: str = ""
+    max_tokens: int | None = None
+    shared: int = 0  # so many leading characters of the first message recur, and are worth caching
+    odds: bool = False  # report the probabilities of the first token
+    creative: bool = False  # sample, where the choice is ours; otherwise take the likeliest token
+
+    @property
+    def estimated_tokens(self) -> int:
+        """On the high side: English runs at about four bytes a token."""
+        parts = [self.system, self.prefill, str(self.schema or "")]
+        return estimate_tokens("".join(parts + [message.text for message in self.messages])) + 50
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // 3)
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str = ""  # often hidden
+
+
+@dataclass(frozen=True)
+class Odds:
+    tokens: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int  # cached tokens included
+    output: int | None  # None until the server has the final count
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None  # where the server states it
+
+
+@dataclass(frozen=True)
+class End:
+    ending: Ending
+    detail: str = ""
+
+
+Piece = Text | Thought | Odds | Usage | End
+
+
+class ModelError(Exception):
+    """A failed call, as one sentence that says what to do."""
+
+    def __init__(
+        self, message: str, *, retry: bool = False, wait: float | None = None, fatal: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.retry = retry  # the same call may pass later
+        self.wait = wait  # set where the server asked for fewer calls: the seconds, or 0
+        self.fatal = fatal  # every other call to this model would fail too
+
+
+class Model(Protocol):
+    def stream(self, request: Request) -> AsyncGenerator[Piece]:
+        """Yields the reply. One that lacks an `End` was broken off."""
+
+    async def names(self) -> list[str]:
+        """The models that this one's provider offers."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Rubrics: their file, their checks, and help in writing them."""

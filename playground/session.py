@@ -1,0 +1,168 @@
+"""A session: a growing list of records, with the indexes that make it quick to ask."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TypeVar, cast
+
+from playground.records import (
+    Answer,
+    Critique,
+    Draft,
+    Label,
+    Record,
+    RowAnswer,
+    RubricVersion,
+    Setup,
+    SignOff,
+    Stop,
+    Task,
+)
+from playground.rubric.form import Rubric, parse_rubric
+from playground.rubric.lineage import Lineage
+from playground.verdict import SEVERITIES, Verdict
+
+R = TypeVar("R", bound=Record)
+
+# The field by which each kind of record is looked up.
+_OWNER: dict[type[Record], str] = {
+    Draft: "task",
+    Stop: "task",
+    Critique: "draft",
+    Label: "draft",
+    SignOff: "critique",
+    RowAnswer: "row",
+}
+
+
+class Session:
+    """Everything that happened, in order. Nothing is ever changed or removed."""
+
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.answers: dict[str, Answer] = {}  # by key: the latest that can be reused
+        self._kinds: dict[type[Record], list[Record]] = defaultdict(list)
+        self._owned: dict[tuple[type[Record], int], list[Record]] = {}
+        self._rubrics: dict[int, Rubric] = {}
+        self._identities: dict[int, dict[str, str]] = {}
+        self._lineage = Lineage()
+        self._verdicts: dict[int, Verdict] = {}
+
+    def add(self, record: R) -> R:
+        if not record.id:
+            now = datetime.now(UTC).replace(microsecond=0)
+            record = replace(record, id=len(self.records) + 1, at=now)
+        if isinstance(record, RubricVersion):
+            rubric = self._rubrics[record.id] = parse_rubric(record.text)
+            self._identities[record.id] = self._lineage.follow(rubric, record.id)
+        elif isinstance(record, Critique):
+            self._verdicts[record.id] = Verdict(self._rubrics[record.rubric], record)
+            # A stress test's answers are experiments, and must not stand in for real ones.
+            if not record.error and self.get(Draft, record.draft).origin != "variant":
+                self.answers.update({answer.key: answer for answer in record.answers})
+        elif isinstance(record, RowAnswer) and record.answer:
+            self.answers[record.answer.key] = record.answer
+        self.records.append(record)
+        self._kinds[type(record)].append(record)
+        if field := _OWNER.get(type(record)):
+            self._owned.setdefault((type(record), getattr(record, field)), []).append(record)
+        return record
+
+    def get(self, kind: type[R], id: int) -> R:
+        if not (0 < id <= len(self.records) and isinstance(found := self.records[id - 1], kind)):
+            raise LookupError(f"record {id} is not a {kind.__name__.lower()}")
+        return found
+
+    def all(self, kind: type[R]) -> list[R]:
+        return cast("list[R]", self._kinds[kind])
+
+    def of(self, kind: type[R], owner: int) -> list[R]:
+        """A task's drafts or stops, a draft's critiques or labels, and so on."""
+        return cast("list[R]", self._owned.get((kind, owner), []))
+
+    @property
+    def setup(self) -> Setup:
+        return self.all(Setup)[-1]
+
+    @property
+    def version(self) -> int:
+        """The id of the rubric version in force."""
+        return self.all(RubricVersion)[-1].id
+
+    @property
+    def rubric(self) -> Rubric:
+        return self._rubrics[self.version]
+
+    def rubric_at(self, version: int) -> Rubric:
+        return self._rubrics[version]
+
+    def version_name(self, version: int) -> str:
+        return f"v{list(self._rubrics).index(version) + 1}"
+
+    def identities(self, version: int) -> dict[str, str]:
+        return self._identities[version]
+
+    @property
+    def tasks(self) -> list[Task]:
+        """The tasks that the user set, without those of a table."""
+        return [task for task in self.all(Task) if task.collection is None]
+
+    def task_of(self, draft: Draft) -> Task:
+        return self.get(Task, draft.task)
+
+    def rounds(self, task: int) -> list[Draft]:
+        return [draft for draft in self.of(Draft, task) if draft.origin != "variant"]
+
+    def ancestors(self, draft: Draft) -> list[Draft]:
+        line = []
+        while draft.parent is not None:
+            draft = self.get(Draft, draft.parent)
+            line.append(draft)
+        return line
+
+    def verdict_of(self, critique: Critique) -> Verdict:
+        return self._verdicts.get(critique.id) or Verdict(self._rubrics[critique.rubric], critique)
+
+    def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:
+        """The draft's latest verdict by a rubric version and a critic: by default, those in force."""
+        wanted = version or self.version, critic or self.setup.critic
+        for critique in reversed(self.of(Critique, draft.id)):
+            if (critique.rubric, critique.critic) == wanted:
+                return self._verdicts[critique.id]
+        return None
+
+    def last_verdict(self, draft: Draft) -> Verdict | None:
+        """The verdict in force, or else the latest under any rubric and critic."""
+        critiques = self.of(Critique, draft.id)
+        return self.verdict(draft) or (self.verdict_of(critiques[-1]) if critiques else None)
+
+    def best(self, drafts: list[Draft]) -> Draft | None:
+        """The best by the rubric and critic in force; of equals, the earliest."""
+        ranks = []
+        for draft in drafts:
+            if (verdict := self.verdict(draft)) and verdict.severity:
+                rank = verdict.passed, verdict.exact_score, -SEVERITIES.index(verdict.severity)
+                ranks.append((*rank, -len(verdict.misses), -draft.id))
+        return self.get(Draft, -max(ranks)[-1]) if ranks else None
+
+    def labels(self, draft: Draft) -> dict[str, Label]:
+        """The labels that stand on a draft, by the lasting identity of what each is about."""
+        latest = {self._identities[x.rubric][x.about]: x for x in self.of(Label, draft.id)}
+        return {about: label for about, label in latest.items() if label.value is not None}
+
+    def sign_off(self, verdict: Verdict) -> SignOff | None:
+        """The user's decision on this draft under this rubric version, if there is one."""
+        decisions = [
+            decision
+            for critique in self.of(Critique, verdict.critique.draft)
+            if critique.rubric == verdict.critique.rubric
+            for decision in self.of(SignOff, critique.id)
+        ]
+        return max(decisions, key=lambda decision: decision.id, default=None)
+
+    def awaits_sign_off(self, verdict: Verdict) -> bool:
+        return bool(verdict.passed and verdict.rubric.sign_off and not self.sign_off(verdict))
+
+    def rejected(self, verdict: Verdict) -> SignOff | None:
+        decision = self.sign_off(verdict)
+        return decision if decision and not decision.approved else None

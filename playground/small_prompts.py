@@ -1,0 +1,106 @@
+"""What a small local critic is asked: one question at a time, after worked examples.
+
+The examples come first and the question last, so that the runtime's prefix cache holds all
+but the last line. docs/figures.md has how well these work.
+"""
+
+from dataclasses import dataclass
+
+ROLE = "You are a strict reviewer."
+
+
+@dataclass(frozen=True)
+class Script:
+    rules: str
+    turn: str
+    examples: tuple[tuple[str, ...], ...] = ()  # the turn's values, then the reply
+    # The model leans to yes. This much of its raw probability of yes is taken as an even chance.
+    even: float = 0.5
+
+
+QUESTION = Script(
+    "Read the text and answer the question about it with Yes or No. "
+    "Go only by what the text itself says.",
+    "<text>\n{}\n</text>\nQuestion: {}\nYes or No?",
+    (
+        ("Your parcel left our depot today and should reach you on Friday.",
+         "Does the reply apologise?", "No"),
+        ("The council approved the new bridge on Monday. Work starts in May.",
+         "Does the text say when work starts?", "Yes"),
+        ("Sorry about the wait! I have reset your password, so you can log in now.",
+         "Does the reply say what was done?", "Yes"),
+        ("Lena Ortiz won the city marathon on Sunday, her first race since an injury.",
+         "Does the text give her finishing time?", "No"),
+        ("The shop is closed on Sundays. Read the sign next time.",
+         "Does the reply offer an alternative?", "No"),
+        ("The shop is closed on Sundays. Read the sign next time.", "Is the reply rude?", "Yes"),
+    ),
+)  # fmt: skip
+
+AGAINST_REFERENCE = Script(
+    "Compare the answer with the reference answer, which is right, and answer the question with "
+    "Yes or No. Other wording with the same meaning counts as the same.",
+    "Task: {}\nReference answer: {}\n<answer>\n{}\n</answer>\nQuestion: {}",
+    (
+        ("who painted the mona lisa", "Leonardo da Vinci", "It was painted by Leonardo.",
+         "Is the answer correct?", "Yes"),
+        ("when did the berlin wall fall", "9 November 1989", "1961",
+         "Is the answer correct?", "No"),
+        ("what is the capital of australia", "Canberra", "Sydney", "Is the answer correct?", "No"),
+        ("how many legs does a spider have", "eight", "8 legs", "Is the answer correct?", "Yes"),
+        ("where is the eiffel tower", "Champ de Mars, Paris", "in Paris, France",
+         "Is the answer correct?", "Yes"),
+        ("what do pandas mostly eat", "bamboo", "in the mountains of China",
+         "Is the answer correct?", "No"),
+    ),
+)  # fmt: skip
+
+CLAIM = Script(
+    "Answer Yes only if the source states everything in the claim. Answer No if the claim adds "
+    "or changes anything, or gives an opinion or a personal experience.",
+    "<source>\n{}\n</source>\n<claim>\n{}\n</claim>\nDoes the source state everything in the claim?",
+    (
+        ("The museum opened in 1931 and holds over 4,000 paintings.",
+         "It has more than 4,000 paintings.", "Yes"),
+        ("The museum opened in 1931 and holds over 4,000 paintings.",
+         "I love that museum, it is the best in the country.", "No"),
+        ("Otters are mammals that live in rivers and eat mostly fish.",
+         "Otters eat mostly fish and can live for 30 years.", "No"),
+        ("Otters are mammals that live in rivers and eat mostly fish.",
+         "Yes, otters are river mammals.", "Yes"),
+        ("Returns are accepted within 14 days with a receipt.",
+         "You can return it within 60 days.", "No"),
+        ("Returns are accepted within 14 days with a receipt.",
+         "You need a receipt to return it.", "Yes"),
+    ),
+    even=0.65,
+)  # fmt: skip
+
+GRADE = Script(
+    "Grade the answer to the task. Reply with the grade's mark alone.",
+    "Grades:\n{}\n\nTask: {}\n<answer>\n{}\n</answer>\nWhich grade fits the answer best?",
+)
+
+PAIR = Script(
+    "Say which of two answers does the task better. Reply with A or B alone.",
+    "Task: {}\n<answer A>\n{}\n</answer A>\n<answer B>\n{}\n</answer B>\n{}\n"
+    "Which answer is better, A or B?",
+)
+
+ADVICE = Script(
+    "A text failed a review. Tell its author what to do, in one short instruction.",
+    "Question: {}\nThe answer should be: {}\nInstruction?",
+    (
+        ("Does the reply thank the customer?", "yes", "Thank the customer."),
+        ("Does the text use jargon?", "no", "Replace the jargon with plain words."),
+        ("Does the notice give the opening hours?", "yes", "Give the opening hours."),
+    ),
+)
+
+# The task is left out of a question, since the model then judges the task and not the draft.
+# It comes back, with the context, only for a question that names them.
+TASK_WORDS = r"\b(task|question|request|prompt|asked|topic|relevant|instructions?)\b"
+CONTEXT_WORDS = r"\b(context|policy|source|article|document|passage|original)\b"
+BACKGROUND = "(The text was written for this {}: {})\n"
+
+WORDING = repr([ROLE, QUESTION, AGAINST_REFERENCE, CLAIM, GRADE, PAIR, TASK_WORDS, CONTEXT_WORDS])

@@ -1,0 +1,94 @@
+"""Text from users and models: showing it safely, counting it, finding and comparing it."""
+
+import difflib
+import re
+from typing import Literal
+
+Change = Literal["same", "added", "removed"]
+
+# Control characters become their pictures, so the terminal shows them instead of obeying them.
+_PICTURES: dict[int, str | None] = {
+    **{code: chr(0x2400 + code) for code in range(32) if chr(code) not in "\n\t"},
+    **dict.fromkeys([*range(0x80, 0xA0), *range(0xD800, 0xE000)], "\ufffd"),
+    0x7F: "\u2421",
+    ord("\r"): None,
+}
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SAME_MARK = {mark: f"[{marks}]" for marks in ("'‘’", '"“”', "-–—") for mark in marks}
+
+
+def printable(text: str) -> str:
+    return text.translate(_PICTURES) if _UNPRINTABLE.search(text) else text
+
+
+def encodable(text: str) -> str:
+    """Joins surrogate pairs and replaces lone halves, which no file or request can hold."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(text[: width * 4].split())
+    return printable(line if len(line) <= width else line[: width - 1] + "…")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
+def sentences(text: str) -> list[str]:
+    parts = re.split(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)\s+(?![a-z])|\n+", text)
+    return [part.strip() for part in parts if any(map(str.isalnum, part))]
+
+
+def find_quote(quote: str, text: str) -> tuple[int, int] | None:
+    """Where a quote stands in a text, allowing for case, spacing and the shape of marks."""
+    for wanted in (quote.strip(), quote.strip().strip("\"“”'‘’….").strip()):
+        if not wanted:
+            return None
+        if (start := text.find(wanted)) >= 0:
+            return start, start + len(wanted)
+        words = ("".join(_SAME_MARK.get(c) or re.escape(c) for c in w) for w in wanted.split())
+        if len(wanted) < 2000 and (found := re.search(r"\s+".join(words), text, re.IGNORECASE)):
+            return found.span()
+    return None
+
+
+def word_diff(old: str, new: str) -> list[tuple[Change, str]]:
+    """The steps from one text to another. Without the removed parts they spell the new text."""
+    # Matching is quadratic, so long texts are compared by line, and huge ones not at all.
+    unit = r"\S+[^\S\n]*|\s" if len(old) + len(new) < 30_000 else r"[^\n]+\n?|\n"
+    before, after = re.findall(unit, old), re.findall(unit, new)
+    if len(before) * len(after) > 25_000_000:
+        return [("same", new)] if old == new else [("removed", old), ("added", new)]
+    matcher = difflib.SequenceMatcher(
+        None,
+        [word.rstrip(" ") for word in before],
+        [word.rstrip(" ") for word in after],
+        autojunk=len(after) > 1000,
+    )
+    steps: list[tuple[Change, str]] = []
+    for kind, i, j, k, m in matcher.get_opcodes():
+        if kind in ("delete", "replace"):
+            steps.append(("removed", "".join(before[i:j])))
+        if kind != "delete":
+            steps.append(("same" if kind == "equal" else "added", "".join(after[k:m])))
+    return steps
+
+
+def line_diff(old: str, new: str) -> list[tuple[Change, str]]:
+    """The lines of both texts in order, each marked with what became of it."""
+    before, after = old.splitlines(), new.splitlines()
+    steps: list[tuple[Change, str]] = []
+    for kind, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if kind == "equal":
+            steps += [("same", line) for line in after[k:m]]
+        else:
+            steps += [("removed", line) for line in before[i:j]]
+            steps += [("added", line) for line in after[k:m]]
+    return steps

@@ -1,0 +1,90 @@
+"""The small pieces that every view is made of."""
+
+import math
+from collections.abc import Iterable
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from playground.text import Change, printable
+from playground.verdict import Verdict
+
+GOOD, BAD, WARN, ACCENT, QUIET = "green", "red", "yellow", "cyan", "bright_black"
+SYMBOL = {True: "✓", False: "✗", None: "?"}
+COLOUR = {True: GOOD, False: BAD, None: WARN}
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def mark(met: bool | None) -> Text:
+    return Text(SYMBOL[met], f"bold {COLOUR[met]}")
+
+
+def score(value: float | None) -> str:
+    """To one place, but a score short of full marks never reads as 10.0."""
+    if value is None:
+        return "–"
+    return f"{min(value, 9.9) if value < 10 and not math.isclose(value, 10) else value:.1f}"
+
+
+def outcome(verdict: Verdict) -> Text:
+    if verdict.passed is None:
+        return Text("? no verdict", f"bold {WARN}")
+    word = "pass" if verdict.passed else "fail"
+    said = f"{SYMBOL[verdict.passed]} {word} · {score(verdict.score)}"
+    return Text(said, f"bold {COLOUR[verdict.passed]}")
+
+
+def brief(verdict: Verdict | None) -> Text:
+    if verdict is None:
+        return Text("·", QUIET)
+    if verdict.passed is None:
+        return mark(None)
+    return Text(f"{SYMBOL[verdict.passed]} {score(verdict.score)}", COLOUR[verdict.passed])
+
+
+def lines(*parts: Text | None) -> Text:
+    return Text("\n").join(part for part in parts if part is not None)
+
+
+def hanging(symbol: Text, body: RenderableType) -> Table:
+    """A symbol, and beside it text that wraps under itself."""
+    grid = Table.grid(padding=(0, 1), expand=True)
+    grid.add_column(width=symbol.cell_len, no_wrap=True)
+    grid.add_column(ratio=1, overflow="fold")
+    grid.add_row(symbol, body)
+    return grid
+
+
+def table(*headings: str, right: Iterable[int] = ()) -> Table:
+    made = Table(box=None, header_style=QUIET, pad_edge=False, show_header=any(headings))
+    for n, heading in enumerate(headings):
+        made.add_column(plain(heading), justify="right" if n in right else "left", overflow="fold")
+    return made
+
+
+def diff_words(steps: list[tuple[Change, str]]) -> Text:
+    """Brackets as in `git diff --word-diff`, so that it reads without colour."""
+    text = Text()
+    for change, words in steps:
+        body = words.rstrip()
+        if change == "same" or not body:
+            text.append(printable(words) if change != "removed" else "")
+            continue
+        if text.plain[-1:].strip():
+            text.append(" ")
+        opening, closing, style = {
+            "added": ("[+", "]", f"bold {GOOD}"),
+            "removed": ("[-", "]", f"strike {BAD}"),
+        }[change]
+        text.append(opening, QUIET).append(printable(body), style).append(closing, QUIET)
+        text.append(printable(words[len(body) :]))
+    return text
+
+
+def diff_lines(steps: list[tuple[Change, str]]) -> Text:
+    look = {"same": ("  ", QUIET), "added": ("+ ", GOOD), "removed": ("- ", BAD)}
+    return lines(*(plain(look[change][0] + line, look[change][1]) for change, line in steps))

@@ -1,0 +1,143 @@
+"""A verdict, line by line."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground.models import names
+from playground.records import Claim, Draft, Label, Stop
+from playground.session import Session
+from playground.text import find_quote, one_line
+from playground.verdict import Finding, Verdict
+from playground.views.marks import (
+    ACCENT,
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    hanging,
+    lines,
+    mark,
+    outcome,
+    plain,
+)
+
+
+def source(session: Session, verdict: Verdict) -> str:
+    """Which rubric version and which critic gave it."""
+    asked = verdict.rubric.asks_critic and not verdict.vetoed
+    who = names.short(verdict.critique.critic) if asked else "checks alone"
+    return f"{session.version_name(verdict.critique.rubric)} · {who}"
+
+
+def label_words(about: str, value: int | None) -> str:
+    if about == "grade":
+        return f"grade {value}"
+    return ("fail", "pass")[bool(value)] if about == "pass" else ("missed", "met")[bool(value)]
+
+
+def label_line(label: Label, said: int | None) -> Text:
+    agrees = "" if said is None else " = critic" if said == label.value else " ≠ critic"
+    note = f": {label.note}" if label.note else ""
+    return plain(f"⚑ You say {label_words(label.about, label.value)}{agrees}{note}", "magenta")
+
+
+def finding_view(
+    session: Session, verdict: Verdict, finding: Finding, *, waiting: bool = False
+) -> RenderableType:
+    draft = session.get(Draft, verdict.critique.draft)
+    answer, missed = finding.answer, finding.met is False
+    tags = (
+        ["veto" if missed and finding.severity == "critical" else "code"] if finding.check else []
+    )
+    tags += [finding.severity] if missed and not finding.check else []
+    tags += ["↺ reused"] if answer and answer.reused else []
+    title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
+    parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
+
+    said = finding.reason
+    if answer and finding.about.startswith("c") and answer.value:
+        said = f"{answer.value.capitalize()}. {said}".strip()
+    if answer and answer.probability is not None:
+        said = f"{said.removesuffix('.')} (p = {answer.probability:.2f})"
+    if said and (missed or not finding.check or finding.met is None):
+        parts.append(plain(said, "" if missed else QUIET))
+    if answer and answer.quote:
+        quote = plain(f"“{one_line(answer.quote)}”", f"italic {QUIET}")
+        if not find_quote(answer.quote, draft.text):
+            quote.append(" ! not in the draft", f"not italic bold {WARN}")
+        parts.append(quote)
+    context = session.task_of(draft).context
+    parts += [_claim(claim, context) for claim in (answer.claims if answer else ())]
+    if missed and not finding.check:
+        parts.append(plain(f"Fix: {finding.fix}", ACCENT))
+    identity = session.identities(verdict.critique.rubric)[finding.about]
+    if label := session.labels(draft).get(identity):
+        parts.append(label_line(label, verdict.grade if identity == "grade" else finding.met))
+
+    symbol = mark(finding.met)
+    if finding.met is None:
+        symbol = Text("…" if waiting and not finding.check else "–", QUIET)
+    return hanging(symbol, lines(*parts))
+
+
+def _claim(claim: Claim, context: str) -> Text:
+    line = mark(claim.supported) + plain(f" {claim.claim}", QUIET if claim.supported else "")
+    if claim.probability is not None:
+        line.append(f" (p = {claim.probability:.2f})", f"not bold {QUIET}")
+    if claim.supported and claim.evidence:
+        line.append_text(plain(f"\n  ↳ “{one_line(claim.evidence)}”", f"italic {QUIET}"))
+    if claim.supported and not find_quote(claim.evidence, context):
+        line.append(" ! no such passage in the context", f"bold {WARN}")
+    return Text().append_text(line)
+
+
+def summary(session: Session, verdict: Verdict) -> Text:
+    """The verdict as a whole: why it is what it is, and what the user said of it."""
+    rubric = verdict.rubric
+    if verdict.error:
+        why = verdict.error
+    elif verdict.vetoed:
+        why = "Vetoed by a check" + (
+            ", so the critic was not asked." if rubric.asks_critic else "."
+        )
+    elif verdict.severity == "critical":
+        why = "A critical miss fails at any score."
+    elif verdict.passed:
+        why = f"Worst miss: {verdict.severity}." if verdict.misses else "Everything holds."
+    elif any(miss.about == "grade" for miss in verdict.misses):
+        why = f"A pass needs grade {rubric.pass_grade}."
+    else:
+        why = f"A pass needs {rubric.pass_score:g}. Worst miss: {verdict.severity}."
+    parts = [plain(why, WARN if verdict.error else QUIET)]
+    if label := session.labels(session.get(Draft, verdict.critique.draft)).get("pass"):
+        parts.append(label_line(label, verdict.passed))
+    if session.awaits_sign_off(verdict):
+        parts.append(Text("◆ Waiting for your sign-off", f"bold {WARN}"))
+    elif verdict.passed and (decision := session.sign_off(verdict)):
+        said = ("◆ You approved" if decision.approved else "◆ You rejected") + " this draft"
+        said += f": {decision.note}" if decision.note else ""
+        parts.append(plain(said, GOOD if decision.approved else BAD))
+    return lines(*parts)
+
+
+def verdict_view(session: Session, verdict: Verdict) -> RenderableType:
+    heading = Text.assemble(outcome(verdict), "  ", plain(source(session, verdict), QUIET))
+    findings = [finding_view(session, verdict, finding) for finding in verdict.findings]
+    return Group(heading, *findings, summary(session, verdict))
+
+
+def stop_words(stop: Stop) -> str:
+    return {
+        "passed": "Passed.",
+        "revisions": "No revisions left in this run.",
+        "stalled": "Stalled: the author repeated a draft.",
+        "cancelled": "Stopped.",
+    }.get(stop.reason, stop.error)
+
+
+def as_text(view: RenderableType, width: int = 100) -> str:
+    """A view without its styles, for the clipboard."""
+    from rich.console import Console
+
+    rendered = Console(width=width).render_lines(view, pad=False)
+    return "\n".join("".join(piece.text for piece in line).rstrip() for line in rendered)
