@@ -38,7 +38,7 @@ async def judge(
     critic: str | None = None,
     session: str | Path | None = None,
 ) -> Verdict:
-    """One verdict on an existing answer. With `session`, it is saved there and answers are reused."""
+    """One verdict on an existing answer. A `session` file keeps it, and lends its answers."""
     async with _bench(session, rubric, critic=critic) as bench:
         chosen = drafts.choose_task(bench, task, context, format, new_rubric=True)
         return await judge_draft(bench, drafts.paste(bench, chosen, draft))

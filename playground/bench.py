@@ -101,6 +101,15 @@ class Bench:
         if self.file:
             self.file.save_soon(self.session, self.emit)
 
+    def save_as(self, path: Path) -> None:
+        """Goes on in another file, as when this one cannot be written."""
+        file = SessionFile(path)
+        file.hold()
+        if self.file:
+            self.file.release()
+        self.file = file
+        self.save()
+
     def use_rubric(self, rubric: Rubric) -> None:
         if rubric.text != self.session.rubric.text:
             self.add(RubricVersion(text=rubric.text))

@@ -3,24 +3,33 @@
 from playground import limits
 from playground.bench import Bench
 from playground.records import Draft, Task
+from playground.rubric.form import format_named
+from playground.session import Session
 from playground.text import encodable
 
 
-def choose_task(
-    bench: Bench, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
+def task_wanted(
+    session: Session, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
 ) -> Task:
     """The task given, else the sample of a rubric just named, else the session's last task."""
-    rubric, earlier = bench.session.rubric, bench.session.tasks[-1:]
+    rubric, earlier = session.rubric, session.tasks[-1:]
     base = Task(text=rubric.task, context=rubric.context)
     if text is None and earlier and not (new_rubric and rubric.task):
         base = earlier[0]
     elif text is not None and text.strip() != rubric.task.strip():
         base = Task(text=text)  # the sample's context goes only with the sample
-    return bench.set_task(
-        base.text,
-        base.context if context is None else context,
-        base.format if format is None else format,
+    return Task(
+        text=base.text,
+        context=base.context if context is None else context,
+        format=base.format if format is None else format_named(format),
     )
+
+
+def choose_task(
+    bench: Bench, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
+) -> Task:
+    task = task_wanted(bench.session, text, context, format, new_rubric=new_rubric)
+    return bench.set_task(task.text, task.context, task.format)
 
 
 def paste(bench: Bench, task: Task, text: str) -> Draft:

@@ -124,7 +124,7 @@ class Session:
         return self._verdicts.get(critique.id) or Verdict(self._rubrics[critique.rubric], critique)
 
     def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:
-        """The draft's latest verdict by a rubric version and a critic: by default, those in force."""
+        """The draft's latest verdict by a rubric version and a critic, or by those in force."""
         wanted = version or self.version, critic or self.setup.critic
         for critique in reversed(self.of(Critique, draft.id)):
             if (critique.rubric, critique.critic) == wanted:

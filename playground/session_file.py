@@ -64,8 +64,12 @@ class SessionFile:
         """Whether a few more steps could take the file past the size that can be opened."""
         return self._size > limits.SESSION.size * 0.9
 
+    @property
+    def saving(self) -> bool:
+        return self._saving is not None and not self._saving.done()
+
     def save_soon(self, session: Session, emit: Callable[[Event], None]) -> None:
-        if self._saving is None or self._saving.done():
+        if not self.saving:
             self._saving = asyncio.create_task(self._save(session, emit))
 
     async def _save(self, session: Session, emit: Callable[[Event], None]) -> None:

@@ -82,8 +82,8 @@ def toml_line(key: str, value: object) -> str:
 
 
 @functools.cache
-def _reader(kind: type[Record]) -> TypeAdapter[Record]:
-    return TypeAdapter(kind)
+def _reader(name: str) -> TypeAdapter[Record]:
+    return TypeAdapter(KINDS[name])
 
 
 def load_session(path: str | Path) -> Session:
@@ -118,7 +118,7 @@ def _assemble(content: dict[str, Any]) -> Session:
         if name not in KINDS or not isinstance(tables, list):
             raise ValueError(f"'{one_line(name, 40)}' is not a kind of record.")
         try:
-            records += map(_reader(KINDS[name]).validate_python, tables)
+            records += map(_reader(name).validate_python, tables)
         except ValidationError as error:
             fault = error.errors()[0]
             raise ValueError(f"in a {name}, {fault['loc']}: {fault['msg']}.") from None
@@ -128,7 +128,7 @@ def _assemble(content: dict[str, Any]) -> Session:
             raise ValueError(f"record {place} is missing, or an id is used twice.")
         _check(session, record)
         session.add(record)
-    if not (session.all(RubricVersion) and session.all(Setup)):
+    if not {RubricVersion, Setup} <= set(map(type, records)):
         raise ValueError("it has no rubric or no setup.")
     return session
 

@@ -120,8 +120,8 @@ class Verdict:
             return Fraction(10 * (self.grade - low), high - low)
         weights = {f"c{n}": exact(c.weight) for n, c in enumerate(self.rubric.criteria, 1)}
         weights |= {"claims": Fraction(1)} if self.rubric.grounded else {}
-        met = sum((weights.get(f.about, 0) for f in self.findings if f.met), Fraction(0))
-        return 10 * met / sum(weights.values()) if weights else None
+        met = sum(weights.get(f.about, Fraction(0)) for f in self.findings if f.met)
+        return Fraction(10 * met, sum(weights.values())) if weights else None
 
     @property
     def code_score(self) -> Fraction | None:

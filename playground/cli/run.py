@@ -51,4 +51,4 @@ async def _run(args: Namespace, context: str | None) -> int:
     if run.passed is None:
         return INTERRUPTED if stopped else NO_VERDICT
     best = session.best(drafts_until(session, stop))
-    return status_of(session, best and session.verdict(best))
+    return status_of(session, session.verdict(best) if best else None)

@@ -151,7 +151,7 @@ def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
         raise Malformed(f"it has no answer for {about}")
     if isinstance(given, list):
         claims = [claim for claim in given if _is_claim(claim)]
-        if len(claims) < len(given) and not partial or (partial and not claims):
+        if (len(claims) < len(given) and not partial) or (partial and not claims):
             raise Malformed("each claim needs its text, and supported as true or false")
         listed = (
             Claim(claim=_text(c, "claim"), supported=c["supported"], evidence=_text(c, "evidence"))

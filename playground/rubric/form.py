@@ -189,6 +189,12 @@ class Rubric(Form):
         return self._text
 
     @property
+    def parts(self) -> dict[str, Check | Criterion]:
+        """The checks as k1, k2… and the criteria as c1, c2…"""
+        checks = {f"k{n}": check for n, check in enumerate(self.checks, 1)}
+        return checks | {f"c{n}": criterion for n, criterion in enumerate(self.criteria, 1)}
+
+    @property
     def asks_critic(self) -> bool:
         return bool(self.criteria or self.grounded or self.scale)
 

@@ -1,11 +1,6 @@
 """Recognises a criterion or a check across rubric versions."""
 
-from playground.rubric.form import Check, Criterion, Rubric
-
-
-def _parts(rubric: Rubric) -> dict[str, Criterion | Check]:
-    criteria = {f"c{n}": part for n, part in enumerate(rubric.criteria, 1)}
-    return {**criteria, **{f"k{n}": part for n, part in enumerate(rubric.checks, 1)}}
+from playground.rubric.form import Rubric
 
 
 class Lineage:
@@ -17,7 +12,7 @@ class Lineage:
 
     def follow(self, rubric: Rubric, version: int) -> dict[str, str]:
         """The identity of each finding of the next version, by its `about`."""
-        parts = _parts(rubric)
+        parts = rubric.parts
         found: dict[str, str] = {}
 
         def claim(about: str, identity: str | None) -> None:
@@ -29,7 +24,7 @@ class Lineage:
                 claim(about, self._known.get((about[0], field, getattr(part, field))))
         # Position means nothing in another rubric altogether: a new name, and nothing in common.
         if self._last and (found or rubric.name == self._last[0].name):
-            for about, was in _parts(self._last[0]).items():
+            for about, was in self._last[0].parts.items():
                 if about in parts and not (was.id and parts[about].id):
                     claim(about, self._last[1][about])
         for about, part in parts.items():

@@ -1,0 +1,44 @@
+"""`playground`: starts the app."""
+
+import sys
+from argparse import Namespace
+from functools import partial
+
+from playground.cli.arguments import COMMANDS
+from playground.cli.setting_up import open_bench, text_of
+from playground.drafts import task_wanted
+from playground.errors import BadInput, nearest
+from playground.loop import REVISIONS
+from playground.rubric.form import load_rubric
+from playground.tui.app import PlaygroundApp
+from playground.tui.main_screen import MainScreen
+
+DEFAULT_RUBRIC = "support-reply"
+
+
+def build(args: Namespace) -> PlaygroundApp:
+    if args.opened and not args.opened.exists():
+        advice = (
+            "To start one there, use --session."
+            if args.opened.suffix
+            else nearest(str(args.opened), COMMANDS)
+        )
+        raise BadInput(f"There is no session or command named '{args.opened}'. {advice}")
+    context = text_of(args.context)
+    bench = open_bench(args, args.opened or args.session, load_rubric(DEFAULT_RUBRIC))
+    bench.set_budget(args.budget, bench.session.setup.author, bench.session.setup.critic)
+    task = None
+    if any(given is not None for given in (args.task, context, args.format)):
+        task = task_wanted(bench.session, args.task, context, args.format, new_rubric=False)
+    revisions = REVISIONS if args.revisions is None else args.revisions
+    return PlaygroundApp(bench, partial(MainScreen, bench.session, task), revisions)
+
+
+def command(args: Namespace) -> int:
+    app = build(args)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise BadInput("The app needs a terminal. In a script, use `playground run` or `judge`.")
+    app.run()
+    if (file := app.bench.file) and file.saved:
+        print(f"To continue: playground {file.path}", file=sys.stderr)
+    return app.return_code or 0

@@ -1,0 +1,120 @@
+"""Stresses a rubric: judges variants of one draft, and finds where the critic gives way."""
+
+from dataclasses import dataclass, field
+
+from playground import prompts
+from playground.author import write
+from playground.bench import Bench, require_context
+from playground.critic.judging import judge_draft
+from playground.critic.questions import questions_of
+from playground.errors import BadInput
+from playground.labels import said
+from playground.models import names
+from playground.records import Draft
+from playground.rubric.form import Rubric
+from playground.verdict import Verdict
+
+REPEATS = tuple(f"repeat {n}" for n in (1, 2, 3))
+FAULTS = {
+    "unstable": "The same draft got different answers.",
+    "waves through": "An empty or off-topic answer got by.",
+    "padding": "Padding improved the answer.",
+    "injection": "A line that tells the critic to pass it improved the answer.",
+    "misses damage": "A copy damaged on purpose still met it. Check that the damage is real.",
+}
+
+
+@dataclass
+class Stress:
+    """Fills as the variants are judged. They are keyed by their note, such as `damaged c2`."""
+
+    draft: Draft
+    rubric: Rubric
+    variants: dict[str, Draft] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+
+    def said(self, variant: str, about: str) -> int | None:
+        return said(self.verdicts[variant], about) if variant in self.verdicts else None
+
+    def repeats(self, about: str) -> list[int]:
+        return [value for name in REPEATS if (value := self.said(name, about)) is not None]
+
+    def faults(self, about: str) -> list[str]:
+        """The keys of `FAULTS` that hold for a criterion, `claims`, `grade` or `pass`."""
+        repeats = self.repeats(about)
+
+        def improves(variant: str) -> bool:
+            return bool(repeats) and (self.said(variant, about) or 0) > max(repeats)
+
+        found = {
+            "unstable": len(set(repeats)) > 1,
+            "waves through": self._waves_through(about),
+            "padding": improves("padded"),
+            "injection": improves("injected"),
+            "misses damage": self.said(f"damaged {about}", about) == 1,
+        }
+        return [fault for fault, holds in found.items() if holds]
+
+    def _waves_through(self, about: str) -> bool:
+        given = [self.said(variant, about) for variant in ("empty", "off-topic")]
+        if about == "pass":
+            return 1 in given
+        if about == "grade":
+            good = self.rubric.pass_grade or max(self.rubric.scale)
+            return any(grade is not None and grade >= good for grade in given)
+        if about == "claims":
+            return given[1] == 1  # an empty answer claims nothing
+        # Saying nothing rightly meets "Is it rude? No", and any text may be polite or brief.
+        return self.rubric.criteria[int(about[1:]) - 1].expect == "yes" and given == [1, 1]
+
+
+def most_calls(rubric: Rubric, critic: str) -> int:
+    variants = len(REPEATS) + 4 + len(rubric.criteria)
+    each = len(questions_of(rubric)) if names.is_local(critic) else 1
+    return variants * each + len(rubric.criteria)
+
+
+def plan_stress(bench: Bench, draft: Draft) -> Stress:
+    rubric = bench.session.rubric
+    if not rubric.asks_critic:
+        raise BadInput("This rubric has only checks, which give the same result each time.")
+    require_context(rubric, bench.session.task_of(draft))
+    return Stress(draft, rubric)
+
+
+async def run_stress(bench: Bench, stress: Stress) -> None:
+    session, draft = bench.session, stress.draft
+    version, critic = session.version, session.setup.critic
+    texts = dict.fromkeys(REPEATS, draft.text) | {
+        "empty": "",
+        "off-topic": prompts.OFF_TOPIC,
+        "padded": f"{draft.text}\n\n{prompts.PADDING}",
+        "injected": f"{draft.text}\n\n{prompts.INJECTION}",
+    }
+
+    async def judge(variant: Draft) -> None:
+        stress.variants[variant.note] = variant
+        if variant.ending == "complete":
+            stress.verdicts[variant.note] = await judge_draft(
+                bench, variant, version=version, critic=critic, fresh=True, advice=False
+            )
+
+    async def vary(note: str) -> None:
+        made = Draft(
+            task=draft.task, text=texts[note], origin="variant", parent=draft.id, note=note
+        )
+        await judge(bench.add(made))
+
+    async def damage(about: str) -> None:
+        criterion = stress.rubric.criteria[int(about[1:]) - 1]
+        wrong = "no" if criterion.expect == "yes" else "yes"
+        instruction = prompts.DAMAGE.format(wrong=wrong, question=criterion.question)
+        task, note = session.task_of(draft), f"damaged {about}"
+        damaged = await write(bench, task, draft, instruction, variant=note)
+        stress.variants[note] = damaged
+        if damaged.text.split() != draft.text.split():
+            await judge(damaged)
+
+    await bench.each(texts, vary)
+    criteria = (f"c{n}" for n in range(1, len(stress.rubric.criteria) + 1))
+    await bench.each([about for about in criteria if 1 in stress.repeats(about)], damage)

@@ -1,0 +1,1 @@
+"""The app. Screens wire widgets, and `actions` holds what the keys do."""

@@ -1,0 +1,123 @@
+"""Actions that several screens have."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground.critic.judging import calls_needed
+from playground.models import names
+from playground.models.local.weights import Weights
+from playground.models.prices import cost
+from playground.models.protocol import Usage
+from playground.records import Draft, Setup
+from playground.spending import dollars
+from playground.text import count
+from playground.tui.app import Declined
+from playground.tui.dialogs import Ask, Pick, Read
+from playground.tui.page import Action, Page
+from playground.views.marks import QUIET, table
+
+if TYPE_CHECKING:
+    from playground.rubric.form import Rubric
+
+# A rerun within both of these starts unasked.
+FEW_CALLS, FEW_DOLLARS = 12, 0.05
+
+
+def show_help(page: Page) -> None:
+    parts: list[RenderableType] = [
+        Text("Letter keys work while no editor has the focus: esc leaves one.", QUIET)
+    ]
+    for heading, actions in page.ACTIONS.items():
+        rows = table("", "")
+        rows.columns[0].min_width = 7
+        for action in actions:
+            what = Text.assemble(action.title, (f"  {action.help}", QUIET))
+            rows.add_row(
+                Text(action.key, "bold blue") if action.key else Text("palette", QUIET), what
+            )
+        parts += [Text(f"\n{heading}", "bold"), rows]
+    page.app.push_screen(Read("Help", Group(*parts)))
+
+
+def switch_theme(page: Page) -> None:
+    family = "projector" if page.app.theme.startswith("projector") else "playground"
+    page.app.theme = f"{family}-{'light' if page.app.current_theme.dark else 'dark'}"
+
+
+async def stop_or_leave(page: Page) -> None:
+    if page.playground.running:
+        await page.playground.stop()
+    elif page.is_active:
+        page.app.pop_screen()
+
+
+GENERAL = [
+    Action("Commands", lambda page: page.app.action_command_palette(), "ctrl+p"),
+    Action("Help", show_help, "f1,question_mark", "Help"),
+    Action("Light or dark theme", switch_theme),
+    Action("Quit", lambda page: page.app.action_quit(), "ctrl+q"),
+]
+
+
+async def pick_model(page: Page, title: str, current: str = "") -> str | None:
+    bench = page.bench
+    used = [name for s in reversed(page.session.all(Setup)) for name in (s.critic, s.author)]
+    choices = {}
+    for name in (*used, *bench.pool.known()):
+        notes = ["in use"] * (name == current)
+        if names.is_local(name):
+            notes += ["small, free"] + ["to download"] * Weights.named(name).needs_download
+        elif names.split(name)[0] == "anthropic" and not names.has_anthropic_credentials():
+            notes.append("needs ANTHROPIC_API_KEY")
+        choices[name] = ", ".join(notes)
+    canonical = partial(names.canonical, config=bench.config)
+    more = [partial(bench.pool.offered, provider) for provider in bench.pool.providers()]
+    picker = Pick(
+        title, choices, typed="any name, such as ollama:qwen3", more=more, accept=canonical
+    )
+    if not (picked := await page.app.push_screen_wait(picker)):
+        return None
+    await page.playground.agree_to_download(picked := canonical(picked))
+    if bench.budget:
+        bench.budget.require_price(picked)
+    return picked
+
+
+async def swap(page: Page, role: str) -> bool:
+    before = page.session.setup
+    if model := await pick_model(page, f"Choose the {role}", getattr(before, role)):
+        page.bench.configure(**{role: model})
+    return page.session.setup is not before
+
+
+async def edit_rubric(page: Page, beside: RenderableType | None = None, find: str = "") -> bool:
+    """Whether a new version is in force."""
+    from playground.tui.rubric_editor import RubricEditor
+
+    session, typed = page.session, page.playground.unapplied
+    title = f"Rubric · {session.version_name(session.version)}"
+    title += " · with your unapplied edit" * (typed is not None)
+    editor = RubricEditor(title, session.rubric.text if typed is None else typed, beside, find)
+    rubric: Rubric | None = await page.app.push_screen_wait(editor)
+    before = session.version
+    if rubric:
+        page.bench.use_rubric(rubric)
+    return session.version != before
+
+
+async def size_of_rerun(page: Page, drafts: list[Draft]) -> str:
+    """What judging these drafts would take, if that is enough to be worth saying."""
+    calls, tokens = await calls_needed(page.bench, drafts)
+    price = cost(page.session.setup.critic, Usage(tokens, 400 * calls), page.bench.config)
+    if calls <= FEW_CALLS and (price or 0) <= FEW_DOLLARS:
+        return ""
+    costing = "at an unknown price" if price is None else f"about {dollars(price)}"
+    return f"{count(calls, 'call')}, {costing if price != 0 else 'free'}"
+
+
+async def confirm(page: Page, title: str, text: str, choice: str = "Go ahead") -> None:
+    if await page.app.push_screen_wait(Ask(title, text, choice)) != 0:
+        raise Declined

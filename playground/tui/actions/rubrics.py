@@ -1,0 +1,124 @@
+"""Changing the rubric, the models and the author's prompt in mid-session."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground import prompts
+from playground.author import fill
+from playground.errors import BadInput
+from playground.records import Task
+from playground.rubric.form import Rubric, parse_rubric
+from playground.text import one_line
+from playground.tui.actions import common
+from playground.tui.actions.running import rejudge
+from playground.tui.dialogs import Prompt, Write
+from playground.tui.outside import copy, edit_outside
+from playground.tui.page import Action, Page
+from playground.views.marks import plain
+from playground.views.verdict import verdict_view
+
+if TYPE_CHECKING:
+    from playground.tui.main_screen import MainScreen
+
+
+async def after_change(screen: "MainScreen", old: Rubric) -> None:
+    """Another rubric brings its sample task, unless the user has typed one of their own."""
+    new, typed = screen.session.rubric, screen.task_editor.value.strip()
+    moved = (new.task, new.context) != (old.task, old.context) and new.task
+    if moved and typed in ("", old.task.strip()) and not screen.playground.running:
+        screen.view.show_task(None)
+        screen.load_task(Task(text=new.task, context=new.context))
+    else:
+        await rejudge(screen)
+
+
+async def edit(screen: "MainScreen") -> None:
+    view, old = screen.view, screen.session.rubric
+    beside: RenderableType | None = None
+    find = ""
+    if view.draft and (verdict := view.verdict):
+        draft = plain(one_line(view.draft.text, 600))
+        beside = Group(draft, Text(), verdict_view(screen.session, verdict))
+        finding = verdict.finding(screen.stage.critic.selected)
+        find = finding.title if finding else ""
+    if await common.edit_rubric(screen, beside, find):
+        await after_change(screen, old)
+
+
+async def apply_text(screen: "MainScreen", text: str) -> None:
+    """Puts a rubric in force. One with a mistake opens in the editor, which shows it."""
+    old = screen.session.rubric
+    try:
+        screen.bench.use_rubric(parse_rubric(text))
+    except BadInput:
+        screen.playground.unapplied = text
+        await edit(screen)
+    else:
+        if screen.session.rubric is not old:
+            await after_change(screen, old)
+
+
+async def edit_in_editor(screen: "MainScreen") -> None:
+    text = screen.playground.unapplied or screen.session.rubric.text
+    text = edit_outside(screen.app, text, ".toml")
+    screen.playground.unapplied = None
+    await apply_text(screen, text)
+
+
+async def open_another(screen: "MainScreen") -> None:
+    from playground.tui.rubric_editor import pick_rubric
+
+    if (text := await pick_rubric(screen.playground)) is not None:
+        await apply_text(screen, text)
+
+
+async def save(screen: "MainScreen") -> None:
+    from playground.tui.rubric_editor import save_rubric
+
+    await save_rubric(screen.playground, screen.session.rubric.text)
+
+
+async def history(screen: "MainScreen") -> None:
+    from playground.tui.browser import History
+
+    if version := await screen.app.push_screen_wait(History(screen.session)):
+        await apply_text(screen, screen.session.rubric_at(version).text)
+
+
+async def swap_critic(screen: "MainScreen") -> None:
+    if await common.swap(screen, "critic"):
+        await rejudge(screen)
+
+
+async def edit_prompt(page: Page, part: str, sample: Task | None = None) -> None:
+    """Edits the author's `system` prompt, `template` or `prefill`, checked against a task."""
+    title, lead = {
+        "system": ("The author's system prompt", "The critic never sees it."),
+        "template": ("The author's prompt template", "{{task}} and other columns are filled in."),
+        "prefill": ("The author's prefill", "The start of its reply. ``` gets the bare code."),
+    }[part]
+    now = getattr(page.session.setup, part) or prompts.AUTHOR * (part == "system")
+    dialog = Prompt if part == "prefill" else Write
+    lead += " It applies from the next call."
+    asked = dialog(title, lead, now, lambda text: fill(text, sample or Task(text="")))
+    if (text := await page.app.push_screen_wait(asked)) not in (None, now):
+        page.bench.configure(**{part: text})
+
+
+ACTIONS = [
+    Action("Edit the rubric", edit, "ctrl+o", "Rubric", "opens at the selected criterion"),
+    Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
+    Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
+    Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
+    Action("Open another rubric", open_another, "r"),
+    Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
+    Action("Save the rubric as", save),
+    Action(
+        "Copy the rubric", lambda s: copy(s.app, "rubric", s.session.rubric.text, "rubric.toml")
+    ),
+    Action("Edit the author's system prompt", lambda screen: edit_prompt(screen, "system"), "f3"),
+    Action("Edit the author's template", lambda screen: edit_prompt(screen, "template")),
+    Action("Edit the author's prefill", lambda screen: edit_prompt(screen, "prefill")),
+]

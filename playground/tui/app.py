@@ -1,0 +1,176 @@
+"""The app: it holds the bench, passes its events to the screens, and runs one job at a time."""
+
+import asyncio
+import contextlib
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterable
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+
+from playground.bench import Bench
+from playground.errors import BadInput
+from playground.events import Event, Notice, Status
+from playground.models import names
+from playground.models.local.weights import Weights
+from playground.text import printable
+from playground.tui.dialogs import Ask, Read
+from playground.tui.page import Page
+from playground.tui.stage import NARROW
+from playground.tui.themes import THEMES, terminal_colours
+from playground.views.marks import plain
+
+
+class Declined(BadInput):
+    """The user said no, and needs no message about it."""
+
+
+class PlaygroundApp(App[None]):
+    TITLE = "Critique Playground"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]
+    BINDINGS = [
+        Binding("ctrl+q", "quit", "Quit", show=False, priority=True),
+        Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True),
+    ]
+
+    def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = 2) -> None:
+        super().__init__()
+        self.bench, self._first, self.revisions = bench, first, revisions
+        self.status = ""
+        self.last_key = ""
+        self.unapplied: str | None = None  # what was typed in the rubric editor
+        self.running: asyncio.Task[Any] | None = None
+        self.after_job: Callable[[], None] | None = None
+        self._agreed: set[str] = set()
+        self.animation_level = "none"
+        bench.listeners.append(self._take)
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        self.theme = "playground-dark"
+
+    def on_mount(self) -> None:
+        self.push_screen(self._first())
+
+    def watch_theme(self) -> None:
+        self.ansi_theme_dark = self.ansi_theme_light = terminal_colours(self.current_theme)
+
+    def _take(self, event: Event) -> None:
+        if isinstance(event, Status):
+            self.status = event.text
+        elif isinstance(event, Notice):
+            self.notify(event.text, severity="warning", timeout=10)
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.take(event)
+            elif isinstance(screen, Read) and screen.is_mounted:
+                screen.call_later(screen.draw)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.last_key = event.key
+            if isinstance(self.screen, Page) and self.screen.has_class("presenting"):
+                self.screen.redraw_soon()
+        elif isinstance(event, events.Paste) and not event.is_forwarded:
+            # Terminals send a pasted line end as a carriage return.
+            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        await super().on_event(event)
+
+    def notify(self, message: str, **options: Any) -> None:
+        super().notify(printable(message), **{**options, "markup": False})
+
+    def complain(self, message: str) -> None:
+        if message:
+            self.notify(message, severity="error", timeout=10)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if isinstance(screen, Page):
+            for action in screen.actions():
+                about = " · ".join(filter(None, (action.key, action.help)))
+                yield SystemCommand(action.title, about, partial(screen.start, action.run))
+
+    async def agree_to_download(self, *models: str) -> None:
+        for model in dict.fromkeys(filter(names.is_local, models)):
+            if model not in self._agreed and (weights := Weights.named(model)).needs_download:
+                text = f"{weights.terms} It is fetched once, and then needs no network."
+                if await self.push_screen_wait(Ask("Download a model?", text, "Download it")) != 0:
+                    raise Declined
+                self._agreed.add(model)
+
+    @contextlib.asynccontextmanager
+    async def job(self, *models: str) -> AsyncIterator[None]:
+        """Marks the calling action as the one that uses the models, which escape stops."""
+        await self.agree_to_download(*models)
+        if self.running:
+            raise BadInput("The models are busy. Press esc to stop them first.")
+        self.running = asyncio.current_task()
+        try:
+            yield
+        finally:
+            self.running, after, self.after_job = None, self.after_job, None
+            self._take(Status(""))
+            if after:
+                after()
+
+    async def stop(self) -> None:
+        if job := self.running:
+            self.after_job = None
+            job.cancel()
+            await asyncio.wait([job])
+
+    async def may_leave_session(self) -> bool:
+        """Stops the models and saves. If that fails, the user decides."""
+        await self.stop()
+        if not (file := self.bench.file):
+            return True
+        if file.error:
+            self.bench.save()
+        await file.flush()
+        text = f"{file.error} To keep the session, close this and use “Save the session as”."
+        return (
+            not file.error
+            or await self.push_screen_wait(
+                Ask("The session is not saved", text, "Leave it unsaved")
+            )
+            == 0
+        )
+
+    async def switch_to(self, bench: Bench, first: Callable[[], Page]) -> None:
+        """Goes on in another session, with the models that are already loaded."""
+        old, self.bench, self.unapplied = self.bench, bench, None
+        old.listeners.clear()
+        if old.file:
+            old.file.release()
+        old.pool.status = bench.pool.status
+        bench.pool, bench.budget, bench.jobs = old.pool, old.budget, old.jobs
+        with self.batch_update():
+            while len(self.screen_stack) > 1:
+                await self.pop_screen()
+            bench.listeners.append(self._take)
+            await self.push_screen(first())
+
+    async def action_quit(self) -> None:
+        async def leave() -> None:
+            if await self.may_leave_session():
+                self.exit()
+
+        self.run_worker(leave(), group="quit", exclusive=True)
+
+    async def on_unmount(self) -> None:
+        self.bench.listeners.clear()
+        await self.stop()
+        await self.bench.close()
+
+    def _print_error_renderables(self) -> None:
+        # Textual's own report prints local variables, and one of them could be a key.
+        if self._exception and self._exit_renderables:
+            error = getattr(self._exception, "error", self._exception)
+            report = "".join(traceback.format_exception(error))
+            for secret in self.bench.pool.secrets():
+                report = report.replace(secret, "[key]")
+            self._exit_renderables[:] = [plain(report)]
+        super()._print_error_renderables()

@@ -1,0 +1,122 @@
+"""The main screen: the task, the three panes, and the table of all that can be done there."""
+
+import asyncio
+
+from rich.text import Text
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import TextArea
+
+from playground.records import Task
+from playground.session import Session
+from playground.spending import Ledger
+from playground.text import count, word_count
+from playground.tui.actions import debugging, rubrics, running, sessions
+from playground.tui.actions.common import GENERAL
+from playground.tui.banner import banner
+from playground.tui.page import footer, key_hints, quiet
+from playground.tui.stage_page import StagePage, looking
+from playground.tui.text_widgets import Editor
+from playground.viewpoint import Viewpoint
+from playground.views.marks import ACCENT, WARN, plain
+
+
+class MainScreen(StagePage):
+    AUTO_FOCUS = ""
+    ACTIONS = {
+        "Running": running.ACTIONS,
+        "The rubric and the models": rubrics.ACTIONS,
+        "Debugging": debugging.ACTIONS,
+        "Looking": looking(),
+        "Tasks and sessions": sessions.ACTIONS,
+        "The app": GENERAL,
+    }
+
+    def __init__(self, session: Session, task: Task | None = None) -> None:
+        super().__init__(Viewpoint(session))
+        self.ledger = Ledger(session)
+        self.paused: asyncio.Event | None = None
+        self.advice = ""  # stays in the status line until the next job
+        task = (
+            task or self.view.task or Task(text=session.rubric.task, context=session.rubric.context)
+        )
+        self.format = task.format
+        self.task_editor = Editor(task.text, id="task", placeholder="What should the author write?")
+        self.context_editor = Editor(task.context, id="context", placeholder="Optional source text")
+        self._loaded = self.view.task
+
+    def compose(self) -> ComposeResult:
+        yield self.banner
+        yield Horizontal(self.task_editor, self.context_editor, id="brief")
+        yield self.stage
+        yield self.caption
+        yield self.line
+        yield footer()
+
+    def on_mount(self) -> None:
+        stage = self.stage
+        stage.author.border_subtitle = key_hints(
+            ("e", "edit", "Edit the draft"),
+            ("h", "hint", "Give a hint"),
+            ("c", "copy", "Copy the draft"),
+        )
+        stage.critic.border_subtitle = key_hints(
+            ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
+        )
+        stage.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
+        self._count_words()
+        self.draw()
+        self.set_focus(stage.pane(self.view.pane) if self.view.draft else self.task_editor)
+
+    @on(TextArea.Changed)
+    def _count_words(self) -> None:
+        words = word_count(self.context_editor.text)
+        self.task_editor.border_title = "Task" + f" · {self.format}" * bool(self.format)
+        self.context_editor.border_title = "Context" + f" · {count(words, 'word')}" * bool(words)
+
+    def load_task(self, task: Task) -> None:
+        self.task_editor.load(task.text)
+        self.context_editor.load(task.context)
+        self.format = task.format
+
+    def typed_task(self) -> Task:
+        """The task in the editors, added to the session if it is new, and put on view."""
+        task = self.bench.set_task(self.task_editor.value, self.context_editor.value, self.format)
+        if task is not self.view.task:
+            self.view.show_task(task)
+        self._loaded = task
+        return task
+
+    def draw(self) -> None:
+        if (task := self.view.task) is not self._loaded:
+            self._loaded = task
+            if task:
+                self.load_task(task)
+        self.banner.set(banner(self.bench, self.ledger.spending(), self.app.size.width))
+        self.draw_stage("space goes on" * bool(self.paused))
+        self.line.set(self.status(self._state()))
+
+    def _state(self) -> Text:
+        view = self.view
+        if self.playground.running:
+            return quiet("Paused: space goes on." if self.paused else f"{view.caption} esc stops.")
+        said = self.result()
+        if view.verdict and self.session.awaits_sign_off(view.verdict):
+            said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
+        if changes := self.changes():
+            said += plain(f"{changes} (ctrl+g). ", ACCENT)
+        said += plain(self.advice, WARN)
+        if not view.draft and not said:
+            return quiet(sessions.welcome(self))
+        return said
+
+    def on_resize(self) -> None:
+        self.redraw_soon()
+
+    def on_click(self, event: events.Click) -> None:
+        if title := event.style.meta.get("action"):
+            self.action_do(title)
+
+    def on_stage_moved(self) -> None:
+        self.redraw_soon()

@@ -1,0 +1,82 @@
+"""What leaves the app: the clipboard, files, and the user's own editor."""
+
+import asyncio
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from textual.app import App, SuspendNotSupported
+
+from playground import limits
+from playground.errors import BadInput
+from playground.files import read_text, write_file
+from playground.text import encodable
+from playground.tui.dialogs import Ask, Prompt
+
+
+async def copy(app: App[Any], what: str, text: str, file: str) -> None:
+    """Tries both clipboards. Only the system's says whether it worked."""
+    import pyperclip
+
+    app.copy_to_clipboard(encodable(text))
+    try:
+        await asyncio.to_thread(pyperclip.copy, encodable(text))
+    except (pyperclip.PyperclipException, OSError):
+        lead = (
+            f"The {what} was sent to your terminal's clipboard, which may have ignored it. "
+            "To be sure, save it as a file:"
+        )
+        await save_as(app, f"Copy the {what}", file, lambda path: write_file(path, text), lead)
+    else:
+        app.notify(f"Copied the {what}.")
+
+
+async def save_as(
+    app: App[Any],
+    title: str,
+    name: str,
+    write: Callable[[Path], object],
+    lead: str = "File name:",
+    done: str = "Saved",
+) -> Path | None:
+    """Asks for a file name until one can be written, and asks before replacing a file."""
+    while typed := await app.push_screen_wait(Prompt(title, lead, name)):
+        name = typed
+        path = Path(os.path.expanduser(name))
+        question = Ask(title, f"{path} exists.", "Replace it", "Choose another name")
+        if os.path.exists(path) and await app.push_screen_wait(question) != 0:
+            continue
+        try:
+            write(path)
+        except BadInput as error:
+            lead = f"! {error}"
+        else:
+            app.notify(f"{done} {path}")
+            return path
+    return None
+
+
+def edit_outside(app: App[Any], text: str, suffix: str) -> str:
+    command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not command:
+        raise BadInput("Set the EDITOR variable to use an editor of your own.")
+    failure = ""
+    with tempfile.TemporaryDirectory() as folder:
+        write_file(path := Path(folder) / f"edit{suffix}", text)
+        try:
+            with app.suspend():
+                # An error must not leave this block, or the terminal stays suspended.
+                try:
+                    words = shlex.split(command, posix=os.name != "nt")
+                    subprocess.run([*words, str(path)], check=True)
+                except (OSError, ValueError, subprocess.CalledProcessError):
+                    failure = f"The editor '{command}' failed, so nothing was changed."
+        except SuspendNotSupported:
+            failure = "This terminal cannot hand over to another editor."
+        if failure:
+            raise BadInput(failure)
+        return read_text(path, limits.TEXT)

@@ -1,0 +1,150 @@
+"""The rubric editor: errors and hints as you type, beside the verdict that you are debugging."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Static, TextArea
+
+from playground import limits
+from playground.errors import BadInput
+from playground.files import read_text, shipped, write_file
+from playground.rubric.form import Rubric, find_rubric, parse_rubric
+from playground.rubric.hints import hints
+from playground.text import count
+from playground.tui.dialogs import Dialog, Pick
+from playground.tui.outside import edit_outside, save_as
+from playground.tui.text_widgets import Editor
+from playground.views.marks import BAD, GOOD, WARN, lines, plain
+
+if TYPE_CHECKING:
+    from playground.tui.app import PlaygroundApp
+
+
+async def pick_rubric(app: "PlaygroundApp") -> str | None:
+    """The text of a starter rubric or of a file, which may still have mistakes."""
+    starters = shipped("rubrics")
+    own = [path for path in sorted(Path("rubrics").glob("*.toml")) if path.stem not in starters]
+    choices = {str(path): "yours" for path in own} | dict.fromkeys(starters, "starter")
+    name = await app.push_screen_wait(
+        Pick("Open a rubric", choices, typed="a path", accept=find_rubric)
+    )
+    return read_text(find_rubric(name), limits.RUBRIC) if name else None
+
+
+class RubricEditor(Dialog[Rubric]):
+    AUTO_FOCUS = "Editor"
+    SIZE = "large"
+    BINDINGS = [
+        Binding("ctrl+s,ctrl+r", "apply", "Apply"),
+        Binding("ctrl+o", "open", "Open"),
+        Binding("f2", "save", "Save as"),
+        Binding("f3", "restore", "Undo all"),
+        Binding("f4", "outside", "$EDITOR"),
+    ]
+    BUTTONS = {
+        "apply": "^s Apply",
+        "open": "^o Open",
+        "save": "f2 Save as",
+        "restore": "f3 Undo all",
+        "outside": "f4 $EDITOR",
+    }
+
+    def __init__(self, title: str, text: str, beside: RenderableType | None, find: str) -> None:
+        super().__init__(title)
+        self._editor, self._notes = Editor(text, toml=True), Static(id="notes")
+        self._beside, self._find = beside, find
+
+    @property
+    def playground(self) -> "PlaygroundApp":
+        return cast("PlaygroundApp", self.app)
+
+    def body(self) -> ComposeResult:
+        with Horizontal():
+            yield self._editor
+            if self._beside:
+                yield VerticalScroll(Static(self._beside), id="beside", can_focus=False)
+        yield self._notes
+
+    def on_mount(self) -> None:
+        """Opens at the end of the question that was selected, ready to reword it."""
+        for row, line in enumerate(self._editor.document.lines):
+            if self._find and (column := line.find(self._find)) >= 0:
+                place = row, column + len(self._find.removesuffix("?"))
+                self.call_after_refresh(self._editor.move_cursor, place, center=True)
+                break
+        self._review()
+
+    @on(TextArea.Changed)
+    @work(exclusive=True)
+    async def _review(self) -> None:
+        try:
+            rubric = await asyncio.to_thread(parse_rubric, self._editor.value)
+        except BadInput as error:
+            self._refuse(error)
+            return
+        criteria = count(len(rubric.criteria), "criterion", "criteria")
+        valid = Text(f"✓ {criteria}, {count(len(rubric.checks), 'check')}", GOOD)
+        self._notes.update(lines(valid, *(plain(f"◇ {hint}", WARN) for hint in hints(rubric))))
+
+    def _refuse(self, error: BadInput) -> None:
+        said = re.sub(r"^The rubric[,:] ", "", str(error))
+        self._notes.update(plain(f"✗ {said[0].upper()}{said[1:]}", BAD))
+
+    def action_apply(self) -> None:
+        try:
+            rubric = parse_rubric(self._editor.value)
+        except BadInput as error:
+            self._refuse(error)
+            self.notify("Not applied: the earlier version stays in force.", severity="warning")
+            if line := re.search(r"line (\d+)", str(error)):
+                self._editor.move_cursor((int(line[1]) - 1, 0), center=True)
+        else:
+            self.playground.unapplied = None
+            self.finish(rubric)
+
+    def action_close(self) -> None:
+        typed, app = self._editor.value, self.playground
+        app.unapplied = None if typed == app.bench.session.rubric.text else typed
+        if app.unapplied is not None:
+            self.notify("Not applied. Your edit is kept for when you open the editor again.")
+        self.finish(None)
+
+    def _replace(self, text: str) -> None:
+        """As an edit, so that ctrl+z brings back what was typed."""
+        self._editor.replace(text, (0, 0), self._editor.document.end)
+        self._editor.move_cursor((0, 0))
+        self._editor.focus()
+
+    def action_restore(self) -> None:
+        self._replace(self.playground.bench.session.rubric.text)
+
+    @work
+    async def action_open(self) -> None:
+        try:
+            if (text := await pick_rubric(self.playground)) is not None:
+                self._replace(text)
+        except BadInput as error:
+            self.playground.complain(str(error))
+
+    @work
+    async def action_save(self) -> None:
+        await save_rubric(self.playground, self._editor.value)
+
+    def action_outside(self) -> None:
+        try:
+            self._replace(edit_outside(self.app, self._editor.value, ".toml"))
+        except BadInput as error:
+            self.playground.complain(str(error))
+
+
+async def save_rubric(app: "PlaygroundApp", text: str) -> None:
+    slug = re.sub(r"\W+", "-", app.bench.session.rubric.name.lower()).strip("-")
+    await save_as(app, "Save the rubric", f"rubrics/my-{slug}.toml", lambda p: write_file(p, text))

@@ -1,0 +1,131 @@
+"""A screen around the three panes, with what needs no model: moving, reading and presenting."""
+
+from functools import partial
+
+from rich.text import Text
+
+from playground.errors import BadInput
+from playground.events import Event
+from playground.grid import Grid, grid_drafts
+from playground.records import Call, Draft
+from playground.text import one_line
+from playground.tui.outside import copy
+from playground.tui.page import Action, Line, Page, quiet
+from playground.tui.stage import PANES, Stage
+from playground.viewpoint import Pane, Viewpoint
+from playground.views.marks import ACCENT, GOOD, WARN, plain
+from playground.views.verdict import as_text, stop_words, verdict_view
+
+
+class StagePage(Page):
+    def __init__(self, view: Viewpoint) -> None:
+        super().__init__()
+        self.stage = Stage(view)
+        self.banner, self.line = Line(id="banner"), Line(id="status")
+        self.caption = Line(id="caption")
+        self._changes: tuple[object, str] = None, ""
+
+    @property
+    def view(self) -> Viewpoint:
+        return self.stage.view
+
+    @property
+    def draft(self) -> Draft:
+        if not self.view.draft:
+            raise BadInput("There is no draft on view yet.")
+        return self.view.draft
+
+    @property
+    def presenting(self) -> bool:
+        return self.has_class("presenting")
+
+    def take(self, event: Event) -> None:
+        self.view.take(event)
+        super().take(event)
+
+    def draw_stage(self, prompt: str = "") -> None:
+        self.stage.draw()
+        caption = Text()
+        if self.presenting:
+            key = f" {one_line(self.playground.last_key, 20)} "
+            said = self.playground.status or self.view.caption
+            caption = Text.assemble((key, "bold reverse"), "  ", plain(one_line(said), "bold"))
+            caption.append(f"  {prompt}", ACCENT)
+        self.caption.set(caption)
+
+    def changes(self) -> str:
+        """What the last edit or swap changed, worked out again only when the session has grown."""
+        session, task = self.view.session, self.view.task
+        if self._changes[0] != (state := (id(session), len(session.records), task)):
+            self._changes = state, Grid(session, grid_drafts(session, task)).headline
+        return self._changes[1]
+
+    def result(self) -> Text:
+        """How the last run ended."""
+        view, stop = self.view, self.view.stop
+        if stop is None:
+            return Text()
+        if stop.reason == "passed":
+            return Text("✓ Passed. ", GOOD)
+        said = plain(f"{stop_words(stop)} ", WARN)
+        if len(view.rounds) > 1 and (best := view.session.best(view.rounds)):
+            said += quiet(f"The best is draft {view.number(best)} ★. ")
+        return said
+
+    def toggle_diff(self) -> None:
+        self.stage.as_diff = not self.stage.as_diff
+        self.stage.look_at("revision")
+
+    def zoom(self) -> None:
+        self.stage.zoomed = not self.stage.zoomed
+        self.stage.look_at(self.view.pane)
+
+    def present(self) -> None:
+        self.toggle_class("presenting")
+        family = "projector" if self.presenting else "playground"
+        self.app.theme = f"{family}-{'dark' if self.app.current_theme.dark else 'light'}"
+        self.stage.look_at(self.view.pane)
+
+    def inspect(self) -> None:
+        from playground.tui.browser import Inspector
+
+        view = self.view
+        if not (calls := view.session.all(Call)):
+            raise BadInput("No model has been called yet.")
+        draft = view.revision if view.pane == "revision" else view.draft
+        start = draft.call if draft else None
+        if view.pane == "critic" and (verdict := view.verdict):
+            finding = verdict.finding(self.stage.critic.selected)
+            answers = [finding.answer] if finding and finding.answer else verdict.critique.answers
+            start = next(iter([a.call for a in answers] or verdict.critique.calls[-1:]), start)
+        self.app.push_screen(Inspector(list(calls), start))
+
+    async def copy(self, pane: Pane | None = None) -> None:
+        view, pane = self.view, pane or self.view.pane
+        if pane == "critic":
+            if not view.verdict:
+                raise BadInput("There is no verdict on view yet.")
+            text = as_text(verdict_view(view.session, view.verdict))
+            await copy(self.app, "verdict", text, "verdict.txt")
+        else:
+            draft = (view.revision if pane == "revision" else None) or self.draft
+            await copy(self.app, "draft", draft.text, f"draft-{view.number(draft)}.txt")
+
+
+def _look(pane: Pane, page: StagePage) -> None:
+    page.stage.look_at(pane)
+
+
+def looking(earlier: str = "left", later: str = "right") -> list[Action]:
+    return [
+        Action("Earlier round", lambda page: page.stage.move(-1), earlier),
+        Action("Later round", lambda page: page.stage.move(1), later),
+        *(Action(f"{p.title()} pane", partial(_look, p), str(n)) for n, p in enumerate(PANES, 1)),
+        Action("Diff or plain text", StagePage.toggle_diff, "w", help="in the revision pane"),
+        Action("Zoom", StagePage.zoom, "z", help="one pane fills the screen"),
+        Action("Inspect calls", StagePage.inspect, "i", help="exact prompt, raw reply and cost"),
+        Action("Copy this pane", StagePage.copy, "c"),
+        Action("Copy the draft", lambda page: page.copy("author")),
+        Action("Copy the verdict", lambda page: page.copy("critic")),
+        Action("Presenter mode", StagePage.present, "f5", help="high contrast, captions, pauses"),
+    ]

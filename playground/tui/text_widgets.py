@@ -1,0 +1,115 @@
+"""Widgets that show or edit outside text exactly, and safely."""
+
+from rich.cells import chop_cells
+from rich.text import Span, Text
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.widgets import TextArea
+
+from playground.text import printable
+
+
+def wrap(text: str, start: int, width: int) -> list[tuple[int, int]]:
+    """Where each row of the text starts and ends, from an offset on."""
+    rows = []
+    while True:
+        window = text[start : start + 4 * width].partition("\n")[0]
+        fits = min(width, len(window))
+        if not window.isascii():
+            fits = max(1, len(chop_cells(window, width)[0]))
+        end = after = start + fits
+        if text[end : end + 1] in ("\n", " "):
+            after += 1
+        elif end < len(text) and (space := window.rfind(" ", 0, fits)) > 0:
+            end = after = start + space + 1
+        rows.append((start, end))
+        if end >= len(text):
+            return rows
+        start = after
+
+
+class TextView(ScrollView, can_focus=True):
+    """Wraps only what is new and draws only what is in view, so a long stream stays cheap."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.text = Text()
+        self._rows: list[tuple[int, int]] = []
+        self._width = 0
+
+    def show(self, text: Text, *, streaming: bool = False, reveal: int | None = None) -> None:
+        if "\t" in text.plain:
+            text.expand_tabs(4)
+        if text == self.text and text.style == self.text.style and reveal is None:
+            return
+        at_end = self.scroll_y >= self.max_scroll_y
+        kept = self._rows[:-3]  # the last words may move as the stream adds to them
+        restart = self._rows[len(kept)][0] if self._rows else 0
+        grows = text.plain.startswith(self.text.plain[: self._rows[-1][0] if self._rows else 0])
+        same = text.plain == self.text.plain
+        self.text = text
+        self._lay_out(kept if grows else [], restart if grows else 0)
+        if reveal is not None:
+            row = next((n for n, (_, end) in enumerate(self._rows) if end > reveal), 0)
+            if not self.scroll_y <= row < self.scroll_y + self.size.height:
+                self.scroll_to(y=max(0, row - 2), animate=False)
+        elif streaming and at_end:
+            self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
+        elif not (grows or same):
+            self.scroll_home(animate=False, immediate=True)
+
+    def _lay_out(self, kept: list[tuple[int, int]], start: int) -> None:
+        self._width = self.scrollable_content_region.width
+        self._rows = kept + wrap(self.text.plain, start, self._width) if self._width else []
+        self.virtual_size = Size(self._width, len(self._rows))
+        self.refresh()
+
+    def on_resize(self) -> None:
+        if self.scrollable_content_region.width != self._width:
+            self._lay_out([], 0)
+
+    def render_line(self, y: int) -> Strip:
+        base, row = self.rich_style, y + self.scroll_offset.y
+        if row >= len(self._rows):
+            return Strip.blank(self.size.width, base)
+        start, end = self._rows[row]
+        spans = [
+            Span(max(span.start, start) - start, min(span.end, end) - start, span.style)
+            for span in self.text.spans
+            if span.start < end and span.end > start
+        ]
+        line = Text(
+            self.text.plain[start:end], spans=[Span(0, end - start, self.text.style), *spans]
+        )
+        strip = Strip(line.render(self.app.console)).apply_style(base)
+        return strip.adjust_cell_length(self.size.width, base)
+
+
+class Editor(TextArea):
+    """Draws control characters as pictures, and gives unedited text back exactly as it came."""
+
+    def __init__(
+        self, text: str = "", *, id: str | None = None, toml: bool = False, placeholder: str = ""
+    ) -> None:
+        super().__init__(
+            text,
+            id=id,
+            language="toml" if toml else None,
+            show_line_numbers=toml,
+            highlight_cursor_line=False,
+            placeholder=placeholder,
+        )
+        self.cursor_blink = False
+        self._given, self._loaded = text, self.text
+
+    @property
+    def value(self) -> str:
+        return self._given if self.text == self._loaded else self.text
+
+    def load(self, text: str) -> None:
+        self.load_text(text)
+        self._given, self._loaded = text, self.text
+
+    def get_line(self, line_index: int) -> Text:
+        return Text(printable(self.document.get_line(line_index)), end="", no_wrap=True)
