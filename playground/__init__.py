@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from playground.api import judge, run
+    from playground.api import calibrate, judge, run
     from playground.errors import BadInput
     from playground.rubric.form import load_rubric
     from playground.session_format import load_session
 
-__all__ = ["BadInput", "judge", "load_rubric", "load_session", "run"]
+__all__ = ["BadInput", "calibrate", "judge", "load_rubric", "load_session", "run"]
 
 _HOMES = {"BadInput": "errors", "load_rubric": "rubric.form", "load_session": "session_format"}
 

@@ -13,7 +13,7 @@ from playground.events import Writing
 from playground.models import names
 from playground.models.protocol import Request
 from playground.records import Call, Draft, Message, Setup, Task
-from playground.text import encodable
+from playground.text import column_name, encodable
 from playground.verdict import Verdict
 
 PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
@@ -30,7 +30,7 @@ def fill(template: str, task: Task) -> str:
     columns |= task.columns
 
     def value(place: re.Match[str]) -> str:
-        if (name := place[1].lower()) not in columns:
+        if (name := column_name(place[1])) not in columns:
             raise BadInput(f"The prompt's {place[0]} has no column. {nearest(name, columns)}")
         return columns[name] or built_in.get(name, "")
 

@@ -207,10 +207,22 @@ class RowAnswer(Record):
     """The critic's answer to a row's own question, or its pick in one order of a pair."""
 
     row: int
+    rubric: int
     critic: str
-    rubric: int | None = None
+    swapped: bool = False
     answer: Answer | None = None
     error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Calibration(Record):
+    """Says that a set was tested against one rubric version and one critic."""
+
+    collections: tuple[int, ...] = ()  # none means the session's own drafts
+    rubric: int
+    critic: str
+    recorded: bool = False  # a table's own judge columns stand, where it has them
+    long_words: int | None = None
 
 
 KINDS: dict[str, type[Record]] = {
@@ -226,4 +238,5 @@ KINDS: dict[str, type[Record]] = {
     "stop": Stop,
     "row": Row,
     "row_answer": RowAnswer,
+    "calibration": Calibration,
 }

@@ -11,6 +11,7 @@ from playground.records import (
     Draft,
     Label,
     Record,
+    Row,
     RowAnswer,
     RubricVersion,
     Setup,
@@ -32,6 +33,8 @@ _OWNER: dict[type[Record], str] = {
     Label: "draft",
     SignOff: "critique",
     RowAnswer: "row",
+    Row: "collection",
+    Task: "collection",
 }
 
 
@@ -42,7 +45,7 @@ class Session:
         self.records: list[Record] = []
         self.answers: dict[str, Answer] = {}  # by key: the latest that can be reused
         self._kinds: dict[type[Record], list[Record]] = defaultdict(list)
-        self._owned: dict[tuple[type[Record], int], list[Record]] = {}
+        self._owned: dict[tuple[type[Record], int | None], list[Record]] = {}
         self._rubrics: dict[int, Rubric] = {}
         self._identities: dict[int, dict[str, str]] = {}
         self._lineage = Lineage()
@@ -76,7 +79,7 @@ class Session:
     def all(self, kind: type[R]) -> list[R]:
         return cast("list[R]", self._kinds[kind])
 
-    def of(self, kind: type[R], owner: int) -> list[R]:
+    def of(self, kind: type[R], owner: int | None) -> list[R]:
         """A task's drafts or stops, a draft's critiques or labels, and so on."""
         return cast("list[R]", self._owned.get((kind, owner), []))
 
@@ -105,7 +108,7 @@ class Session:
     @property
     def tasks(self) -> list[Task]:
         """The tasks that the user set, without those of a table."""
-        return [task for task in self.all(Task) if task.collection is None]
+        return self.of(Task, None)
 
     def task_of(self, draft: Draft) -> Task:
         return self.get(Task, draft.task)
@@ -145,10 +148,19 @@ class Session:
                 ranks.append((*rank, -len(verdict.misses), -draft.id))
         return self.get(Draft, -max(ranks)[-1]) if ranks else None
 
-    def labels(self, draft: Draft) -> dict[str, Label]:
-        """The labels that stand on a draft, by the lasting identity of what each is about."""
-        latest = {self._identities[x.rubric][x.about]: x for x in self.of(Label, draft.id)}
-        return {about: label for about, label in latest.items() if label.value is not None}
+    def labels(self, draft: Draft, blind: bool | None = None) -> dict[str, Label]:
+        """The labels that stand on a draft, by the lasting identity of what each is about.
+
+        A blind label and one given with the verdict in view do not replace each other.
+        """
+        latest = {
+            (self._identities[x.rubric][x.about], x.blind): x for x in self.of(Label, draft.id)
+        }
+        return {
+            about: label
+            for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id)
+            if label.value is not None and blind in (None, label.blind)
+        }
 
     def sign_off(self, verdict: Verdict) -> SignOff | None:
         """The user's decision on this draft under this rubric version, if there is one."""

@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -30,6 +30,7 @@ from playground.records import (
 from playground.session import Session
 from playground.text import encodable, one_line
 
+P = TypeVar("P", bound=Part)
 FORMAT = 1
 HEADER = f"# A Critique Playground session. Ids give the order.\nformat = {FORMAT}\n".encode()
 
@@ -43,7 +44,7 @@ _TARGETS: dict[str, type[Record]] = {
     "rubric": RubricVersion,
     "setup": Setup,
     "critique": Critique,
-    "collection": Collection,
+    **dict.fromkeys(("collection", "collections"), Collection),
     "row": Row,
 }
 
@@ -133,9 +134,23 @@ def _assemble(content: dict[str, Any]) -> Session:
     return session
 
 
+def shifted(part: P, by: int) -> P:
+    """A record with its id and every id that it names moved up, to follow another session's."""
+    changes: dict[str, Any] = {}
+    for field in dataclasses.fields(part):
+        value, is_id = getattr(part, field.name), field.name == "id" or field.name in _TARGETS
+        if isinstance(value, tuple):
+            changes[field.name] = tuple(x + by if is_id else shifted(x, by) for x in value)
+        elif isinstance(value, Part):
+            changes[field.name] = shifted(value, by)
+        elif is_id and value is not None:
+            changes[field.name] = value + by
+    return dataclasses.replace(part, **changes)
+
+
 def _check(session: Session, record: Record) -> None:
     """Refuses a record that does not fit those before it, so that nothing later trips on it."""
-    for part in (record, *getattr(record, "answers", ())):
+    for part in (record, *getattr(record, "answers", ()), getattr(record, "answer", None)):
         for field, kind in _TARGETS.items():
             if (ids := getattr(part, field, None)) is not None:
                 for id in ids if isinstance(ids, tuple) else (ids,):

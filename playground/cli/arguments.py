@@ -69,6 +69,15 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         {"file": _flag("FILE", "the answer; - is stdin", type=Path)},
         f"task rubric context format critic {_RESULTS}",
     ),
+    "calibrate": (
+        "a critic against people's ratings",
+        {
+            "files": _flag(
+                "FILE", "CSV, TSV, xlsx, JSON, JSON Lines or a session", nargs="+", type=Path
+            )
+        },
+        f"rubric critic jobs column long-words {_RESULTS}",
+    ),
 }
 APP = (
     "Watch an author model draft, a critic judge by your rubric, and the author revise.",

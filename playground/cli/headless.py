@@ -48,6 +48,14 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
         raise BadInput(f"Cannot write {output}: name a file in a folder that can be written.")
 
 
+def ready(bench: Bench, args: Namespace, *roles: str) -> None:
+    """Refuses, before any call, what would keep the models in these roles from working."""
+    bench.require_trusted(**{role: getattr(args, role) for role in roles})
+    bench.set_budget(args.budget, *(getattr(bench.session.setup, role) for role in roles))
+    if bench.file:
+        bench.file.hold()
+
+
 @contextlib.asynccontextmanager
 async def working(
     args: Namespace, *roles: str, fallback: Rubric | None = None
@@ -70,10 +78,8 @@ async def working(
 
     bench.listeners.append(report)
     try:
-        if bench.file:
-            bench.file.hold()
-        bench.require_trusted(**{role: getattr(args, role) for role in roles})
-        bench.set_budget(args.budget, *(getattr(bench.session.setup, role) for role in roles))
+        if roles:
+            ready(bench, args, *roles)
         yield bench
     finally:
         await bench.close()

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
 from rich.console import RenderableType
-from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -133,7 +132,7 @@ class Write(Dialog[str]):
             self.finish(None)
         else:
             self._warned = self._editor.value
-            self._lead.update(Text("! Press esc again to discard your changes.", WARN))
+            self._lead.update(plain("! Press esc again to discard your changes.", WARN))
 
 
 class Pick(Dialog[str]):

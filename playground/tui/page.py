@@ -123,7 +123,7 @@ class Line(Static):
 
     def set(self, text: Text) -> None:
         self.display = bool(text.plain)
-        if text != self.content:
+        if (text := Text.assemble(text)) != self.content:
             self.update(text)
 
 

@@ -148,7 +148,7 @@ class VerdictPane(OptionList):
         self._abouts = list(items)
         self.set_options(items.values())
         if names.is_local(critic) and session.rubric.asks_critic:
-            self.add_option(Text(f"\n{WEAK_JUDGE}", f"italic {QUIET}"))
+            self.add_option(plain(f"\n{WEAK_JUDGE}", f"italic {QUIET}"))
             self.disable_option_at_index(len(items))
         if verdict:
             self.select(before if before in items else "pass")

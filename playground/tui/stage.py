@@ -11,7 +11,7 @@ from textual.widgets import OptionList, Static
 
 from playground.tui.panes import DraftPane, RevisionPane, VerdictPane
 from playground.viewpoint import Pane, Viewpoint
-from playground.views.marks import QUIET, WARN, brief
+from playground.views.marks import QUIET, WARN, brief, plain
 
 NARROW = 110
 PANES: tuple[Pane, ...] = ("author", "critic", "revision")
@@ -63,7 +63,7 @@ class Stage(Vertical):
                 line.update(text, layout=False)
 
     def _rounds(self) -> Text:
-        view, strip = self.view, Text("Rounds ", QUIET, no_wrap=True)
+        view, strip = self.view, plain("Rounds ", QUIET)
         rounds, session = view.rounds, view.session
         best = session.best(rounds) if len(rounds) > 1 else None
         here = view.number(view.draft) - 1 if view.draft else len(rounds)
@@ -75,7 +75,7 @@ class Stage(Vertical):
             parent = view.number(session.ancestors(draft)[0]) if draft.parent else n
             name = f"{n + 1}" + f"←{parent}" * (parent != n)
             state = Text("!", WARN) if draft.error else brief(session.last_verdict(draft))
-            body = Text.assemble((f"{name} ", "default"), state, (" ★" * (draft is best), WARN))
+            body = Text.assemble(f"{name} ", state, (" ★" * (draft is best), WARN))
             edges = "[]" if n == here else "  "
             chip = Text.assemble((edges[0], "bold blue"), body, (edges[1], "bold blue"), " ")
             strip += clickable(chip, round=n)

@@ -16,7 +16,8 @@ COLOUR = {True: GOOD, False: BAD, None: WARN}
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+    # As a span, since Textual would read a whole text's style as a colour of its own.
+    return Text().append(printable(text), style)
 
 
 def mark(met: bool | None) -> Text:

@@ -35,7 +35,7 @@ async def label_verdict(
     if about.startswith("k"):
         raise BadInput("A check is code, not an opinion: change it in the rubric, with ctrl+o.")
     standing = labels.standing(page.session, verdict, about)
-    if standing and (standing.value == said) == agree and not note:
+    if standing and not standing.blind and (standing.value == said) == agree and not note:
         return labels.label(page.bench, verdict, about, None)
     value = said if agree else int(not said)
     if about == "grade" and not agree:

@@ -1,0 +1,1 @@
+"""Testing a critic against people's ratings."""

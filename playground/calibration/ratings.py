@@ -1,0 +1,203 @@
+"""Takes people's ratings into a session, from a table or from another session."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from playground.errors import BadInput, nearest
+from playground.records import Collection, Draft, Label, Row, RubricVersion, Task
+from playground.rubric.form import Rubric, format_named
+from playground.session import Session
+from playground.session_format import dump_record, load_session, shifted
+from playground.tables import Columns, Table, read_table
+from playground.text import one_line, word_count
+
+COLUMNS = (
+    "id", "task", "context", "reference", "answer", "criterion", "human", "judge", "words",
+    "answer_a", "answer_b", "first", "second", "format",
+)  # fmt: skip
+_WORDS = {
+    **dict.fromkeys(("pass", "passed", "yes", "y", "true", "supported"), 1),
+    **dict.fromkeys(("fail", "failed", "no", "n", "false", "unsupported"), 0),
+}
+_NUMBER = re.compile(r"[+-]?\d{1,6}([.,]\d+)?")
+Source = Table | tuple[str, Session]
+
+
+def read_sources(paths: Sequence[Path], renames: Sequence[str] = ()) -> list[Source]:
+    columns = Columns.mapped(COLUMNS, renames)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise BadInput("A file is named twice, which would count its rows twice.")
+    sources: list[Source] = [
+        (str(path), load_session(path))
+        if path.suffix.lower() == ".toml"
+        else read_table(path, columns)
+        for path in paths
+    ]
+    columns.require_renamed([source for source in sources if isinstance(source, Table)])
+    return sources
+
+
+def take_in(session: Session, source: Source) -> Collection:
+    """The source as a set of the session's. The same content again is the same set."""
+    if isinstance(source, Table):
+        name, digest = source.name, source.digest
+    else:
+        dumped = b"".join(map(dump_record, source[1].records))
+        name, digest = source[0], hashlib.sha256(dumped).hexdigest()[:24]
+    wanted = Collection(kind="ratings", name=Path(name).name, digest=digest)
+    known = (c for c in session.all(Collection) if replace(c, id=0, at=None) == wanted)
+    if earlier := next(known, None):
+        return earlier
+    if not isinstance(source, Table):
+        return _merge(session, source[1], wanted)
+    parsed = list(_parse(source, session.rubric))  # all of it, so a bad cell leaves nothing behind
+    collection = session.add(wanted)
+    tasks: dict[tuple[str, ...], Task] = {}
+    for row, task, answers in parsed:
+        key = task.text, task.context, task.reference, task.format
+        if answers and key not in tasks:
+            tasks[key] = session.add(replace(task, collection=collection.id))
+        ids = [session.add(Draft(task=tasks[key].id, text=a, origin="table")).id for a in answers]
+        draft, other, *_ = *ids, None, None
+        session.add(replace(row, collection=collection.id, draft=draft, other=other))
+    return collection
+
+
+def _merge(session: Session, other: Session, wanted: Collection) -> Collection:
+    """Takes all of another session, so that its labels keep their rubric and its answers count."""
+    rated = [row for row in other.all(Row) if row.human is not None or row.recorded]
+    in_rows = {row.draft for row in rated}
+    rows = {row.draft: row for row in other.all(Row)}
+    for draft in dict.fromkeys(label.draft for label in other.all(Label)):
+        if draft not in in_rows and other.labels(other.get(Draft, draft)):
+            rated.append(rows.get(draft) or own_row(other.get(Draft, draft)))
+    if not rated:
+        raise BadInput(f"{wanted.name} holds no ratings: rate its drafts in the app first.")
+    rubric, setup, offset = session.rubric, session.setup, len(session.records)
+    for record in other.records:
+        session.add(shifted(record, offset))
+    if session.rubric.text != rubric.text:
+        session.add(RubricVersion(text=rubric.text))
+    session.add(replace(setup, id=0, at=None))
+    collection = session.add(wanted)
+    for row in rated:
+        session.add(replace(shifted(row, offset), id=0, collection=collection.id))
+    return collection
+
+
+def own_row(draft: Draft) -> Row:
+    """A draft of the session's as a row, whose ratings are its labels."""
+    return Row(collection=0, name=f"draft #{draft.id}", kind="pass", draft=draft.id)
+
+
+def _parse(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, list[str]]]:
+    columns = set(table.columns)
+    pairs = bool(columns & {"answer_a", "answer_b", "first", "second"})
+    for both in ({"answer_a", "answer_b"}, {"first", "second"}):
+        if len(both & columns) == 1:
+            raise BadInput(
+                f"{table.name} has the column {min(both & columns)}, but not {min(both - columns)}."
+            )
+    if pairs and columns & {"answer", "judge"}:
+        raise BadInput(f"{table.name} mixes pairs and single answers: put them in two files.")
+    graded = not pairs and _is_graded(table, rubric)
+    grounded = any(
+        cells.get(column, "").strip().lower().endswith("supported")
+        for _, cells in table.rows
+        for column in ("human", "judge")
+    )
+    for number, cells in table.rows:
+        cell = _Cells(table, number, cells)
+        row = Row(
+            collection=0,
+            name=cell.text("id") or f"row {number}",
+            kind="pass",
+            criterion=cell.text("criterion"),
+            recorded=bool(columns & {"judge", "first"}),
+        )
+        if pairs:
+            picks = {column: cell.slot(column) for column in ("human", "first", "second")}
+            row = replace(
+                row, kind="pair", human=picks["human"], first=picks["first"], second=picks["second"]
+            )
+        else:
+            row = replace(
+                row,
+                kind="grade"
+                if graded
+                else "claims"
+                if grounded
+                else "criterion"
+                if row.criterion
+                else "pass",
+                human=cell.rating("human", graded),
+                judge=cell.rating("judge", graded),
+                words=cell.words(),
+            )
+        task = Task(
+            text=cell.text("task"),
+            context=cell.text("context"),
+            reference=cell.text("reference"),
+            format=cell.format(),
+        )
+        yield row, task, [cells[c] for c in ("answer", "answer_a", "answer_b") if c in columns]
+
+
+def _is_graded(table: Table, rubric: Rubric) -> bool:
+    """Whether most ratings are numbers other than 0 and 1, or fit the rubric's scale alone."""
+    given = [
+        cells.get(c, "").strip().lower() for _, cells in table.rows for c in ("human", "judge")
+    ]
+    numbers = [float(text.replace(",", ".")) for text in given if _NUMBER.fullmatch(text)]
+    if len(numbers) <= sum(text in _WORDS for text in given):
+        return False
+    return not set(numbers) <= {0, 1} or (bool(rubric.scale) and set(numbers) <= set(rubric.scale))
+
+
+class _Cells:
+    def __init__(self, table: Table, number: int, cells: dict[str, str]) -> None:
+        self._table, self._number, self._cells = table, number, cells
+
+    def text(self, column: str) -> str:
+        return self._cells.get(column, "").strip()
+
+    def _refusal(self, column: str, wanted: str) -> BadInput:
+        return self._table.refusal(
+            self._number, column, f"'{one_line(self.text(column), 40)}' is not {wanted}"
+        )
+
+    def rating(self, column: str, graded: bool) -> float | None:
+        if not (text := self.text(column).lower()):
+            return None
+        number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+        if graded and number is None:
+            raise self._refusal(column, "a number, and the other ratings are grades.")
+        if graded or number in (0, 1):
+            return number
+        if text not in _WORDS:
+            raise self._refusal(column, f"a pass or a fail. {nearest(text, [*_WORDS, '1', '0'])}")
+        return _WORDS[text]
+
+    def slot(self, column: str) -> int | None:
+        text = self.text(column).lower()
+        if not text or (column == "human" and text == "tie"):
+            return None
+        if text not in ("a", "b"):
+            raise self._refusal(column, "A or B.")
+        return "ab".index(text)
+
+    def words(self) -> int | None:
+        if not (text := self.text("words")):
+            return word_count(self._cells["answer"]) if "answer" in self._cells else None
+        if not (whole := re.fullmatch(r"(\d{1,9})([.,]0{1,2})?", text)):
+            raise self._refusal("words", "a whole number.")
+        return int(whole[1])
+
+    def format(self) -> str:
+        try:
+            return format_named(self.text("format"))
+        except BadInput:
+            return ""  # in a table of ratings, a column of this name may mean anything

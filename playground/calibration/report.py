@@ -1,0 +1,269 @@
+"""How far a judge agrees with people, and where it goes wrong. Pure functions of the records."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from statistics import median
+from typing import Any
+
+from playground import statistics
+from playground.calibration.comparing import Item, items_of, picks_of, rows_of, set_name
+from playground.errors import BadInput
+from playground.models import names
+from playground.records import Calibration, Row, RowAnswer
+from playground.session import Session
+from playground.statistics import Figure, resampled, share
+from playground.verdict import exact
+
+HALF, BIASED = Fraction(1, 2), Fraction(3, 10)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    n: int  # with a pick in both orders
+    always: tuple[int, int]  # how many got slot A twice, and slot B twice
+    rated: int
+    correct: tuple[int, int]  # in the first order and the second; no pick counts as wrong
+    unjudged: int
+
+    @property
+    def same_slot(self) -> int:
+        return sum(self.always)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Two judges on the rows that both judged."""
+
+    before: Figure
+    after: Figure
+    mended: list[Item]
+    broken: list[Item]
+
+    @property
+    def chance(self) -> float:
+        return statistics.sign_test(len(self.mended), len(self.broken))
+
+
+def agreement(items: list[Item]) -> Figure:
+    return share(sum(item.gap == 0 for item in items), len(items))
+
+
+def _mean_gap(items: list[Item]) -> Fraction:
+    gaps = Counter((item.human or 0, item.judge or 0) for item in items)
+    return sum(
+        (times * (exact(j) - exact(h)) for (h, j), times in gaps.items()), Fraction(0)
+    ) / len(items)
+
+
+class Report:
+    """A judge against people, on one set. `to_dict` has the figures."""
+
+    def __init__(self, session: Session, test: Calibration) -> None:
+        self.session, self.test = session, test
+        self.name = set_name(session, test.collections)
+        rows = rows_of(session, test.collections)
+        self.pair_rows: list[Row] = [row for row in rows if row.kind == "pair"]
+        self.by_critic = not all(test.recorded and row.recorded for row in rows)
+        self.every = [i for row in rows if row.kind != "pair" for i in items_of(session, test, row)]
+        if len({item.row.kind == "grade" for item in self.every if item.row.human is not None}) > 1:
+            raise BadInput(
+                "Grades and pass/fail ratings cannot share a report: calibrate them apart."
+            )
+        rated = [item for item in self.every if item.human is not None]
+        self.unrated = len(self.every) - len(rated)
+        # The headline is of one kind of rating: blind before seen, whole answers before criteria.
+        self._counted = [item for item in rated if not item.seen] or rated
+        whole = [item for item in self._counted if item.about in ("pass", "grade")]
+        kinds = Counter(item.about for item in whole)
+        self.graded = kinds["grade"] > kinds["pass"]
+        headline = [i for i in whole if (i.about == "grade") == self.graded] or self._counted
+        self.items = [item for item in headline if item.judge is not None]
+        self.missing = [item for item in headline if item.judge is None]
+        self.other_kind = kinds["pass" if self.graded else "grade"]
+        self.seen = [item for item in rated if item.seen and item.judge is not None]
+        self.only_seen = bool(rated) and all(item.seen for item in rated)
+
+    @property
+    def judge(self) -> str:
+        critic = (
+            f"{self.session.version_name(self.test.rubric)} with {names.short(self.test.critic)}"
+        )
+        judges = ["the recorded judge"] * self.test.recorded + [critic] * self.by_critic
+        return " and ".join(judges)
+
+    @property
+    def stale(self) -> bool:
+        session, rubric = self.session, self.session.rubric_at(self.test.rubric)
+        in_force = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
+        return self.by_critic and not in_force
+
+    @property
+    def unjudged(self) -> int:
+        return len(self.missing) + self.pairs.unjudged
+
+    @cached_property
+    def cells(self) -> Counter[tuple[float, float]]:
+        return Counter((item.human or 0, item.judge or 0) for item in self.items)
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        items, cells, undefined = self.items, self.cells, Figure(None, 0)
+        lowest = self.session.rubric_at(self.test.rubric).pass_grade if self.graded else 1
+        passes: Counter[tuple[float, float]] = Counter()
+        for (human, judge), times in cells.items() if lowest is not None else ():
+            passes[human >= (lowest or 0), judge >= (lowest or 0)] += times
+        near = sum(times for (h, j), times in cells.items() if abs(exact(h) - exact(j)) <= 1)
+        long, short = self.by_length
+        return {
+            "exact": agreement(items),
+            "within_one": share(near, len(items)) if self.graded else undefined,
+            "kappa": resampled(statistics.kappa, cells),
+            "weighted_kappa": resampled(statistics.quadratic_kappa, cells),
+            "spearman": resampled(statistics.spearman, cells),
+            "precision": share(passes[1, 1], passes[1, 1] + passes[0, 1]),
+            "recall": share(passes[1, 1], passes[1, 1] + passes[1, 0]),
+            "balanced_accuracy": resampled(statistics.balanced_accuracy, passes),
+            "gap_long": statistics.mean([item.gap for item in long]),
+            "gap_short": statistics.mean([item.gap for item in short]),
+        }
+
+    @cached_property
+    def long_from(self) -> int:
+        lengths = [item.words for item in self.items if item.words is not None]
+        return self.test.long_words or math.floor(median(lengths or [0])) + 1
+
+    @cached_property
+    def by_length(self) -> tuple[list[Item], list[Item]]:
+        known = [
+            (item, item.words >= self.long_from) for item in self.items if item.words is not None
+        ]
+        return [item for item, long in known if long], [item for item, long in known if not long]
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        picks = [(row.human, *picks_of(self.session, self.test, row)) for row in self.pair_rows]
+        both = Counter((first, second) for _, first, second in picks if None not in (first, second))
+        rated = [(human, first, second) for human, first, second in picks if human is not None]
+        correct = (
+            sum(first == h for h, first, _ in rated),
+            sum(second == 1 - h for h, _, second in rated),
+        )
+        n = both.total()
+        return Pairs(n, (both[0, 0], both[1, 1]), len(rated), correct, len(picks) - n)
+
+    @cached_property
+    def signals(self) -> list[str]:
+        """The names of the warning signs raised. Thresholds are compared as exact fractions."""
+        items, cells, (long, short) = self.items, self.cells, self.by_length
+        agreed = sum(item.gap == 0 for item in items)
+        spread = _mean_gap(long) - _mean_gap(short) if long and short else 0
+        if self.graded:
+            gap = _mean_gap(items) if items else 0
+            weak, lenient, harsh = agreed * 10 < len(items) * 7, gap > HALF, gap < -HALF
+        else:
+            weak = bool(items) and agreed * 10 <= len(items) * 9
+            lenient = cells[0, 1] > BIASED * (cells[0, 1] + cells[0, 0])
+            harsh = cells[1, 0] > BIASED * (cells[1, 0] + cells[1, 1])
+        raised = {
+            "weak-agreement": weak,
+            "position-bias": self.pairs.same_slot > BIASED * self.pairs.n,
+            "length-bias": spread > (HALF if self.graded else Fraction(1, 5)),
+            "lenient": lenient,
+            "harsh": harsh,
+        }
+        return [name for name, holds in raised.items() if holds]
+
+    @cached_property
+    def by_criterion(self) -> dict[str, Figure]:
+        """Worst first."""
+        groups = defaultdict(list)
+        for item in self._counted:
+            if item.question and item.judge is not None:
+                groups[item.question].append(item)
+        figures = {question: agreement(items) for question, items in groups.items()}
+        return dict(sorted(figures.items(), key=lambda each: (each[1].value, -each[1].n)))
+
+    @cached_property
+    def disagreements(self) -> list[Item]:
+        """Worst first: the widest gap, then the surest judge, then the too kind."""
+
+        def badness(item: Item) -> tuple[float, ...]:
+            sure = item.answer.probability if item.answer else None
+            if item.verdict and item.verdict.score is not None and item.about == "pass":
+                sure = abs(item.verdict.score / 10 - (item.human or 0))
+            return abs(item.gap), sure or 0, item.gap
+
+        wrong = [i for i in self.every if None not in (i.human, i.judge) and i.gap]
+        return sorted(wrong, key=badness, reverse=True)
+
+    @cached_property
+    def by_pass_score(self) -> dict[float, Figure]:
+        """Agreement at each pass score that would give other verdicts than its neighbours."""
+        judged = [(i.human, i.verdict) for i in self.items if i.verdict and i.about == "pass"]
+        if not judged or self.session.rubric_at(self.test.rubric).scale_alone:
+            return {}
+        scores = {math.floor((verdict.exact_score or 0) * 100) / 100 for _, verdict in judged}
+        return {
+            bar: share(sum(v.passes_at(exact(bar)) == human for human, v in judged), len(judged))
+            for bar in sorted(scores | {10, self.session.rubric_at(self.test.rubric).pass_score})
+        }
+
+    @cached_property
+    def errors(self) -> Counter[str]:
+        causes = [item.error for item in self.missing]
+        for row in self.pair_rows:
+            if None in picks_of(self.session, self.test, row):
+                causes += [a.error for a in self.session.of(RowAnswer, row.id) if a.error][-1:]
+        return Counter(filter(None, causes))
+
+    @cached_property
+    def earlier(self) -> "Report | None":
+        """The last test of the same set by another judge."""
+        for test in reversed(self.session.all(Calibration)):
+            if test.collections != self.test.collections or 0 < self.test.id <= test.id:
+                continue
+            if (report := Report(self.session, test)).judge != self.judge and report.items:
+                return report
+        return None
+
+    @cached_property
+    def change(self) -> Change | None:
+        was = {item.key: item for item in self.earlier.items} if self.earlier else {}
+        if not (shared := [item for item in self.items if item.key in was]):
+            return None
+        return Change(
+            agreement([was[item.key] for item in shared]),
+            agreement(shared),
+            [item for item in shared if was[item.key].gap and not item.gap],
+            [item for item in shared if item.gap and not was[item.key].gap],
+        )
+
+    @property
+    def error(self) -> str | None:
+        if self.items or self.pairs.n:
+            return None
+        return " ".join(["No row was judged.", *(cause for cause, _ in self.errors.most_common(1))])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as `playground calibrate --json` prints it."""
+        pairs = self.pairs
+        return {
+            "n": len(self.items),
+            "unjudged": self.unjudged,
+            "unrated": self.unrated,
+            **{name: figure.value for name, figure in self.figures.items()},
+            "intervals": {
+                name: f.interval and list(f.interval) for name, f in self.figures.items()
+            },
+            "pairs": {
+                "n": pairs.n,
+                "same_slot": pairs.same_slot,
+                "correct_first": pairs.correct[0] if pairs.rated else None,
+                "correct_second": pairs.correct[1] if pairs.rated else None,
+            },
+            "signals": self.signals,
+            "error": self.error,
+        }

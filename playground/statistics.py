@@ -1,0 +1,133 @@
+"""Agreement between two raters, and how sure it is. None means undefined."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+Cells = Mapping[tuple[float, float], int]  # how often each (person's, judge's) rating came up
+Interval = tuple[float, float]
+Z = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | None
+    n: int
+    interval: Interval | None = None  # 95%
+
+
+def share(hits: int, n: int) -> Figure:
+    """With Wilson's interval."""
+    if not n:
+        return Figure(None, 0)
+    middle = (hits + Z * Z / 2) / (n + Z * Z)
+    half = Z * math.sqrt(hits * (n - hits) / n + Z * Z / 4) / (n + Z * Z)
+    return Figure(hits / n, n, (max(0, middle - half), min(1, middle + half)))
+
+
+def mean(values: Sequence[float]) -> Figure:
+    """With Student's interval, which needs values that vary."""
+    if not (n := len(values)):
+        return Figure(None, 0)
+    centre = math.fsum(values) / n
+    if len(set(values)) == 1:
+        return Figure(centre, n)
+    half = _student(n - 1) * math.sqrt(math.fsum((v - centre) ** 2 for v in values) / (n - 1) / n)
+    return Figure(centre, n, (centre - half, centre + half))
+
+
+def _student(freedom: int) -> float:
+    """The 97.5th percentile of t: from a table, then by the Cornish-Fisher expansion."""
+    if freedom <= 5:
+        return (12.7062, 4.3027, 3.1824, 2.7764, 2.5706)[freedom - 1]
+    terms = (
+        (Z**3 + Z) / 4,
+        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+    )
+    return Z + sum(term / float(freedom) ** power for power, term in enumerate(terms, 1))
+
+
+def sign_test(one_way: int, other_way: int) -> float:
+    """The chance of a split at least this uneven, if each way were as likely (two-sided)."""
+    n = one_way + other_way
+    whole = math.lgamma(n + 1) - n * math.log(2)
+    tail = range(min(one_way, other_way) + 1)
+    return min(
+        1, 2 * sum(math.exp(whole - math.lgamma(k + 1) - math.lgamma(n - k + 1)) for k in tail)
+    )
+
+
+def _margins(cells: Cells) -> tuple[Counter[float], Counter[float]]:
+    human: Counter[float] = Counter()
+    judge: Counter[float] = Counter()
+    for (h, j), times in cells.items():
+        human[h] += times
+        judge[j] += times
+    return +human, +judge
+
+
+def kappa(cells: Cells) -> float | None:
+    (human, judge), n = _margins(cells), sum(cells.values())
+    by_chance = sum(times * judge[rating] for rating, times in human.items())
+    agreed = sum(times for (h, j), times in cells.items() if h == j)
+    return None if by_chance == n * n else (agreed * n - by_chance) / (n * n - by_chance)
+
+
+def quadratic_kappa(cells: Cells) -> float | None:
+    """Distances are between the grades themselves, so a grade that nobody gave still counts."""
+    (human, judge), n = _margins(cells), sum(cells.values())
+    if len(human | judge) < 2:
+        return None
+    sums = [sum(rating * times for rating, times in side.items()) for side in (human, judge)]
+    squares = sum(rating**2 * times for side in (human, judge) for rating, times in side.items())
+    observed = sum((h - j) ** 2 * times for (h, j), times in cells.items())
+    expected = n * squares - 2 * sums[0] * sums[1]
+    return 1 - n * observed / expected if expected else None
+
+
+def spearman(cells: Cells) -> float | None:
+    (human, judge), n = _margins(cells), sum(cells.values())
+    if len(human) < 2 or len(judge) < 2:
+        return None
+
+    def centred_ranks(side: Counter[float]) -> tuple[dict[float, float], float]:
+        ranks, below = {}, 0
+        for rating in sorted(side):
+            ranks[rating] = below + (side[rating] - n) / 2
+            below += side[rating]
+        return ranks, sum(ranks[rating] ** 2 * times for rating, times in side.items())
+
+    (of_human, human_spread), (of_judge, judge_spread) = map(centred_ranks, (human, judge))
+    together = sum(of_human[h] * of_judge[j] * times for (h, j), times in cells.items() if times)
+    return together / math.sqrt(human_spread * judge_spread)
+
+
+def balanced_accuracy(cells: Cells) -> float | None:
+    human, _ = _margins(cells)
+    recalls = [cells.get((rating, rating), 0) / times for rating, times in human.items()]
+    return sum(recalls) / len(recalls) if len(recalls) > 1 else None
+
+
+def resampled(statistic: Callable[[Cells], float | None], cells: Cells) -> Figure:
+    """With a seeded bootstrap interval.
+
+    Two imagined rows are spread over all the cells first. Without them, ten rows that happen to
+    agree would give an interval of no width.
+    """
+    import numpy as np
+
+    n = sum(cells.values())
+    if (value := statistic(cells)) is None:
+        return Figure(None, n)
+    ratings = sorted({rating for cell in cells for rating in cell})
+    keys = [(h, j) for h in ratings for j in ratings] if len(ratings) <= 12 else sorted(cells)
+    weights = np.array([cells.get(key, 0) + 2 / len(keys) for key in keys])
+    rounds = max(40, min(1000, 30_000 // len(keys)))
+    draws = np.random.default_rng(0).multinomial(n, weights / weights.sum(), rounds).tolist()
+    values = [
+        v for draw in draws if (v := statistic(dict(zip(keys, draw, strict=True)))) is not None
+    ]
+    low, high = np.percentile(values or [value], [2.5, 97.5])
+    return Figure(value, n, (min(float(low), value), max(float(high), value)))

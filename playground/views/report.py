@@ -1,0 +1,271 @@
+"""A calibration report, with a plain sentence beside each figure."""
+
+from collections import Counter
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground.calibration.comparing import Item
+from playground.calibration.report import Report, agreement
+from playground.calibration.sheets import rating_word
+from playground.records import Draft
+from playground.statistics import Figure, share, sign_test
+from playground.text import count, one_line
+from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, hanging, lines, plain, table
+from playground.views.verdict import finding_view, verdict_view
+
+MEANINGS = {
+    "exact": ("Exact", "How often it gave the very rating that people gave."),
+    "within_one": ("Within one", "How often it was at most one grade off."),
+    "kappa": ("Kappa", "Agreement beyond luck: 0 is none, 1 is perfect."),
+    "weighted_kappa": ("Quadratic kappa", "The same, with far misses counting more."),
+    "spearman": ("Spearman", "Whether it ranks answers as people do: 1 is yes."),
+    "precision": ("Precision", "Of what it passed, how much people passed too."),
+    "recall": ("Recall", "Of what people passed, how much it passed too."),
+    "balanced_accuracy": ("Balanced", "Its hits on passes and on fails, averaged: 50% is luck."),
+    "gap_long": ("Gap, long", "Judge minus person, on answers of {long} words or more."),
+    "gap_short": ("Gap, short", "The same on shorter ones. Above 0 is too kind."),
+}
+SIGNALS = {
+    "weak-agreement": "It disagrees with people too often to stand in for them.",
+    "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
+    "length-bias": "It is kinder to long answers than people are.",
+    "lenient": "It is kinder than people are.",
+    "harsh": "It is harder than people are.",
+}
+SHOWN = 10
+
+
+def figure_words(name: str, figure: Figure) -> tuple[str, str]:
+    """The value, and its interval."""
+    shape = "+.2f" if "gap" in name else ".2f" if name.endswith(("kappa", "spearman")) else ".0%"
+
+    def shown(value: float) -> str:  # a share short of all or of none never reads as either
+        rounded = format(value, shape)
+        return format(value, ".2%") if rounded in ("0%", "100%") and value % 1 > 1e-9 else rounded
+
+    if figure.value is None:
+        return "undefined", ""
+    return shown(figure.value), " to ".join(format(end, shape) for end in figure.interval or ())
+
+
+def heading(text: str) -> Text:
+    return plain(f"\n{text}", "bold")
+
+
+def status(report: Report) -> Text:
+    """The result in a line, for the main screen."""
+    exact = agreement(report.items)
+    said = (
+        f"agrees {figure_words('exact', exact)[0]} of {exact.n}"
+        if exact.n
+        else count(report.pairs.n, "pair")
+    )
+    line = plain(f"Calibration on {one_line(report.name, 40)}: {said}, by {report.judge}", QUIET)
+    return line.append(" ! stale" * report.stale, WARN).append(". ", QUIET)
+
+
+def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
+    parts: list[RenderableType] = [plain(f"{report.name} · {report.judge}", "bold")]
+    if report.stale:
+        parts.append(Text("! Stale: the rubric or the critic has changed since.", WARN))
+    for name in report.signals:
+        parts.append(
+            hanging(
+                Text("!", f"bold {WARN}"),
+                Text.assemble((name, f"bold {WARN}"), f"  {SIGNALS[name]}"),
+            )
+        )
+    if not report.signals and not report.error:
+        parts.append(Text("✓ No signal is raised.", GOOD))
+    parts += _change(report)
+    if report.items:
+        parts += [Text(), _figures(report), *_matrix(report), *_plot(report)]
+    parts += _pairs(report) + _shares("Agreement by criterion, worst first", report.by_criterion)
+    bars = {f"pass_score = {bar:g}": figure for bar, figure in report.by_pass_score.items()}
+    parts += _shares("Agreement at each pass score", bars, most=30)
+    if listed and (wrong := report.disagreements):
+        parts.append(
+            heading(f"Disagreements, worst first: {min(listed, len(wrong))} of {len(wrong)}")
+        )
+        parts += [disagreement_line(report, item) for item in wrong[:listed]]
+    return Group(*parts, Text(), *(plain(note, QUIET) for note in _notes(report)))
+
+
+def _figures(report: Report) -> RenderableType:
+    rows = table("", "value", "95% interval", "n", "", right=(1, 3))
+    for column in rows.columns[:4]:
+        column.no_wrap = True
+    for name, figure in report.figures.items():
+        if report.graded or name not in ("within_one", "weighted_kappa"):
+            (title, meaning), (value, interval) = MEANINGS[name], figure_words(name, figure)
+            if (
+                report.graded
+                and not figure.n
+                and name in ("precision", "recall", "balanced_accuracy")
+            ):
+                meaning = "This needs a rubric's pass_grade, and some passes."
+            meaning = meaning.format(long=report.long_from)
+            rows.add_row(
+                title,
+                Text(value, "bold"),
+                Text(interval, QUIET),
+                str(figure.n),
+                Text(meaning, QUIET),
+            )
+    return rows
+
+
+def _matrix(report: Report) -> list[RenderableType]:
+    ratings = sorted(
+        {rating for cell in report.cells for rating in cell} | (set() if report.graded else {0, 1})
+    )
+    if len(ratings) > 12:
+        return [heading("There are too many different grades for a confusion matrix.")]
+    words = [rating_word(report.items[0], rating) for rating in ratings]
+    rows = table("people ↓  judge →", *words, right=range(1, len(words) + 1))
+    for human, word in zip(ratings, words, strict=True):
+        counts = [(report.cells[human, judge], judge == human) for judge in ratings]
+        rows.add_row(
+            word, *(Text(str(n), QUIET if not n else GOOD if same else BAD) for n, same in counts)
+        )
+    return [heading("Confusion matrix"), rows]
+
+
+def _plot(report: Report, width: int = 48) -> list[RenderableType]:
+    points = [(item.words, item.gap) for item in report.items if item.words is not None]
+    if len({words for words, _ in points}) < 2:
+        return []
+    low, high = min(points)[0], max(points)[0]
+    step = max(1, round(max(abs(gap) for _, gap in points) / 4))
+    dots = Counter(
+        ((words - low) * (width - 1) // (high - low), round(gap / step)) for words, gap in points
+    )
+    border = -(-(report.long_from - low) * (width - 1) // (high - low)) - 1
+    rows = []
+    for y in range(max(1, *(y for _, y in dots)), min(-1, *(y for _, y in dots)) - 1, -1):
+        row = plain(f"{y * step:+4} │" if y else "   0 │", QUIET)
+        for x in range(width):
+            empty = "┊" if x == border else " " if y else "─"
+            n = dots[x, y]
+            row.append(
+                "█" if n > 9 else str(n) if n > 1 else "●" if n else empty, ACCENT if n else QUIET
+            )
+        rows.append(row)
+    axis = plain(f"      {low:<{width - 12}}{high:>6} words", QUIET)
+    return [
+        heading("Gap against length (a digit counts answers; long is right of ┊)"),
+        lines(*rows, axis),
+    ]
+
+
+def _pairs(report: Report) -> list[RenderableType]:
+    if not (pairs := report.pairs).n:
+        return []
+    value, interval = figure_words("share", share(pairs.same_slot, pairs.n))
+    a, b = pairs.always
+    said = f"{pairs.same_slot} of {count(pairs.n, 'pair')} got the same slot twice: {value} ({interval})."
+    if a != b:
+        chance = ", which could be chance" * (sign_test(a, b) >= 0.05)
+        said += f" It leans to slot {'AB'[b > a]}: A {a} times and B {b}{chance}."
+    elif a:
+        said += " It leans to neither slot."
+    if pairs.rated:
+        said += (
+            f" Of {pairs.rated} that people rated, it picked their answer in {pairs.correct[0]} "
+            f"at first and in {pairs.correct[1]} when swapped."
+        )
+    return [heading("Position"), Text(said)]
+
+
+def _shares(title: str, figures: dict[str, Figure], most: int = SHOWN) -> list[RenderableType]:
+    rows = table("", "", "", "", right=(1, 3))
+    for name, figure in list(figures.items())[:most]:
+        value, interval = figure_words("share", figure)
+        rows.add_row(
+            plain(one_line(name, 50)), value, Text(interval, QUIET), Text(f"n = {figure.n}", QUIET)
+        )
+    more = f": {most} of {len(figures)}" * (len(figures) > most)
+    return [heading(title + more), rows] if figures else []
+
+
+def _change(report: Report) -> list[RenderableType]:
+    if not (change := report.change) or not report.earlier:
+        return []
+    before, after = (figure_words("share", figure)[0] for figure in (change.before, change.after))
+    luck = "could well be chance" if change.chance >= 0.05 else "is unlikely to be chance"
+    said = Text(f"On the same {change.after.n} rows, agreement went from {before} to {after}: ")
+    said.append(f"{len(change.mended)} mended", GOOD).append(", ").append(
+        f"{len(change.broken)} broken", BAD
+    )
+    said.append(
+        f". That {luck} (p = {change.chance:.2g})." if change.mended or change.broken else "."
+    )
+    listed = [
+        plain(f"{word}: {one_line(', '.join(item.row.name for item in items), 200)}", QUIET)
+        for word, items in (("Mended", change.mended), ("Broken", change.broken))
+        if items
+    ]
+    return [heading(f"Against {report.earlier.judge}"), said, *listed]
+
+
+def _notes(report: Report) -> list[str]:
+    notes = [f"{count(report.unjudged, 'row')} unjudged, and left out."] * bool(report.unjudged)
+    notes += [f"  {times} × {cause}" for cause, times in report.errors.most_common(3)]
+    notes += [f"{count(report.unrated, 'row')} without a person's rating, and left out."] * bool(
+        report.unrated
+    )
+    notes += [f"{count(report.other_kind, 'rating')} of another kind, and left out."] * bool(
+        report.other_kind
+    )
+    if report.only_seen:
+        notes.append("Every label was given with the verdict in view, so these figures are biased.")
+    elif report.seen:
+        agreed = sum(item.gap == 0 for item in report.seen)
+        notes.append(
+            f"Counted apart: it agrees with {agreed} of {len(report.seen)} labels given with its verdict in view."
+        )
+    return [*notes, f"This holds only for answers like those in {report.name}."]
+
+
+def disagreement_line(report: Report, item: Item) -> Text:
+    said = f"person {rating_word(item, item.human)}, judge {rating_word(item, item.judge)}"
+    draft = report.session.get(Draft, item.row.draft).text if item.row.draft else ""
+    line = Text.assemble(plain(f"{one_line(item.row.name, 24)}  ", QUIET), (said, WARN))
+    return line.append_text(
+        plain(
+            f"  {one_line(item.question if item.about != 'pass' else '', 40) or one_line(draft, 40)}"
+        )
+    )
+
+
+def disagreement_view(report: Report, item: Item) -> RenderableType:
+    session, parts = report.session, [disagreement_line(report, item), Text()]
+    why: RenderableType = Text("The table records no reason.", QUIET)
+    if item.verdict:
+        found = [f for f in item.verdict.findings if f.title == item.question]
+        why = (
+            finding_view(session, item.verdict, found[0])
+            if found
+            else verdict_view(session, item.verdict)
+        )
+    elif answer := item.answer:
+        sure = f"(p = {answer.probability:.2f})" if answer.probability else ""
+        said = [" ".join(filter(None, (answer.value.capitalize(), sure, answer.reason)))]
+        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
+        why = lines(plain(item.question, "bold"), *map(plain, filter(None, said)))
+    material = []
+    if item.row.draft:
+        draft = session.get(Draft, item.row.draft)
+        task = session.task_of(draft)
+        for name, text in (
+            ("Answer", draft.text),
+            ("Task", task.text),
+            ("Reference", task.reference),
+            ("Context", task.context),
+        ):
+            material += [
+                heading(name),
+                plain(text if len(text) < 4000 else one_line(text, 4000)),
+            ] * bool(text)
+    return Group(*parts, why, *material)
