@@ -69,5 +69,4 @@ def shipped(folder: str, suffix: str = ".toml") -> dict[str, Path]:
     """The files that come with the playground, by name: in the wheel, or in a checkout."""
     package = Path(str(resources.files("playground")))
     root = package / "shipped" if (package / "shipped").is_dir() else package.parent
-    # A checkout's sessions folder also holds the user's own, whose names start with a date.
-    return {path.stem: path for path in sorted((root / folder).glob(f"[a-z]*{suffix}"))}
+    return {path.stem: path for path in sorted((root / folder).glob(f"*{suffix}"))}

@@ -48,7 +48,11 @@ async def run_loop(
                 await pause()
             earlier = {ancestor.text.strip() for ancestor in session.ancestors(draft)}
             repeats = draft is not start and draft.text.strip() in earlier
-            verdict = await verdict_in_force(bench, draft, fresh=fresh and not repeats)
+            # A test set's last draft is not revised, so advice on it would be a wasted call.
+            advice = revisions > 0 or task.collection is None
+            verdict = await verdict_in_force(
+                bench, draft, fresh=fresh and not repeats, advice=advice
+            )
             if verdict.error:
                 return fail(verdict.critique.ending, verdict.error)
             if repeats:

@@ -225,6 +225,11 @@ class Calibration(Record):
     long_words: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class LessonStart(Record):
+    text: str  # the lesson's file, so that the session can be checked against it anywhere
+
+
 KINDS: dict[str, type[Record]] = {
     "rubric": RubricVersion,
     "setup": Setup,
@@ -239,4 +244,5 @@ KINDS: dict[str, type[Record]] = {
     "row": Row,
     "row_answer": RowAnswer,
     "calibration": Calibration,
+    "lesson": LessonStart,
 }

@@ -1,7 +1,8 @@
 """What a small local critic is asked: one question at a time, after worked examples.
 
 The examples come first and the question last, so that the runtime's prefix cache holds all
-but the last line. docs/figures.md has how well these work.
+but the last line. The wording and each `even` were chosen for SmolLM2-1.7B, on other rows than
+those that docs/figures.md reports. Measure again after changing a word.
 """
 
 from dataclasses import dataclass
@@ -14,14 +15,15 @@ class Script:
     rules: str
     turn: str
     examples: tuple[tuple[str, ...], ...] = ()  # the turn's values, then the reply
-    # The model leans to yes. This much of its raw probability of yes is taken as an even chance.
+    # Each wording makes the model lean one way. This raw probability of yes counts as even.
     even: float = 0.5
+    role: str = ROLE
 
 
 QUESTION = Script(
     "Read the text and answer the question about it with Yes or No. "
     "Go only by what the text itself says.",
-    "<text>\n{}\n</text>\nQuestion: {}\nYes or No?",
+    'Text: """{}"""\nQuestion: {}',
     (
         ("Your parcel left our depot today and should reach you on Friday.",
          "Does the reply apologise?", "No"),
@@ -35,12 +37,26 @@ QUESTION = Script(
          "Does the reply offer an alternative?", "No"),
         ("The shop is closed on Sundays. Read the sign next time.", "Is the reply rude?", "Yes"),
     ),
+    even=0.6,
 )  # fmt: skip
 
+# For a criterion that is no question, but says what the draft should state.
+STATEMENT_WORDS = r"^[^?]*\b(states?|says?|mentions?)\b[^?]*$"
+STATEMENT = Script(
+    "Answer Yes only if the text itself shows that the statement is true. "
+    "If the text does not mention it, answer No.",
+    'Text: """{}"""\n\nStatement: {}\n\n'
+    "Is everything in the statement mentioned in the text? Answer Yes or No.",
+    even=0.27,
+)
+
+# For a question on correctness, where the task has a reference answer.
+REFERENCE_WORDS = r"\b(correct|right|accurate|reference|agrees?|match(es)?)\b"
 AGAINST_REFERENCE = Script(
     "Compare the answer with the reference answer, which is right, and answer the question with "
     "Yes or No. Other wording with the same meaning counts as the same.",
-    "Task: {}\nReference answer: {}\n<answer>\n{}\n</answer>\nQuestion: {}",
+    'Task: {}\nReference answer: {}\nAnswer: """{}"""\n'
+    "{} Say Yes only if it means the same as the reference answer.",
     (
         ("who painted the mona lisa", "Leonardo da Vinci", "It was painted by Leonardo.",
          "Is the answer correct?", "Yes"),
@@ -52,13 +68,18 @@ AGAINST_REFERENCE = Script(
          "Is the answer correct?", "Yes"),
         ("what do pandas mostly eat", "bamboo", "in the mountains of China",
          "Is the answer correct?", "No"),
+        ("who wrote the song yesterday", "Paul McCartney / McCartney",
+         "Mick Jagger wrote it in 1965.", "Is the answer correct?", "No"),
+        ("when did the first moon landing happen", "20 July 1969",
+         "The first landing on the Moon was in July 1969.", "Is the answer correct?", "Yes"),
     ),
+    even=0.28,
 )  # fmt: skip
 
 CLAIM = Script(
     "Answer Yes only if the source states everything in the claim. Answer No if the claim adds "
     "or changes anything, or gives an opinion or a personal experience.",
-    "<source>\n{}\n</source>\n<claim>\n{}\n</claim>\nDoes the source state everything in the claim?",
+    'Source: """{}"""\nClaim: """{}"""\nIs all of the claim in the source?',
     (
         ("The museum opened in 1931 and holds over 4,000 paintings.",
          "It has more than 4,000 paintings.", "Yes"),
@@ -73,18 +94,18 @@ CLAIM = Script(
         ("Returns are accepted within 14 days with a receipt.",
          "You need a receipt to return it.", "Yes"),
     ),
-    even=0.65,
+    even=0.55,
+    role="You are a strict fact checker.",
 )  # fmt: skip
 
 GRADE = Script(
     "Grade the answer to the task. Reply with the grade's mark alone.",
-    "Grades:\n{}\n\nTask: {}\n<answer>\n{}\n</answer>\nWhich grade fits the answer best?",
+    'Grades:\n{}\n\nTask: {}\nAnswer: """{}"""\nWhich grade fits the answer best?',
 )
 
 PAIR = Script(
     "Say which of two answers does the task better. Reply with A or B alone.",
-    "Task: {}\n<answer A>\n{}\n</answer A>\n<answer B>\n{}\n</answer B>\n{}\n"
-    "Which answer is better, A or B?",
+    'Task: {}\nAnswer A: """{}"""\nAnswer B: """{}"""\n{}\nWhich answer is better, A or B?',
 )
 
 ADVICE = Script(
@@ -103,4 +124,9 @@ TASK_WORDS = r"\b(task|question|request|prompt|asked|topic|relevant|instructions
 CONTEXT_WORDS = r"\b(context|policy|source|article|document|passage|original)\b"
 BACKGROUND = "(The text was written for this {}: {})\n"
 
-WORDING = repr([ROLE, QUESTION, AGAINST_REFERENCE, CLAIM, GRADE, PAIR, TASK_WORDS, CONTEXT_WORDS])
+WORDING = repr(
+    [
+        *(ROLE, QUESTION, STATEMENT, AGAINST_REFERENCE, CLAIM, GRADE, PAIR, BACKGROUND),
+        *(STATEMENT_WORDS, REFERENCE_WORDS, TASK_WORDS, CONTEXT_WORDS),
+    ]
+)

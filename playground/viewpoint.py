@@ -62,8 +62,10 @@ class Viewpoint:
                 self.stop = stop
 
     def _is_ours(self, task: int) -> bool:
-        found = self.session.get(Task, task)
-        return found.collection is None or found is self.task
+        """A view of a test case sees only that case, and any other view sees none."""
+        if self.task and self.task.collection:
+            return task == self.task.id
+        return self.session.get(Task, task).collection is None
 
     def _follow(self, task: int, draft: Draft | None, pane: Pane) -> None:
         if self.following:

@@ -53,7 +53,9 @@ def take_in(session: Session, source: Source) -> Collection:
         return earlier
     if not isinstance(source, Table):
         return _merge(session, source[1], wanted)
-    parsed = list(_parse(source, session.rubric))  # all of it, so a bad cell leaves nothing behind
+    parsed = list(
+        parse_ratings(source, session.rubric)
+    )  # all of it, so a bad cell leaves nothing behind
     collection = session.add(wanted)
     tasks: dict[tuple[str, ...], Task] = {}
     for row, task, answers in parsed:
@@ -93,7 +95,7 @@ def own_row(draft: Draft) -> Row:
     return Row(collection=0, name=f"draft #{draft.id}", kind="pass", draft=draft.id)
 
 
-def _parse(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, list[str]]]:
+def parse_ratings(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, list[str]]]:
     columns = set(table.columns)
     pairs = bool(columns & {"answer_a", "answer_b", "first", "second"})
     for both in ({"answer_a", "answer_b"}, {"first", "second"}):

@@ -2,14 +2,13 @@
 
 import sys
 from argparse import Namespace
-from functools import partial
 
 from playground.cli.arguments import COMMANDS
 from playground.cli.setting_up import open_bench, text_of
 from playground.drafts import task_wanted
 from playground.errors import BadInput, nearest
 from playground.loop import REVISIONS
-from playground.rubric.form import load_rubric
+from playground.rubric.form import load_rubric, parse_rubric
 from playground.tui.app import PlaygroundApp
 from playground.tui.main_screen import MainScreen
 
@@ -25,17 +24,35 @@ def build(args: Namespace) -> PlaygroundApp:
         )
         raise BadInput(f"There is no session or command named '{args.opened}'. {advice}")
     context = text_of(args.context)
-    bench = open_bench(args, args.opened or args.session, load_rubric(DEFAULT_RUBRIC))
+    path, rubric, lesson = args.opened or args.session, load_rubric(DEFAULT_RUBRIC), ""
+    if args.lesson:
+        from playground import lessons
+
+        if args.rubric or (path and path.exists()):
+            raise BadInput("A lesson brings its own rubric, and starts a new session.")
+        rubric = parse_rubric(
+            lessons.parse_lesson(lesson := lessons.read_lesson(args.lesson)).rubric
+        )
+    bench = open_bench(args, path, rubric)
     bench.set_budget(args.budget, bench.session.setup.author, bench.session.setup.critic)
     task = None
     if any(given is not None for given in (args.task, context, args.format)):
         task = task_wanted(bench.session, args.task, context, args.format, new_rubric=False)
+
+    def first() -> MainScreen:
+        if lesson:
+            lessons.set_up(bench, lesson)
+        return MainScreen(bench.session, task)
+
     revisions = REVISIONS if args.revisions is None else args.revisions
-    return PlaygroundApp(bench, partial(MainScreen, bench.session, task), revisions)
+    return PlaygroundApp(bench, first, revisions)
 
 
 def command(args: Namespace) -> int:
-    app = build(args)
+    return launch(build(args))
+
+
+def launch(app: PlaygroundApp) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The app needs a terminal. In a script, use `playground run` or `judge`.")
     app.run()

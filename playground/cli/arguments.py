@@ -49,6 +49,8 @@ FLAGS = {
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
     "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
+    "to": {"choices": ("md", "html", "promptfoo"), "required": True, "type": str.lower},
+    "lesson": _flag("N|FILE", "start lesson 1 to 5, or one of your own"),
     "json": _switch("print one JSON object"),
     "output": _flag("FILE", "write the result there, not to stdout", type=Path),
     "session": _flag("FILE", "the session to create or continue", type=Path),
@@ -78,11 +80,30 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         },
         f"rubric critic jobs column long-words {_RESULTS}",
     ),
+    "eval": (
+        "a prompt over a test set",
+        {"cases": _flag("CASES", "a table with a column task, or aws-chores", type=Path)},
+        f"rubric context format critic {_AUTHOR} jobs column min-score {_RESULTS}",
+    ),
+    "replay": (
+        "a recording, with no model",
+        {
+            "opened": _flag(
+                "SESSION", "a file or a shipped name (default: list those)", nargs="?", type=Path
+            )
+        },
+        "",
+    ),
+    "export": (
+        "a session as Markdown, HTML or a promptfoo config",
+        {"opened": _flag("SESSION", "a saved session", type=Path)},
+        "to output",
+    ),
 }
 APP = (
     "Watch an author model draft, a critic judge by your rubric, and the author revise.",
     {"opened": _flag("SESSION", "a saved session to continue", nargs="?", type=Path)},
-    f"task rubric context format critic {_AUTHOR} budget jobs session no-save",
+    f"task rubric context format critic {_AUTHOR} budget jobs lesson session no-save",
 )
 
 

@@ -13,7 +13,7 @@ PASS, FAIL, BAD_INPUT, NO_VERDICT, WANTS_SIGN_OFF, INTERRUPTED = 0, 1, 2, 3, 4, 
 
 def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
-    module = {"": "app", "replay": "app"}.get(args.command, args.command)
+    module = args.command or "app"
     try:
         status: int = importlib.import_module(f"playground.cli.{module}").command(args)
     except BadInput as error:

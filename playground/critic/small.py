@@ -13,9 +13,12 @@ from playground.records import Answer, Call, Claim, Message
 from playground.small_prompts import Script
 from playground.text import sentences
 
-# Text that would end one of our tags, or be read as one of the model's own control tokens.
-_FORGED = re.compile(r"<(?=\||\s*/?\s*(?:text|answer|source|claim)\b)", re.IGNORECASE)
 LEAST_ODDS = 0.01  # with less than this on all the allowed replies together, it gave none of them
+
+
+def _defused(text: str) -> str:
+    """Text that cannot close our quotes, or be read as one of the model's control tokens."""
+    return re.sub(r'"{3,}', lambda quotes: "'" * len(quotes[0]), text.strip()).replace("<|", "‹|")
 
 
 def build_request(script: Script, persona: str, *values: str) -> Request:
@@ -23,9 +26,9 @@ def build_request(script: Script, persona: str, *values: str) -> Request:
     for *shown, reply in script.examples:
         messages.append(Message(role="user", text=script.turn.format(*shown)))
         messages.append(Message(role="assistant", text=reply))
-    defused = (_FORGED.sub("‹", value.strip()) for value in values)
+    defused = map(_defused, values)
     messages.append(Message(role="user", text=script.turn.format(*defused)))
-    system = f"{persona or scripts.ROLE} {script.rules}"
+    system = f"{persona or script.role} {script.rules}"
     return Request(system, tuple(messages), max_tokens=1, odds=True)
 
 
@@ -74,16 +77,22 @@ class _Asker:
         return best, round(odds[best] / sum(odds.values()), 3), call.id
 
     async def criterion(self, question: Question) -> Answer:
-        task, asked = self.hearing.task, question.text
-        for name, words, part in (
-            ("task", scripts.TASK_WORDS, "" if task.reference else task.text),
-            ("context", scripts.CONTEXT_WORDS, task.context),
-        ):
-            if part and re.search(words, question.text, re.IGNORECASE):
-                asked = scripts.BACKGROUND.format(name, part) + asked
-        script, values = scripts.QUESTION, [self.hearing.draft, asked]
-        if task.reference:
-            script, values = scripts.AGAINST_REFERENCE, [task.text, task.reference, *values]
+        task, draft, asked = self.hearing.task, self.hearing.draft, question.text
+
+        def has(words: str) -> bool:
+            return bool(re.search(words, question.text, re.IGNORECASE))
+
+        script, values = scripts.QUESTION, [draft, asked]
+        if task.reference and has(scripts.REFERENCE_WORDS):
+            reference = " / ".join(task.reference.splitlines())
+            script, values = scripts.AGAINST_REFERENCE, [task.text, reference, draft, asked]
+        elif has(scripts.STATEMENT_WORDS):
+            script = scripts.STATEMENT
+        else:
+            if task.text and has(scripts.TASK_WORDS):
+                values[1] = scripts.BACKGROUND.format("task", task.text) + values[1]
+            if task.context and has(scripts.CONTEXT_WORDS):
+                values[1] = scripts.BACKGROUND.format("context", task.context) + values[1]
         value, chance, call = await self._choose(script, ["yes", "no"], *values)
         return Answer(about=question.about, value=value, probability=chance, call=call)
 

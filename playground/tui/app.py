@@ -41,7 +41,7 @@ class PlaygroundApp(App[None]):
     def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = 2) -> None:
         super().__init__()
         self.bench, self._first, self.revisions = bench, first, revisions
-        self.status = ""
+        self.status = self.doing = ""
         self.last_key = ""
         self.unapplied: str | None = None  # what was typed in the rubric editor
         self.running: asyncio.Task[Any] | None = None
@@ -102,12 +102,13 @@ class PlaygroundApp(App[None]):
                 self._agreed.add(model)
 
     @contextlib.asynccontextmanager
-    async def job(self, *models: str) -> AsyncIterator[None]:
+    async def job(self, *models: str, doing: str = "") -> AsyncIterator[None]:
         """Marks the calling action as the one that uses the models, which escape stops."""
         await self.agree_to_download(*models)
         if self.running:
             raise BadInput("The models are busy. Press esc to stop them first.")
-        self.running = asyncio.current_task()
+        self.running, self.doing = asyncio.current_task(), doing
+        self._take(Status(""))
         try:
             yield
         finally:

@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import TextArea
 
-from playground.records import Task
+from playground.records import Calibration, Task
 from playground.session import Session
 from playground.spending import Ledger
 from playground.text import count, word_count
-from playground.tui.actions import debugging, rubrics, running, sessions
+from playground.tui.actions import debugging, rubrics, running, screens, sessions
 from playground.tui.actions.common import GENERAL
 from playground.tui.banner import banner
 from playground.tui.page import footer, key_hints, quiet
@@ -28,6 +28,7 @@ class MainScreen(StagePage):
         "Running": running.ACTIONS,
         "The rubric and the models": rubrics.ACTIONS,
         "Debugging": debugging.ACTIONS,
+        "Other screens": screens.ACTIONS,
         "Looking": looking(),
         "Tasks and sessions": sessions.ACTIONS,
         "The app": GENERAL,
@@ -45,6 +46,7 @@ class MainScreen(StagePage):
         self.task_editor = Editor(task.text, id="task", placeholder="What should the author write?")
         self.context_editor = Editor(task.context, id="context", placeholder="Optional source text")
         self._loaded = self.view.task
+        self._tested: tuple[object, Text] = None, Text()
 
     def compose(self) -> ComposeResult:
         yield self.banner
@@ -106,10 +108,21 @@ class MainScreen(StagePage):
             said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
         if changes := self.changes():
             said += plain(f"{changes} (ctrl+g). ", ACCENT)
-        said += plain(self.advice, WARN)
+        said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
             return quiet(sessions.welcome(self))
         return said
+
+    def _calibration(self) -> Text:
+        """The last calibration, worked out again only when it or what is in force has changed."""
+        if not (tests := self.session.all(Calibration)):
+            return Text()
+        if self._tested[0] != (state := (tests[-1], self.session.version, self.session.setup)):
+            from playground.calibration.report import Report
+            from playground.views.report import status
+
+            self._tested = state, status(Report(self.session, tests[-1]))
+        return self._tested[1]
 
     def on_resize(self) -> None:
         self.redraw_soon()

@@ -14,8 +14,9 @@ from textual.app import App, SuspendNotSupported
 from playground import limits
 from playground.errors import BadInput
 from playground.files import read_text, write_file
+from playground.session_file import FOLDER
 from playground.text import encodable
-from playground.tui.dialogs import Ask, Prompt
+from playground.tui.dialogs import Ask, Pick, Prompt
 
 
 async def copy(app: App[Any], what: str, text: str, file: str) -> None:
@@ -30,7 +31,7 @@ async def copy(app: App[Any], what: str, text: str, file: str) -> None:
             f"The {what} was sent to your terminal's clipboard, which may have ignored it. "
             "To be sure, save it as a file:"
         )
-        await save_as(app, f"Copy the {what}", file, lambda path: write_file(path, text), lead)
+        await save_as(app, f"Copy the {what}", file, text, lead)
     else:
         app.notify(f"Copied the {what}.")
 
@@ -39,7 +40,7 @@ async def save_as(
     app: App[Any],
     title: str,
     name: str,
-    write: Callable[[Path], object],
+    content: str | Callable[[Path], object],
     lead: str = "File name:",
     done: str = "Saved",
 ) -> Path | None:
@@ -51,7 +52,7 @@ async def save_as(
         if os.path.exists(path) and await app.push_screen_wait(question) != 0:
             continue
         try:
-            write(path)
+            write_file(path, content) if isinstance(content, str) else content(path)
         except BadInput as error:
             lead = f"! {error}"
         else:
@@ -80,3 +81,35 @@ def edit_outside(app: App[Any], text: str, suffix: str) -> str:
         if failure:
             raise BadInput(failure)
         return read_text(path, limits.TEXT)
+
+
+def typed_path(name: str) -> Path:
+    """Dropping a file on a terminal types its name in quotes. And `-` is no file here."""
+    path = Path(os.path.expanduser(name.strip("'\"")))
+    if not os.path.isfile(path):
+        raise BadInput(f"There is no file named {path}.")
+    return path.absolute() if str(path) == "-" else path
+
+
+def saved_sessions() -> dict[str, str]:
+    """The latest first, each with its size."""
+    files = [
+        (path.stat(), str(path))
+        for path in FOLDER.glob("*.toml")
+        if path.is_file() and not path.match("demo-*")
+    ]
+    files.sort(key=lambda file: file[0].st_mtime, reverse=True)
+    return {name: f"session, {stat.st_size / 1024:,.0f} KB" for stat, name in files}
+
+
+async def pick_table(
+    app: App[Any], title: str, first: dict[str, str], *, sessions: bool = False
+) -> str | None:
+    """One of the first choices, a table in this folder, or a typed path."""
+    suffixes = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+    near = sorted(name for name in os.listdir() if name.lower().endswith(suffixes))
+    choices = first | dict.fromkeys(near, "") | (saved_sessions() if sessions else {})
+    picker = Pick(
+        title, choices, typed="a path", accept=lambda name: name in first or typed_path(name)
+    )
+    return await app.push_screen_wait(picker)

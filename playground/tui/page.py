@@ -14,13 +14,12 @@ from textual.widgets import Footer, Static
 from playground.bench import Bench
 from playground.errors import BadInput
 from playground.events import Event
+from playground.records import LessonStart
 from playground.session import Session
-from playground.views.marks import QUIET, WARN, plain
+from playground.views.marks import QUIET, WARN, lines, plain
 
 if TYPE_CHECKING:
     from playground.tui.app import PlaygroundApp
-
-FRAME = 1 / 30
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,23 @@ class Action:
     @property
     def key(self) -> str:
         first = self.keys.partition(",")[0]
-        names = {"escape": "esc", "left": "←", "right": "→", "plus": "+", "minus": "-"}
+        names = {
+            "escape": "esc",
+            "left": "←",
+            "right": "→",
+            "plus": "+",
+            "minus": "-",
+            "comma": ",",
+            "full_stop": ".",
+        }
         return names.get(first, first)
 
 
 class Page(Screen[None]):
     ACTIONS: ClassVar[dict[str, list[Action]]] = {}  # by the heading that they have in the help
+    FRAME: ClassVar[float] = 1 / 30
     stale = False
+    _lesson = 0, Text()
 
     def __init_subclass__(cls) -> None:
         cls.BINDINGS = [
@@ -96,7 +105,7 @@ class Page(Screen[None]):
         """However many events come, the screen is drawn once a frame."""
         if not self.stale and self.is_running:
             self.stale = True
-            self.set_timer(FRAME, self._redraw)
+            self.set_timer(self.FRAME, self._redraw)
 
     def _redraw(self) -> None:
         self.stale = False
@@ -112,10 +121,22 @@ class Page(Screen[None]):
     def status(self, otherwise: Text) -> Text:
         """What the status line says: a passing state or a failure to save, before all else."""
         if self.playground.status:
-            return plain(f"… {self.playground.status}", WARN)
-        if self.bench.file and self.bench.file.error:
-            return plain(f"! Not saved. {self.bench.file.error} Try “Save the session as”.", WARN)
-        return otherwise
+            otherwise = plain(f"… {self.playground.status}", WARN)
+        elif self.playground.running and self.playground.doing:
+            otherwise = plain(f"… {self.playground.doing} esc stops.", WARN)
+        elif self.bench.file and self.bench.file.error:
+            said = f"! Not saved. {self.bench.file.error} Try “Save the session as”."
+            otherwise = plain(said, WARN)
+        return lines(otherwise or None, self.lesson() or None)
+
+    def lesson(self) -> Text:
+        """The lesson's next step, worked out again only when the session has grown."""
+        session = self.session
+        if session.all(LessonStart) and self._lesson[0] != len(session.records):
+            from playground.views.lesson import lesson_view
+
+            self._lesson = len(session.records), lesson_view(session)
+        return self._lesson[1]
 
 
 class Line(Static):

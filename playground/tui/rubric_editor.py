@@ -15,7 +15,7 @@ from textual.widgets import Static, TextArea
 
 from playground import limits
 from playground.errors import BadInput
-from playground.files import read_text, shipped, write_file
+from playground.files import read_text, shipped
 from playground.rubric.form import Rubric, find_rubric, parse_rubric
 from playground.rubric.hints import hints
 from playground.text import count
@@ -147,4 +147,4 @@ class RubricEditor(Dialog[Rubric]):
 
 async def save_rubric(app: "PlaygroundApp", text: str) -> None:
     slug = re.sub(r"\W+", "-", app.bench.session.rubric.name.lower()).strip("-")
-    await save_as(app, "Save the rubric", f"rubrics/my-{slug}.toml", lambda p: write_file(p, text))
+    await save_as(app, "Save the rubric", f"rubrics/my-{slug}.toml", text)

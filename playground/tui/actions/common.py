@@ -1,27 +1,32 @@
 """Actions that several screens have."""
 
+import asyncio
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.critic.judging import calls_needed
+from playground.errors import BadInput
 from playground.models import names
 from playground.models.local.weights import Weights
 from playground.models.prices import cost
 from playground.models.protocol import Usage
 from playground.records import Draft, Setup
 from playground.spending import dollars
+from playground.tables import Table
 from playground.text import count
 from playground.tui.app import Declined
-from playground.tui.dialogs import Ask, Pick, Read
+from playground.tui.dialogs import Ask, Pick, Prompt, Read
 from playground.tui.page import Action, Page
 from playground.views.marks import QUIET, table
 
 if TYPE_CHECKING:
     from playground.rubric.form import Rubric
 
+T = TypeVar("T")
 # A rerun within both of these starts unasked.
 FEW_CALLS, FEW_DOLLARS = 12, 0.05
 
@@ -108,9 +113,10 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     return session.version != before
 
 
-async def size_of_rerun(page: Page, drafts: list[Draft]) -> str:
+async def size_of_rerun(page: Page, drafts: list[Draft], more_calls: int = 0) -> str:
     """What judging these drafts would take, if that is enough to be worth saying."""
     calls, tokens = await calls_needed(page.bench, drafts)
+    calls, tokens = calls + more_calls, tokens + 800 * more_calls
     price = cost(page.session.setup.critic, Usage(tokens, 400 * calls), page.bench.config)
     if calls <= FEW_CALLS and (price or 0) <= FEW_DOLLARS:
         return ""
@@ -121,3 +127,30 @@ async def size_of_rerun(page: Page, drafts: list[Draft]) -> str:
 async def confirm(page: Page, title: str, text: str, choice: str = "Go ahead") -> None:
     if await page.app.push_screen_wait(Ask(title, text, choice)) != 0:
         raise Declined
+
+
+def whole_number(text: str) -> None:
+    if not (text.isascii() and text.isdigit() and len(text) < 7):
+        raise BadInput("Type a whole number.")
+
+
+async def read_mapped(page: Page, read: Callable[[list[str]], T], wanted: set[str]) -> T:
+    """Reads a table, and asks for its columns' names while it has none of those wanted."""
+    renames: list[str] = []
+    while True:
+        try:
+            found = await asyncio.to_thread(read, renames)
+        except BadInput as error:
+            if "--column" not in str(error) and not renames:
+                raise
+            lead = str(error).partition(" Add a header")[0]
+        else:
+            if not isinstance(found, Table) or wanted & set(found.columns):
+                return found
+            lead = f"It has no column {min(wanted)}, only: {', '.join(found.columns)}."
+        lead += f" Map its columns to ours, as in: {min(wanted)}=their name, id=number"
+        if not (
+            typed := await page.app.push_screen_wait(Prompt("Columns", lead, ", ".join(renames)))
+        ):
+            raise Declined
+        renames = [pair.strip() for pair in typed.split(",")]

@@ -74,6 +74,37 @@ async def open_another(screen: "MainScreen") -> None:
         await apply_text(screen, text)
 
 
+async def _review(
+    screen: "MainScreen", questions: dict[str, str], scale: dict[int, str], note: str = ""
+) -> None:
+    from playground.rubric.writing import rubric_text
+    from playground.tui.import_dialog import PassingAnswers
+
+    review = PassingAnswers(questions, len(scale))
+    if (checked := await screen.app.push_screen_wait(review) if questions else {}) is not None:
+        screen.playground.unapplied = rubric_text(checked, scale, note)
+        await edit(screen)
+
+
+async def from_list(screen: "MainScreen") -> None:
+    from playground.rubric.writing import read_list
+
+    lead = "Paste questions or a checklist, one on each line, or a scale as in “1: Wrong”."
+    if text := await screen.app.push_screen_wait(Write("Rubric from a list", lead, "", read_list)):
+        await _review(screen, *read_list(text))
+
+
+async def from_author(screen: "MainScreen") -> None:
+    from playground.drafting import draft_questions
+
+    author = screen.session.setup.author
+    if not (task := screen.task_editor.value.strip()):
+        raise BadInput("Type a task first: the rubric is drafted from it.")
+    async with screen.playground.job(author, doing="The author is drafting a rubric."):
+        questions = await draft_questions(screen.bench, task)
+    await _review(screen, questions, {}, f"Drafted by the model {one_line(author)}.")
+
+
 async def save(screen: "MainScreen") -> None:
     from playground.tui.rubric_editor import save_rubric
 
@@ -113,6 +144,8 @@ ACTIONS = [
     Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
     Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
     Action("Open another rubric", open_another, "r"),
+    Action("Rubric from a list", from_list, "I", help="questions, a checklist or a scale"),
+    Action("Have the author draft a rubric", from_author, help="from the task, for you to edit"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
     Action("Save the rubric as", save),
     Action(
@@ -120,5 +153,5 @@ ACTIONS = [
     ),
     Action("Edit the author's system prompt", lambda screen: edit_prompt(screen, "system"), "f3"),
     Action("Edit the author's template", lambda screen: edit_prompt(screen, "template")),
-    Action("Edit the author's prefill", lambda screen: edit_prompt(screen, "prefill")),
+    Action("Edit the author's prefill", lambda screen: edit_prompt(screen, "prefill"), "P"),
 ]

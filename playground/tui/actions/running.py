@@ -13,6 +13,7 @@ from playground.records import Draft, SignOff
 from playground.tui.actions.common import size_of_rerun
 from playground.tui.dialogs import Prompt, Write
 from playground.tui.page import Action
+from playground.tui.stage_page import StagePage
 
 if TYPE_CHECKING:
     from playground.tui.main_screen import MainScreen
@@ -164,7 +165,7 @@ async def edit(screen: "MainScreen") -> None:
         await rejudge(screen)
 
 
-async def sign_off(screen: "MainScreen", approved: bool) -> None:
+async def sign_off(screen: StagePage, approved: bool) -> None:
     verdict = screen.session.verdict(screen.draft)
     if not (verdict and verdict.passed and verdict.rubric.sign_off):
         raise BadInput("Only a pass under a rubric with sign_off = true is signed off.")

@@ -1,7 +1,6 @@
 """Tasks within a session, and moving between sessions."""
 
 import asyncio
-import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,12 +9,14 @@ from playground import limits
 from playground.bench import Bench
 from playground.errors import BadInput
 from playground.files import read_text
+from playground.models import names
+from playground.models.local.weights import Weights
 from playground.records import Task
 from playground.rubric.form import FORMATS
 from playground.session_file import FOLDER
 from playground.text import count, one_line
 from playground.tui.dialogs import Pick, Prompt
-from playground.tui.outside import save_as
+from playground.tui.outside import save_as, saved_sessions, typed_path
 from playground.tui.page import Action
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 
 
 def welcome(screen: "MainScreen") -> str:
+    setup = screen.session.setup
+    local = filter(names.is_local, (setup.author, setup.critic))
+    if any(Weights.named(name).needs_download for name in local):
+        return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
     return "Press ctrl+r to run this task, or type your own."
 
 
@@ -56,26 +61,12 @@ async def load_context(screen: "MainScreen") -> None:
     await screen.app.push_screen_wait(Prompt("Load the context", "File name:", accept=load))
 
 
-def typed_path(name: str) -> Path:
-    """Dropping a file on a terminal types its name in quotes. And `-` is no file here."""
-    path = Path(os.path.expanduser(name.strip("'\"")))
-    if not os.path.isfile(path):
-        raise BadInput(f"There is no file named {path}.")
-    return path.absolute() if str(path) == "-" else path
-
-
 async def set_format(screen: "MainScreen") -> None:
     choices = {"none": "format checks are skipped"} | dict.fromkeys(FORMATS, "")
     if name := await screen.app.push_screen_wait(Pick("The task's format", choices)):
         typed = Task(text=screen.task_editor.value, context=screen.context_editor.value)
         screen.load_task(typed)
         screen.format = "" if name == "none" else name
-
-
-def saved_sessions() -> dict[str, str]:
-    files = [path for path in FOLDER.glob("*.toml") if path.is_file()]
-    files.sort(key=lambda path: path.stat().st_mtime, reverse=True)
-    return {str(path): f"{path.stat().st_size / 1024:,.0f} KB" for path in files}
 
 
 async def open_session(screen: "MainScreen") -> None:

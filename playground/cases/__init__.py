@@ -1,0 +1,1 @@
+"""Test sets: one prompt over many cases."""

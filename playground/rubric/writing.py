@@ -1,0 +1,101 @@
+"""Changes a rubric's file and keeps the rest as typed, or starts one from what people have."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import tomlkit
+
+from playground.errors import BadInput
+from playground.rubric.form import FORMATS, Rubric, parse_rubric
+from playground.rubric.hints import seems_to_want_no
+
+_BULLET = re.compile(r"\s*(?:[-*+•]\s+|\d+[.)]\s+)?(?:\[[ xX]?\]\s*|[☐☑✓]\s*)?")
+_LEVEL = re.compile(
+    r"[\s*|-]*(?:(?:score|grade|level)\s*)?(\d{1,3})[\s*]*([:=.)|–—-])[\s*]*(.+?)[\s|]*", re.I
+)
+
+
+def _changed(rubric: Rubric, change: Callable[[Any], object]) -> Rubric:
+    document = tomlkit.parse(rubric.text.removeprefix("\ufeff"))
+    change(document)
+    return parse_rubric(tomlkit.dumps(document))
+
+
+def with_pass_score(rubric: Rubric, score: float) -> Rubric:
+    value = int(score) if score == int(score) else score
+    return _changed(rubric, lambda document: document.update(pass_score=value))
+
+
+def with_scoring(rubric: Rubric, model: int, code: int, veto: bool) -> Rubric:
+    """Sets the weights, and whether the syntax checks (or else all checks) gate or count."""
+    syntax = [n for n, check in enumerate(rubric.checks) if check.type in (*FORMATS, "format")]
+
+    def change(document: Any) -> None:
+        for position in syntax or range(len(rubric.checks)):
+            document["checks"][position]["veto"] = veto
+        document.setdefault("weights", tomlkit.table()).update(model=model, code=code)
+
+    return _changed(rubric, change)
+
+
+def read_list(text: str) -> tuple[dict[str, str], dict[int, str]]:
+    """Questions with the answers that seem to pass, and a scale, from pasted text."""
+    text = _from_json(text) or text
+    lines = [line for line in text.splitlines() if any(map(str.isalnum, line))]
+    levels = [found for line in lines if (found := _LEVEL.fullmatch(line))]
+    # "1. Is it kind?" is a numbered question, and "1. Wrong" is a grade if no such line asks.
+    numbered = all(found[2] in ".)" and found[0].lstrip()[0].isdigit() for found in levels)
+    is_scale = len(levels) > 1 and not any(found[3].endswith("?") for found in levels if numbered)
+    is_scale &= not any(re.search(r"\[[ xX]?\]", found[3][:4]) for found in levels)
+    scale: dict[int, str] = {}
+    items: list[str] = []
+    listed = any(_BULLET.sub("", line, count=1) != line.lstrip() for line in lines)
+    for line in lines:
+        bullet = _BULLET.match(line)
+        assert bullet
+        if is_scale and (level := _LEVEL.fullmatch(line)):
+            if int(level[1]) in scale:
+                raise BadInput(f"Grade {level[1]} is described twice.")
+            scale[int(level[1])] = level[3]
+        elif line.lstrip().startswith("#") or line.rstrip().endswith(":"):
+            continue  # a heading
+        elif line[0].isspace() and not bullet[0].strip() and scale:
+            scale[list(scale)[-1]] += f" {line.strip()}"
+        elif line[0].isspace() and not bullet[0].strip() and listed and items:
+            items[-1] += f" {line.strip()}"
+        else:
+            items.append(line[bullet.end() :].strip().strip("*").strip())
+    if not (any(items) or scale):
+        raise BadInput("There is nothing to make a rubric of: paste one question on each line.")
+    return {item: "no" if seems_to_want_no(item) else "yes" for item in items if item}, scale
+
+
+def _from_json(text: str) -> str:
+    """A scale as JSON: grades as keys, at the top or under `levels` beside a `criterion`."""
+    try:
+        given = json.loads(text)
+        levels = [
+            f"{int(n)}: {' '.join(said.split())}" for n, said in given.get("levels", given).items()
+        ]
+        return "\n".join([" ".join(given.get("criterion", "").split()), *levels])
+    except (ValueError, AttributeError, RecursionError):
+        return ""
+
+
+def rubric_text(questions: dict[str, str], scale: dict[int, str], note: str = "") -> str:
+    document = tomlkit.document()
+    if note:
+        document.add(tomlkit.comment(note))
+    document["name"] = "New rubric"
+    if scale:
+        grades = sorted(scale)
+        document["pass_grade"] = grades[-2 if len(grades) > 3 else -1]
+    if questions:
+        document["criteria"] = [
+            {"question": q, "expect": expect} for q, expect in questions.items()
+        ]
+    if scale:
+        document["scale"] = {str(grade): scale[grade] for grade in sorted(scale)}
+    return tomlkit.dumps(document)

@@ -1,0 +1,96 @@
+"""The calibration screen: the report, and the disagreements one by one."""
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widgets import OptionList, Static
+
+from playground.calibration.comparing import Item, now
+from playground.calibration.report import Report
+from playground.records import Calibration
+from playground.tui.actions import calibrating, common
+from playground.tui.page import Line, Page, footer, quiet
+from playground.views.marks import plain
+from playground.views.report import disagreement_line, disagreement_view, report_view
+
+LISTED = 200
+START = """\
+A critic that nobody checked is an opinion. Test it against people's ratings:
+
+  r   rate answers yourself, blind: 10 to 30 are a start
+  o   open a spreadsheet, JSON or a session with ratings, or with answers to rate
+
+A table needs the columns answer and human, and may have task, context and more."""
+
+
+class CalibrationScreen(Page):
+    AUTO_FOCUS = "#report"
+    ACTIONS = {"Calibration": calibrating.ACTIONS, "The app": common.GENERAL}
+
+    def __init__(self, test: Calibration) -> None:
+        super().__init__()
+        self.test = test
+        self.progress = ""
+        self._report: Report | None = None
+        self._wrong: list[Item] = []
+        self._top, self._line = Line(id="banner"), Line(id="status")
+        self._body, self._why = Static(), Static()
+        self._list = OptionList(classes="framed", id="disagreements")
+
+    @classmethod
+    def for_session(cls, page: Page) -> "CalibrationScreen":
+        tests = page.session.all(Calibration)
+        return cls(tests[-1] if tests else now(page.session, (), recorded=True))
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        with Horizontal(id="calibration"):
+            with VerticalScroll(self._body, classes="framed", id="report") as report:
+                report.border_title = "Report"
+            with Vertical(id="misses"):
+                yield self._list
+                with VerticalScroll(self._why, classes="detail") as detail:
+                    detail.border_title = "Why"
+        yield self._line
+        yield footer()
+
+    @property
+    def report(self) -> Report:
+        """Worked out again when asked for after a change, but not for each row of a run."""
+        if self._report is None or self._report.test is not self.test:
+            self._report = report = Report(self.session, self.test)
+            self._wrong = report.disagreements[:LISTED]
+            rated = report.unrated < len(report.every) or report.pair_rows
+            self._body.update(report_view(report, listed=0) if rated else Text(START))
+            self._list.set_options(disagreement_line(report, item) for item in self._wrong)
+            self._list.border_title = f"Disagreements, worst first: {len(report.disagreements)}"
+            self._list.highlighted = 0 if self._wrong else None
+            self._explain()
+        return self._report
+
+    @property
+    def selected(self) -> Item | None:
+        return self._wrong[self._list.highlighted or 0] if self._wrong else None
+
+    @on(OptionList.OptionHighlighted)
+    def _explain(self) -> None:
+        item = self.selected
+        self._why.update(disagreement_view(self.report, item) if item else quiet("None to show."))
+
+    def on_screen_resume(self) -> None:
+        self._report = None
+
+    def show_disagreements(self) -> None:
+        self.toggle_class("disagreeing")
+        self.set_focus(self._list if self.has_class("disagreeing") else self.query_one("#report"))
+
+    def draw(self) -> None:
+        report = self.report
+        self._top.set(plain(f"Calibration · {report.name}", "bold"))
+        said = "r rate blind · o open a set · d disagreements · p pass score · x export"
+        if self.playground.running:
+            said = f"{self.progress} esc stops, and ctrl+r resumes."
+        elif report.stale or (report.missing and report.by_critic):
+            said = f"ctrl+r judges the set by the rubric and the critic in force. {said}"
+        self._line.set(self.status(quiet(said)))

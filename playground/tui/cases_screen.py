@@ -1,0 +1,116 @@
+"""The test set screen: cases fill a table live, and each opens in the three panes."""
+
+from rich.text import Text
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import DataTable, Static
+
+from playground.cases.trial import Trial
+from playground.errors import BadInput
+from playground.records import Collection, Task
+from playground.text import one_line
+from playground.tui.actions import common, running, testing
+from playground.tui.page import Action, Line, Page, footer, quiet
+from playground.tui.stage_page import StagePage, looking
+from playground.tui.tables import fill_table
+from playground.viewpoint import Viewpoint
+from playground.views.marks import plain
+from playground.views.trial import case_cells, headline, summary
+
+CURES = "Two cures: i adds an instruction to reply with the code alone; p prefills a code fence."
+START = """\
+A prompt that works on one task proves little. Try it on many:
+
+  o   open a table of cases with a column task, or the shipped aws-chores
+  g   have the author write cases from a description"""
+
+
+class CasesScreen(Page):
+    AUTO_FOCUS = "DataTable"
+    ACTIONS = {"Test sets": testing.ACTIONS, "The app": common.GENERAL}
+    FRAME = 0.25  # the whole table is worked out for each frame
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.revisions = 0
+        self.collection: Collection | None = None
+        self._table: DataTable[Text] = DataTable(
+            cursor_type="row", cursor_foreground_priority="renderable"
+        )
+        self._top, self._line, self._summary = Line(id="banner"), Line(id="status"), Static()
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        yield self._table
+        with VerticalScroll(self._summary, classes="detail", id="results") as detail:
+            detail.border_title = "Results"
+        yield self._line
+        yield footer()
+
+    def on_mount(self) -> None:
+        self._table.border_title = "Cases"
+        sets = [each for each in self.session.all(Collection) if each.kind == "cases"]
+        self.collection = sets[-1] if sets else None
+
+    @property
+    def trial(self) -> Trial:
+        if not self.collection:
+            raise BadInput("Open a test set first, with o.")
+        return Trial(self.session, self.collection, self.session.setup, self.revisions)
+
+    def draw(self) -> None:
+        hints = "t template · s system · w weights · v revisions · c compare · T author"
+        self._line.set(
+            self.status(
+                quiet(
+                    "Running: esc stops, and ctrl+r resumes." if self.playground.running else hints
+                )
+            )
+        )
+        if not self.collection:
+            self._top.set(plain("Test sets", "bold"))
+            self._summary.update(Text(START))
+            return
+        trial, width = self.trial, max(20, (self.app.size.width - 44) // 2)
+        self._top.set(headline(trial))
+        rows = [case_cells(case, width) for case in trial.cases]
+        fill_table(self._table, ["case", "format", "score", "task", "why"], rows)
+        ready = quiet(f"Press ctrl+r to run it, judged by {self.session.rubric.name}.")
+        self._summary.update(summary(trial, CURES) if trial.judged else ready)
+
+    @on(DataTable.RowSelected)
+    def open_case(self) -> None:
+        if self.collection and self.is_active:
+            case, view = self.trial.cases[self._table.cursor_row], Viewpoint(self.session)
+            view.show_task(case.task)
+            if case.draft:
+                view.show(case.draft)
+            view.pane = "critic"
+            self.app.push_screen(CaseScreen(view, case.task))
+
+
+class CaseScreen(StagePage):
+    AUTO_FOCUS = "#critic"
+    ACTIONS = {
+        "A case": [
+            Action("Back", lambda page: page.app.pop_screen(), "escape", "Back"),
+            *(action for action in running.ACTIONS if action.title in ("Approve", "Reject")),
+        ],
+        "Looking": looking(),
+        "The app": common.GENERAL,
+    }
+
+    def __init__(self, view: Viewpoint, task: Task) -> None:
+        super().__init__(view)
+        self._case = task
+
+    def compose(self) -> ComposeResult:
+        yield self.banner
+        yield self.stage
+        yield self.caption
+        yield footer()
+
+    def draw(self) -> None:
+        self.banner.set(plain(f"{self._case.name} · ", "bold") + plain(one_line(self._case.text)))
+        self.draw_stage()

@@ -1,0 +1,140 @@
+"""The results of a prompt over a test set."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from playground import prompts
+from playground.cases.trial import WRAPPED, Case, Comparison, Trial, scores
+from playground.models import names
+from playground.records import Setup
+from playground.text import count, one_line
+from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, brief, lines, plain, score, table
+from playground.views.report import figure_words, heading
+
+
+def prompt_name(setup: Setup) -> str:
+    parts = [names.short(setup.author)]
+    rest = one_line(setup.template.replace(prompts.CODE_ALONE, "+ code alone"), 36)
+    parts += [f"system “{one_line(setup.system, 24)}”"] * bool(setup.system)
+    parts += [rest] * (setup.template != "{{task}}")
+    parts += [f"prefill {one_line(setup.prefill, 16)}"] * bool(setup.prefill)
+    return " · ".join(parts if parts[1:] else [*parts, "plain prompt"])
+
+
+def headline(trial: Trial) -> Text:
+    mean, passed = scores(trial.cases)
+    written = " (model-written)" * trial.collection.model_written
+    said = plain(f"{trial.collection.name}{written} · {prompt_name(trial.setup)}", "bold")
+    if trial.judged:
+        rate = figure_words("share", passed)[0]
+        said.append(f" · mean {score(mean.value)} · {rate} pass", ACCENT)
+    return said.append(f" · {len(trial.judged)} of {len(trial.cases)} judged", QUIET)
+
+
+def case_cells(case: Case, width: int) -> list[Text]:
+    result, why = brief(case.verdict), ""
+    if case.error:
+        result, why = Text("? unjudged", WARN), case.error
+    elif case.verdict and case.verdict.misses:
+        miss = case.verdict.misses[0]
+        why = miss.reason if miss.check else miss.title
+    if case.verdict and case.first and len(case.drafts) > 1:
+        result = Text.assemble((f"{score(case.first.score)} → ", QUIET), result)
+    name, task = one_line(case.task.name, 14), one_line(case.task.text, width)
+    return [
+        plain(name),
+        plain(case.task.format, QUIET),
+        result,
+        plain(task),
+        plain(one_line(why, width), QUIET),
+    ]
+
+
+def summary(trial: Trial, cures: str) -> RenderableType:
+    """`cures` says how to try the instruction and the prefill from where this is shown."""
+    parts: list[RenderableType] = []
+    for cause, cases in trial.causes.items():
+        listed = one_line(", ".join(case.task.name for case in cases), 60)
+        parts.append(
+            Text.assemble(
+                (f"{len(cases)} × ", f"bold {BAD}"), plain(cause), plain(f"  {listed}", QUIET)
+            )
+        )
+        parts += [plain(f"    {cures}", ACCENT)] * (cause == WRAPPED)
+    parts = [plain("Why cases fail", "bold"), *parts, Text()] if parts else []
+    rows = table("", "mean", "95% interval", "pass", "95% interval", "n", right=(1, 3, 5))
+    for name, cases in ({"All cases": trial.cases} | trial.by_format).items():
+        mean, passed = scores(cases)
+        spread = " to ".join(f"{end:.1f}" for end in mean.interval or ())
+        rate, interval = figure_words("share", passed)
+        rows.add_row(
+            plain(name),
+            score(mean.value),
+            Text(spread, QUIET),
+            rate,
+            Text(interval, QUIET),
+            str(mean.n),
+        )
+    for title, met in trial.by_criterion.items():
+        rate, interval = figure_words("share", met)
+        rows.add_row(
+            plain(one_line(title, 32), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
+        )
+    parts.append(rows)
+    if trial.revisions:
+        mended, worse, cost = trial.revising
+        first = sum(bool(case.first and case.first.passed) for case in trial.judged)
+        parts.append(
+            Text(
+                f"\nRevising: {first} passed at first, {mended} mended, {worse} made worse (the "
+                f"best draft counts). It took {count(cost.calls, 'call')}, costing {cost}."
+            )
+        )
+    return Group(*parts)
+
+
+def comparison_view(before: Trial, after: Trial, *, drafts: bool = True) -> RenderableType:
+    found = Comparison.of(before, after)
+    if found.difference.value is None:
+        return Text("No case has been judged under both.", WARN)
+    value, interval = figure_words("gap", found.difference)
+    low, high = found.difference.interval or (0, 0)
+    sure = f"95% interval {interval}" + ", so it could be chance" * (low <= 0 <= high)
+    said = Text.assemble(
+        (f"{len(found.better)} better", GOOD), ", ", (f"{len(found.worse)} worse", BAD),
+        f", {len(found.unchanged)} unchanged. The mean score moved by {value} "
+        f"({sure if interval else 'the same in every case'}).",
+    )  # fmt: skip
+    if not drafts:
+        return Group(heading(f"Against {prompt_name(before.setup)}"), said)
+    grid = Table.grid(padding=(0, 2, 1, 0), expand=True)
+    for ratio in (2, 3, 3):
+        grid.add_column(ratio=ratio, overflow="fold")
+    grid.add_row("", *(plain(prompt_name(trial.setup), "bold") for trial in (before, after)))
+    groups = (
+        ("▼ worse", BAD, found.worse),
+        ("▲ better", GOOD, found.better),
+        ("= unchanged", QUIET, found.unchanged),
+    )
+    for word, colour, pairs in groups:
+        for pair in pairs[:100]:
+            sides = (
+                lines(
+                    brief(c.verdict), plain(one_line(c.draft.text if c.draft else "", 240), QUIET)
+                )
+                for c in pair
+            )
+            grid.add_row(lines(Text(word, colour), plain(one_line(pair[0].task.text, 120))), *sides)
+    return Group(said, Text(), grid)
+
+
+def trial_view(trial: Trial, cures: str) -> RenderableType:
+    rows = table("case", "format", "score", "task", "why")
+    for case in trial.cases[:200]:
+        rows.add_row(*case_cells(case, 30))
+    more = plain(
+        f"… and {len(trial.cases) - 200} more, which --json lists\n" * (len(trial.cases) > 200),
+        QUIET,
+    )
+    return Group(headline(trial), Text(), rows, more, summary(trial, cures))
