@@ -55,8 +55,7 @@ REFERENCE_WORDS = r"\b(correct|right|accurate|reference|agrees?|match(es)?)\b"
 AGAINST_REFERENCE = Script(
     "Compare the answer with the reference answer, which is right, and answer the question with "
     "Yes or No. Other wording with the same meaning counts as the same.",
-    'Task: {}\nReference answer: {}\nAnswer: """{}"""\n'
-    "{} Say Yes only if it means the same as the reference answer.",
+    'Task: {}\nReference answer: """{}"""\nAnswer: """{}"""\n{}',
     (
         ("who painted the mona lisa", "Leonardo da Vinci", "It was painted by Leonardo.",
          "Is the answer correct?", "Yes"),
@@ -73,7 +72,7 @@ AGAINST_REFERENCE = Script(
         ("when did the first moon landing happen", "20 July 1969",
          "The first landing on the Moon was in July 1969.", "Is the answer correct?", "Yes"),
     ),
-    even=0.28,
+    even=0.4,
 )  # fmt: skip
 
 CLAIM = Script(
