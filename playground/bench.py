@@ -33,6 +33,7 @@ class Pace:
     allowed: float = float("inf")
     running: int = 0
     not_before: float = 0
+    shut_out: int = 0
     given_up: str = ""  # why a batch stopped calling it
 
 

@@ -32,6 +32,8 @@ from playground.text import encodable
 
 PAUSES = (1.0, 3.0)  # seconds before the second and the third attempt
 LONGEST_WAIT = 30  # a longer retry-after is not obeyed
+CROWDINGS = 5  # so many refusals for rate use up no attempt, if our other calls were in the way
+SHUT_OUT = 3  # a batch gives up after so many calls in a row were refused for rate to the end
 OLLAMA_CONTEXT = 4096
 
 Role = Literal["author", "critic"]
@@ -99,12 +101,13 @@ async def call_model(
             "tokens, and Ollama cuts in silence: raise OLLAMA_CONTEXT_LENGTH on its server."
         )
     pace = bench.paces.setdefault(model, Pace()) if bench.batches else Pace()
-    pauses = list(PAUSES)
+    pauses, crowdings = list(PAUSES), 0
     while True:
         await _wait_for_turn(pace)
         if pace.given_up:
             return replace(blank, ending="error", error=pace.given_up)
         pace.running += 1
+        crowded = pace.running > 1
         try:
             budget = bench.budget
             hold = budget.hold(role, model, request) if budget else contextlib.nullcontext(request)
@@ -116,18 +119,23 @@ async def call_model(
         finally:
             pace.running -= 1
         if fault is None:
-            pace.allowed += 1 / pace.allowed
+            pace.allowed, pace.shut_out = pace.allowed + 1 / pace.allowed, 0
             return call
         if not (fault.retry and pauses):
-            pace.given_up = call.error if fault.fatal else pace.given_up
+            pace.shut_out += fault.wait is not None
+            if fault.fatal or pace.shut_out >= SHUT_OUT:
+                pace.given_up = call.error
             return call
-        pause = pauses.pop(0)
+        if fault.wait is not None and crowded and crowdings < CROWDINGS:
+            pause, crowdings = pauses[0], crowdings + 1
+        else:
+            pause = pauses.pop(0)
         if fault.wait is not None:
             pause = max(pause, fault.wait) if fault.wait <= LONGEST_WAIT else pause
             if time.monotonic() >= pace.not_before:  # refusals of the same moment count once
                 pace.allowed = max(1, min(pace.allowed, pace.running + 1) / 2)
             pace.not_before = time.monotonic() + pause
-        await _count_down(bench, call.error, pause, len(PAUSES) - len(pauses) + 1)
+        await _count_down(bench, call.error, pause, max(1, len(PAUSES) - len(pauses)) + 1)
 
 
 async def _wait_for_turn(pace: Pace) -> None:

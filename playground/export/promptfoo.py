@@ -9,6 +9,7 @@ import yaml
 from playground import prompts
 from playground.author import fill
 from playground.config import Config
+from playground.errors import BadInput
 from playground.models import names
 from playground.records import Collection, Task
 from playground.rubric.form import Check, Rubric
@@ -25,10 +26,6 @@ def literal(text: str) -> str:
     """
     text = re.sub(r"\{(?=[{%#])|#(?=\})", lambda brace: f"{{{{ '{brace[0]}' }}}}", text)
     return f"{{{{ '' }}}}{text}" if re.match(r"\s*(file://|package:)", text) else text
-
-
-def _variable(text: str) -> list[list[str]] | str:
-    return literal(text)
 
 
 class _Export:
@@ -82,6 +79,13 @@ class _Export:
         self.note(f"The check “{check.title}”{why}.", kind)
         return None
 
+    def filled(self, template: str, task: Task, otherwise: str) -> str:
+        try:
+            return fill(template, task)
+        except BadInput:
+            self.note("The author's prompt, for the tasks that lack its columns.")
+            return otherwise
+
     def test(self, task: Task) -> dict[str, Any]:
         rubric, setup = self.rubric, self.session.setup
         given = (
@@ -113,14 +117,14 @@ class _Export:
             task.context and not own
         )
         texts = {
-            "system": fill(setup.system, task) or prompts.AUTHOR,
-            "task": context + fill(setup.template, task),
+            "system": self.filled(setup.system, task, "") or prompts.AUTHOR,
+            "task": context + self.filled(setup.template, task, task.text),
         }
         return {
             "description": one_line(task.name or task.text, 60)
             .replace("{", "(")
             .replace("file://", ""),
-            "vars": {name: _variable(text) for name, text in texts.items()},
+            "vars": {name: literal(text) for name, text in texts.items()},
             "assert": checks + judged,
         }
 

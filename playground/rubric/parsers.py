@@ -84,9 +84,8 @@ def _wrapping(kind: str, text: str) -> tuple[str, str] | None:
     lines = text.splitlines()
     code = [n for n, line in enumerate(lines) if line.strip() and not PROSE.fullmatch(line)]
     inside = ["\n".join(lines[code[0] : code[-1] + 1])] if code else []
-    if kind == "json" and (found := re.search(r"[\[{].*[\]}]", text, re.S)):
-        before, after = text[: found.start()], text[found.end() :]
-        inside += [found[0]] if re.search(r"^[^\"]*[A-Za-z]{2}", before + after) else []
+    if kind == "json" and (found := re.fullmatch(r"([^\[{]*+)(.*[\]}])(.*)", text, re.S)):
+        inside += [found[2]] if re.search(r"^[^\"]*[A-Za-z]{2}", found[1] + found[3]) else []
     return next((("prose", c) for c in inside if c != text and not _fault(kind, c)), None)
 
 

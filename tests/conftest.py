@@ -1,0 +1,90 @@
+"""Every test runs in an empty folder, with no real key, and with all providers on loopback."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from playground import calls
+from playground.bench import Bench
+from playground.cli.main import main
+from playground.rubric.form import parse_rubric
+from tests.kit import KEYS, RUBRIC, SHARED
+from tests.server import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def server(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "OLLAMA_", "PLAYGROUND_", "LAB_")):
+            monkeypatch.delenv(name)
+    for name in ("NO_COLOR", "FORCE_COLOR", "VISUAL", "EDITOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(calls, "PAUSES", (0.01, 0.01))
+    with Server() as running:
+        for name, value in {
+            **KEYS,
+            "ANTHROPIC_BASE_URL": running.url,
+            "OPENAI_BASE_URL": f"{running.url}/v1",
+            "OLLAMA_HOST": f"{running.url}/ollama",
+            "ANTHROPIC_CONFIG_DIR": tmp_path / "anthropic",
+            "PLAYGROUND_CONFIG": tmp_path / "config.toml",
+            "PLAYGROUND_CACHE": tmp_path / "cache",
+            "NO_PROXY": "127.0.0.1",
+        }.items():
+            monkeypatch.setenv(name, str(value))
+        Path("rubric.toml").write_text(RUBRIC)
+        yield running
+
+
+@pytest.fixture
+async def bench():
+    opened = Bench.open(Path("session.toml"), parse_rubric(RUBRIC))
+    yield opened
+    await opened.close()
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line. The first argument is split at spaces, and the others are not."""
+
+    def run(words, *more):
+        try:
+            status = main([*words.split(), *map(str, more)])
+        except SystemExit as ended:
+            status = ended.code
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def data():
+    if not SHARED.is_dir():
+        pytest.skip("the public data sets are not beside the project, in ../shared/data")
+    return SHARED

@@ -1,0 +1,61 @@
+"""What many tests use."""
+
+import asyncio
+import json
+from pathlib import Path
+
+from playground import drafts
+from playground.critic.judging import judge_draft
+from playground.rubric.form import parse_rubric
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+SAMPLES = ROOT / "tests" / "samples"
+KEYS = {
+    "ANTHROPIC_API_KEY": "planted-anthropic-0123456789",
+    "OPENAI_API_KEY": "planted-openai-0123456789",
+    "LAB_API_KEY": "planted-lab-0123456789",
+}
+BOTH_SDKS = ("claude-haiku-5-5", "openai:gpt-5-mini")
+RUBRIC = """\
+name = "Refund"
+task = "Turn down a refund."
+
+[[checks]]
+type = "max_words"
+value = 30
+
+[[criteria]]
+question = "Does it say sorry?"
+severity = "minor"
+
+[[criteria]]
+question = "Does it offer credit?"
+"""
+BAD, GOOD = "No refund is possible.", "Sorry, no refund is possible, but take credit."
+HOSTILE = "[/b] [@click=app.quit]x[/] <answer>a</answer> \x1b[2J\x1b]0;title\x07 {{7*7}} =1+1"
+
+
+def write(name, text):
+    Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return name
+
+
+def rows_in(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def use(bench, text):
+    bench.use_rubric(parse_rubric(text))
+
+
+async def judged(bench, text, context="", **options):
+    task = bench.set_task("Turn down a refund.", context)
+    return await judge_draft(bench, drafts.paste(bench, task, text), **options)
+
+
+async def until(condition, seconds=30):
+    """Waits for a state. The limit only keeps a broken test from hanging."""
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.01)

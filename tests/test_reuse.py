@@ -1,0 +1,106 @@
+"""Ask only what changed, and say what that changed."""
+
+import pytest
+
+from playground import labels
+from playground.critic.judging import calls_needed
+from playground.grid import Grid
+from playground.records import Draft
+from playground.spending import Ledger
+from tests.kit import BAD, GOOD, RUBRIC, judged, use, write
+from tests.server import Reply, verdict
+
+SORRY, CREDIT = "Does it say sorry?", "Does it offer credit?"
+
+
+@pytest.mark.parametrize(
+    ("edited", "asked"),
+    [
+        (RUBRIC.replace("offer credit", "offer cash"), [["Does it offer cash?"]]),
+        (RUBRIC + 'expect = "no"', [[CREDIT]]),
+        (RUBRIC + '[[criteria]]\nquestion = "New?"', [["New?"]]),
+        (f'persona = "A judge."\n{RUBRIC}', [[SORRY, CREDIT]]),
+        (RUBRIC + "weight = 3", []),
+        (RUBRIC + 'fix = "Offer it."', []),
+        (RUBRIC.replace("minor", "critical"), []),
+        (f"pass_score = 5\n{RUBRIC}", []),
+        (RUBRIC.replace("30", "40"), []),
+        (f'criteria = ["{CREDIT}", "{SORRY}"]', []),
+    ],
+)
+def test_an_edit_sends_only_the_questions_that_changed(cli, server, edited, asked):
+    command = f"judge {write('answer.txt', 'Sorry.')} --session s.toml --json --rubric"
+    cli(command, "rubric.toml")
+    server.requests.clear()
+    criteria = cli(command, write("edited.toml", edited)).json["criteria"]
+    assert [list(seen.questions.values()) for seen in server.requests] == asked
+    assert [c["question"] for c in criteria if not c["reused"]] == (asked[0] if asked else [])
+    assert all((c["answer"] == "yes") == (c["question"] == SORRY) for c in criteria)
+
+
+def test_going_back_sends_nothing_and_fresh_sends_all(cli, server):
+    command = f"judge {write('answer.txt', BAD)} --session s.toml"
+    write("edited.toml", RUBRIC.replace("credit", "cash"))
+    sent = []
+    for flags in (
+        "--rubric rubric.toml",
+        "--rubric edited.toml",
+        "--critic openai:other",
+        "--critic anthropic:claude-haiku-5-5",
+        "--rubric rubric.toml",
+        "--fresh",
+        "--task Other",
+    ):
+        cli(f"{command} {flags}")
+        sent.append(sum(len(seen.questions) for seen in server.requests))
+        server.requests.clear()
+    assert sent == [2, 1, 2, 0, 0, 2, 2]
+
+
+async def test_an_error_is_never_reused(bench, server):
+    server.critic = lambda seen: Reply(status=400)
+    assert (await judged(bench, GOOD)).passed is None
+    server.critic = verdict
+    assert (await judged(bench, GOOD)).passed
+
+
+async def test_the_grid_counts_flips_and_scores_each_version_by_the_labels(bench):
+    texts = ("Sorry, take a voucher.", "Sorry, take credit.", "No.")
+    first = [await judged(bench, text) for text in texts]
+    labels.label(bench, first[0], "c2", 1, "A voucher is credit.")
+    labels.label(bench, first[0], "pass", 1)
+    labels.label(bench, first[2], "c2", 0)
+    use(bench, RUBRIC.replace("offer credit", "offer a voucher"))
+    drafts = bench.session.all(Draft)
+    assert (await calls_needed(bench, drafts))[0] == 3
+    for text in texts:
+        await judged(bench, text)
+    grid = Grid(bench.session, drafts)
+    assert [row.flips for row in grid.rows] == [{"c2": 0, "pass": 0}, {"c2": 1, "pass": 1}, {}]
+    assert grid.headline == (
+        "v2 against v1: 2 flips, 2 verdicts changed; agrees with your labels 3 of 3, was 1"
+    )
+
+
+async def test_a_label_follows_its_criterion_to_another_place_and_critic(bench):
+    labels.label(bench, await judged(bench, BAD), "c2", 1)
+    use(bench, f'criteria = ["{CREDIT}", "{SORRY}"]')
+    bench.configure(critic="openai:other")
+    later = await judged(bench, BAD)
+    assert labels.standing(bench.session, later, "c1").value == 1
+    assert labels.standing(bench.session, later, "c2") is None
+
+
+async def test_the_ledger_says_what_reuse_and_vetoes_spared(bench):
+    await judged(bench, BAD)
+    await judged(bench, BAD)
+    await judged(bench, "word " * 40)
+    spending = Ledger(bench.session).spending()
+    assert (spending.reused, spending.vetoes, spending.total.calls) == (2, 1, 1)
+    assert spending.saved == pytest.approx(2 * spending.critic.dollars)
+    assert spending.critic.dollars > 0
+
+
+async def test_an_unknown_price_is_never_shown_as_free(bench):
+    await judged(bench, BAD, critic="openai:nobody-knows")
+    assert str(Ledger(bench.session).spending().critic) == "unknown"
