@@ -1,5 +1,6 @@
 """A session's tasks and its rubric in force as a promptfoo config."""
 
+import itertools
 import json
 import re
 from typing import Any
@@ -20,12 +21,30 @@ _PYTHON_ONLY = re.compile(r"\(\?[aiLmsux-]+[:)]|\(\?[P#>(]|\\[AZ]|[*+?}]\+")
 
 
 def literal(text: str) -> str:
-    """A template that renders to exactly this text, for a value that promptfoo renders once.
+    """A template that renders to exactly this text, for the value of an assertion.
 
     promptfoo treats values as Nunjucks, and loads one that starts with file:// or package:.
     """
     text = re.sub(r"\{(?=[{%#])|#(?=\})", lambda brace: f"{{{{ '{brace[0]}' }}}}", text)
     return f"{{{{ '' }}}}{text}" if re.match(r"\s*(file://|package:)", text) else text
+
+
+def _chat_for(tests: list[dict[str, Any]]) -> str:
+    """The prompt. promptfoo does not render its variables, but does load and substitute in them.
+
+    So a mark that no text holds breaks up what it would act on, and the prompt takes it out.
+    """
+    variables = [test["vars"] for test in tests]
+    used = set("".join(text for each in variables for text in each.values()))
+    mark = next(c for c in map(chr, itertools.count(ord("¦"))) if c not in used and c.isprintable())
+    undo = ""
+    for each in variables:
+        for name, text in each.items():
+            each[name], marks = re.subn(r"(?<=\{)(?=[{%#])|^(?=\s*(file://|package:))", mark, text)
+            undo = f" | replace('{mark}', '')" if marks else undo
+    turns = {"system": "system", "user": "task"}
+    chat = [{"role": role, "content": f"{{{{ {name}{undo} }}}}"} for role, name in turns.items()]
+    return json.dumps(chat, ensure_ascii=False)
 
 
 class _Export:
@@ -124,7 +143,7 @@ class _Export:
             "description": one_line(task.name or task.text, 60)
             .replace("{", "(")
             .replace("file://", ""),
-            "vars": {name: literal(text) for name, text in texts.items()},
+            "vars": texts,
             "assert": checks + judged,
         }
 
@@ -153,13 +172,13 @@ def to_promptfoo(session: Session, config: Config) -> tuple[str, list[str]]:
     tasks = [task for task in tasks if task.text] or [
         Task(text=rubric.task, context=rubric.context)
     ]
-    chat = [{"role": "system", "content": "{{system}}"}, {"role": "user", "content": "{{task}}"}]
+    tests = [export.test(task) for task in tasks]
     content = {
         "description": one_line(rubric.name).replace("{", "(").replace("file://", ""),
-        "prompts": [json.dumps(chat)],
+        "prompts": [_chat_for(tests)],
         "providers": [export.provider("author")],
         "defaultTest": {"options": {"provider": export.provider("critic")}},
-        "tests": [export.test(task) for task in tasks],
+        "tests": tests,
     }
     export.note("The prefill.", session.setup.prefill)
     for what, applies in _unmatched(rubric).items():

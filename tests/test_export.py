@@ -1,0 +1,67 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+from tests.kit import GOOD, HOSTILE, RUBRIC, write
+from tests.server import verdict
+
+MARKUP = f"{HOSTILE} <script>alert(1)</script> <img src=x> ![a](b) [a](b) **b** @team\n```\n# Big"
+
+
+@pytest.fixture(autouse=True)
+def session(cli, server):
+    server.drafts(MARKUP, GOOD)
+    server.critic = lambda s: verdict(s).replace("It lacks", json.dumps(MARKUP)[1:-1])
+    cli("run --rubric rubric.toml --session s.toml", MARKUP)
+    edited = write("b.toml", RUBRIC.replace("offer credit", "<b>offer</b> cash"))
+    cli(f"calibrate {write('rated.csv', 'answer,human' + chr(10) + 'No,fail')} --session s.toml")
+    cli(f"judge {write('a.txt', GOOD)} --session s.toml --rubric", edited)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= dict(attributes).keys()
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("kind", ["md", "html"])
+def test_a_page_holds_the_whole_story_and_text_stays_text(cli, kind):
+    written = cli(f"export s.toml --to {kind}").out
+    page = Page(MarkdownIt().render(written) if kind == "md" else written)
+    assert not page.tags & {"script", "img", "a", "strong", "answer", "link", "iframe"}
+    assert not page.attributes & {"src", "href"}
+    assert "\x1b" not in written
+    for part in (
+        *("Round 2", "Changes from round 1", "Verdict by v2", "Rubric history", "Calibration"),
+        *("<script>alert(1)</script>", "<b>offer</b> cash", "```\n# Big"),
+    ):
+        assert part in page.text
+
+
+def test_promptfoo_gets_the_rubric_and_a_list_of_what_it_lacks(cli):
+    checks = '[[checks]]\ntype = "python"\n[[checks]]\ntype = "contains"\nvalue = "file://a"'
+    cli("judge a.txt --session s.toml --task file://b --rubric", write("c.toml", RUBRIC + checks))
+    result = cli("export s.toml --to promptfoo")
+    config = yaml.safe_load(result.out)
+    first, last = config["tests"][0], config["tests"][-1]
+    assert [each["type"] for each in last["assert"]] == [
+        *("javascript", "icontains", "llm-rubric", "llm-rubric")
+    ]
+    assert last["assert"][1]["value"] == "{{ '' }}file://a"
+    assert "{{7*7}}" not in result.out
+    assert (last["vars"]["task"], first["vars"]["task"].replace("¦", "")) == ("¦file://b", MARKUP)
+    assert "{{ task | replace('¦', '') }}" in config["prompts"][0]
+    for lacking in ("valid Python", "Severities"):
+        assert lacking in result.err
+        assert lacking in result.out
