@@ -177,6 +177,8 @@ class Handler(BaseHTTPRequestHandler):
             self.whole(200, "<html>Please sign in to the Wi-Fi</html>", "text/html")
         elif body.get("stream"):
             self.stream(seen, reply)
+        elif "/messages" in self.path:
+            self.whole(200, json.dumps({"content": [{"type": "text", "text": reply.text}]}))
         else:
             choice = {"message": {"role": "assistant", "content": reply.text}}
             self.whole(200, json.dumps({"choices": [choice | {"finish_reason": "stop"}]}))
