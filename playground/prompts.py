@@ -7,11 +7,12 @@ import hashlib
 
 AUTHOR = "You are a careful writer. Reply with what the task asks for, and nothing else."
 
+# No tags here: a small author answers them with tags of its own, and then repeats those.
 AUTHOR_CONTEXT = """\
-<context>
+Context:
 {context}
-</context>
 
+Task:
 """
 
 REVISE = """\

@@ -57,6 +57,12 @@ async def test_grounding_a_grade_and_the_prefix_cache(tiny):
     assert second.cached_tokens > 0.9 * second.input_tokens
 
 
+async def test_calls_in_quick_succession_need_no_retry(tiny):
+    for n in range(12):
+        await judged(tiny, f"Sorry, {n} times.", advice=False)
+    assert {call.error for call in tiny.session.all(Call)} == {""}
+
+
 async def test_a_prefilled_fence_gives_bare_code(tiny):
     tiny.configure(prefill="```python")
     draft = await write_draft(tiny, tiny.set_task("Write a Python function that adds two numbers."))

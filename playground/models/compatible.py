@@ -33,6 +33,9 @@ class Compatible:
             headers = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
             headers = {key: omit for key, omit in headers.items() if key.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {server.key or 'none'}"
+        if server.url.startswith("http://"):
+            # llama.cpp hangs up after a stream without saying so, and the next call would fail.
+            headers["Connection"] = "close"
         self._client = openai.AsyncOpenAI(
             base_url=server.url,
             api_key=server.key or "none",
