@@ -39,9 +39,8 @@ def open_recording(name: str | Path) -> Session:
     if Path(name).is_file() or Path(name).suffix:
         return load_session(name)
     if not (path := recordings().get(str(name).lower().removeprefix(PREFIX))):
-        raise BadInput(
-            f"'{name}' is neither a file nor a shipped recording. {nearest(str(name), recordings())}"
-        )
+        advice = nearest(str(name), recordings())
+        raise BadInput(f"'{name}' is neither a file nor a shipped recording. {advice}")
     return load_session(path)
 
 

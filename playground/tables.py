@@ -151,7 +151,8 @@ def _checked(
     if header and not columns.hits(header):
         raise BadInput(
             f"{name} has none of the columns {', '.join(columns.known)}. It starts with: "
-            f"{one_line(', '.join(header), 100)}. Add a header, or map one with --column OURS=THEIRS."
+            f"{one_line(', '.join(header), 100)}. "
+            "Add a header, or map one with --column OURS=THEIRS."
         )
     if not rows:
         raise BadInput(f"{name} has no rows.")

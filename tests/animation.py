@@ -30,7 +30,9 @@ async def frames(name):
             await pilot.pause()
             strips = screen._compositor.render_strips()
             base = screen.styles.background
-            found.append(([row_of(s.apply_filter(colours, base).simplify()) for s in strips], seconds))
+            found.append(
+                ([row_of(s.apply_filter(colours, base).simplify()) for s in strips], seconds)
+            )
 
         screen._going.set()
         for step in range(1, screen.recording.steps + 1):
@@ -83,7 +85,8 @@ def animation(screens):
         place = f'transform="translate(0 {y * HEIGHT:.1f})" visibility="{values[-1]}"'
         groups.append(f"<g {place}>{timing * (len(turns) > 1)}{row}</g>\n")
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {COLUMNS * WIDTH:g} {ROWS * HEIGHT:g}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" '
+        f'viewBox="0 0 {COLUMNS * WIDTH:g} {ROWS * HEIGHT:g}" '
         'font-family="Menlo, \'DejaVu Sans Mono\', Consolas, monospace" font-size="14">\n'
         f"<style>text {{ white-space: pre }}</style>\n{''.join(groups)}</svg>\n"
     )

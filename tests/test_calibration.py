@@ -36,7 +36,12 @@ def test_the_worked_example_needs_no_model(cli, server):
     assert found["signals"] == ["weak-agreement", "position-bias", "length-bias"]
     assert (result.status, server.requests, Path("sessions").exists()) == (1, [], False)
     shown = " ".join(cli("calibrate", *worked()).out.split())
-    for said in ("Exact 60% 31% to 83% 10", "leans to slot A", "Confusion", "only for answers like"):
+    for said in (
+        "Exact 60% 31% to 83% 10",
+        "leans to slot A",
+        "Confusion",
+        "only for answers like",
+    ):
         assert said in shown
 
 
@@ -111,7 +116,11 @@ async def test_the_confusion_matrix_matches_too(data):
         ("answer,criterion,human\ncat,Has a cat?,yes\ncat,Has a dog?,no", "", "Has a"),
         ("context,answer,human\nA b.,A b.,supported\nA b.,C d.,unsupported", "", "claims:"),
         ("answer,human\nGrade 3,3\nGrade 2,2", "--rubric graded-explanation", "grade:"),
-        ("answer,human,judge\nSorry credit,1,0\nNo,0,1", "--rubric rubric.toml --critic ollama:a", ""),
+        (
+            "answer,human,judge\nSorry credit,1,0\nNo,0,1",
+            "--rubric rubric.toml --critic ollama:a",
+            "",
+        ),
     ],
 )
 def test_each_kind_of_rating_meets_its_own_kind_of_answer(cli, server, table, flags, asked):

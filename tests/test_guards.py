@@ -127,7 +127,9 @@ def test_a_key_reaches_no_endpoint_but_its_own(cli, server, monkeypatch, model, 
 def test_a_key_that_a_server_echoes_is_written_nowhere(cli, server, model, status):
     endpoints(server)
     server.drafts(GOOD)
-    server.critic = lambda s: Reply(verdict(s).replace("It has", s.headers["authorization"]), status)
+    server.critic = lambda s: Reply(
+        verdict(s).replace("It has", s.headers["authorization"]), status
+    )
     results = [cli(f"run --rubric rubric.toml --critic {model} --session s.toml --json")]
     results += [cli(f"export s.toml --to {kind}") for kind in ("md", "html", "promptfoo")]
     assert "planted" not in str(results) + Path("s.toml").read_text()

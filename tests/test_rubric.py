@@ -140,7 +140,9 @@ def test_every_published_scale_becomes_a_rubric(data):
     assert len(rows) == 40
 
 
-@given(st.lists(st.sampled_from(["- ", "1: ", "2. ", "# ", "  ", "[ ] "]) | st.text() | st.just("\n")))
+@given(
+    st.lists(st.sampled_from(["- ", "1: ", "2. ", "# ", "  ", "[ ] "]) | st.text() | st.just("\n"))
+)
 def test_any_pasted_text_is_a_rubric_or_a_message(parts):
     try:
         assert parse_rubric(rubric_text(*read_list("".join(parts)))).asks_critic

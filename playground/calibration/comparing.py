@@ -172,12 +172,13 @@ def _require_scale(session: Session, test: Calibration, items: list[Item]) -> No
             continue
         if not scale:
             raise BadInput(
-                f"{_where(session, item.row)}: the ratings are grades, so they need a rubric with a [scale]."
+                f"{_where(session, item.row)}: the ratings are grades, "
+                "so they need a rubric with a [scale]."
             )
         if not min(scale) <= (item.human or 0) <= max(scale):
             raise BadInput(
-                f"{_where(session, item.row)}, column human: {item.human:g} is outside the rubric's "
-                f"scale of {min(scale)} to {max(scale)}."
+                f"{_where(session, item.row)}, column human: {item.human:g} is outside "
+                f"the rubric's scale of {min(scale)} to {max(scale)}."
             )
 
 

@@ -164,7 +164,8 @@ def _pairs(report: Report) -> list[RenderableType]:
         return []
     value, interval = figure_words("share", share(pairs.same_slot, pairs.n))
     a, b = pairs.always
-    said = f"{pairs.same_slot} of {count(pairs.n, 'pair')} got the same slot twice: {value} ({interval})."
+    said = f"{pairs.same_slot} of {count(pairs.n, 'pair')} got the same slot twice: "
+    said += f"{value} ({interval})."
     if a != b:
         chance = ", which could be chance" * (sign_test(a, b) >= 0.05)
         said += f" It leans to slot {'AB'[b > a]}: A {a} times and B {b}{chance}."
@@ -223,7 +224,8 @@ def _notes(report: Report) -> list[str]:
     elif report.seen:
         agreed = sum(item.gap == 0 for item in report.seen)
         notes.append(
-            f"Counted apart: it agrees with {agreed} of {len(report.seen)} labels given with its verdict in view."
+            f"Counted apart: it agrees with {agreed} of {len(report.seen)} "
+            "labels given with its verdict in view."
         )
     return [*notes, f"This holds only for answers like those in {report.name}."]
 
@@ -232,11 +234,8 @@ def disagreement_line(report: Report, item: Item) -> Text:
     said = f"person {rating_word(item, item.human)}, judge {rating_word(item, item.judge)}"
     draft = report.session.get(Draft, item.row.draft).text if item.row.draft else ""
     line = Text.assemble(plain(f"{one_line(item.row.name, 24)}  ", QUIET), (said, WARN))
-    return line.append_text(
-        plain(
-            f"  {one_line(item.question if item.about != 'pass' else '', 40) or one_line(draft, 40)}"
-        )
-    )
+    question = item.question if item.about != "pass" else ""
+    return line.append_text(plain(f"  {one_line(question or draft, 40)}"))
 
 
 def disagreement_view(report: Report, item: Item) -> RenderableType:

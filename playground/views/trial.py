@@ -25,11 +25,12 @@ def prompt_name(setup: Setup) -> str:
 def headline(trial: Trial) -> Text:
     mean, passed = scores(trial.cases)
     written = " (model-written)" * trial.collection.model_written
-    said = plain(f"{trial.collection.name}{written} · {prompt_name(trial.setup)}", "bold")
+    said = plain(f"{trial.collection.name}{written}", "bold")
+    said.append(f" · {len(trial.judged)} of {len(trial.cases)} judged", f"not bold {QUIET}")
     if trial.judged:
         rate = figure_words("share", passed)[0]
         said.append(f" · mean {score(mean.value)} · {rate} pass", ACCENT)
-    return said.append(f" · {len(trial.judged)} of {len(trial.cases)} judged", QUIET)
+    return said.append_text(plain(f" · {prompt_name(trial.setup)}"))
 
 
 def case_cells(case: Case, width: int) -> list[Text]:

@@ -17,7 +17,9 @@ async def test_an_edit_asks_one_question_for_each_draft_and_shows_the_flips(serv
         server.requests.clear()
         await user.edit_rubric(CASH)
         assert [list(seen.questions) for seen in server.requests] == [["c2"], ["c2"]]
-        await user.sees("↺ reused", "By v2", "v2 against v1: 1 flip; agrees with your labels 1 of 1")
+        await user.sees(
+            "↺ reused", "By v2", "v2 against v1: 1 flip; agrees with your labels 1 of 1"
+        )
         await user.press("ctrl+g", "right", "right", "right", "right")
         await user.sees("✗→✓ ⚑", "It has the word refund.", "Before, by v1")
         await user.press("enter", "f")
@@ -30,7 +32,9 @@ async def test_history_compares_and_reverts_without_a_call(server):
         await user.edit_rubric(CASH)
         server.requests.clear()
         await user.press("v")
-        await user.sees('- question = "Does it offer credit?"', '+ question = "Does it say refund?"')
+        await user.sees(
+            '- question = "Does it offer credit?"', '+ question = "Does it say refund?"'
+        )
         await user.press("up", "r")
         assert (user.session.rubric.text, server.requests) == (RUBRIC, [])
         await user.sees("Refund v3")
@@ -118,7 +122,9 @@ async def test_a_large_rerun_says_its_size_first(server):
 async def test_a_rubric_from_a_list_shows_each_passing_answer_to_flip():
     async with started() as user:
         await user.press("escape")
-        await user.answer("I", "- [ ] Is it loud?\n- [ ] Is any disallowed content present?", "ctrl+s")
+        await user.answer(
+            "I", "- [ ] Is it loud?\n- [ ] Is any disallowed content present?", "ctrl+s"
+        )
         await user.sees("yes Is it loud?", "no  Is any disallowed")
         await user.press("space", "ctrl+s", "ctrl+s")
         assert [c.expect for c in user.session.rubric.criteria] == ["no", "no"]

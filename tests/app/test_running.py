@@ -17,9 +17,9 @@ async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
         await user.sees("Author", "Critic", "Revision", "will appear here", "refund on headphones")
         assert not Path("sessions").exists()
         await user.press("ctrl+r")
-        await user.sees("✓ pass · 10.0", "[+Sorry, no]", "saved", "1 ✗ 3.3", "2 ✓ 10.0")
+        await user.sees("✓ pass · 10.0", "[+Sorry, no]", "saved", "1 ✗ 2.5", "2 ✓ 10.0")
         await user.press("left", "w")
-        await user.sees("✗ fail · 3.3", "Fix: Start with", "Sorry, no refund is possible, but")
+        await user.sees("✗ fail · 2.5", "Fix: Add that", "Sorry, no refund is possible, but")
     (path,) = Path("sessions").glob("*.toml")
     async with started(str(path)) as user:
         await user.sees("✓ pass · 10.0")
