@@ -26,7 +26,9 @@ def text_of(page):
     return PAGES[page].read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["rubrics", "calibration", "test-sets", "teaching", "commands"])
+@pytest.mark.parametrize(
+    "page", ["README", "rubrics", "calibration", "test-sets", "teaching", "commands"]
+)
 def test_the_examples_run(page, cli, capsys):
     ran = 0
     for language, title, text in BLOCK.findall(text_of(page)):
