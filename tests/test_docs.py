@@ -61,8 +61,9 @@ def test_the_config_example_loads():
     ],
 )
 def test_the_keys_are_those_of_the_screen(page, screen):
-    cells = re.findall(r"^\| ((?:`[^`]+` )+)\|", text_of(page), re.MULTILINE)
-    listed = {key for cell in cells for key in re.findall(r"`([^` ]{1,6})`", cell)}
+    tables = "".join(re.findall(r"^\| Key \|.*\n(?:\|.*\n)+", text_of(page), re.MULTILINE))
+    cells = re.findall(r"^\| ((?:`[^`]+` )+)\|", tables, re.MULTILINE)
+    listed = {key for cell in cells for key in re.findall(r"`([^` ]+)`", cell)}
     keys = {action.key for action in screen.actions() if action.key}
     assert listed and listed <= keys
     if screen is MainScreen:

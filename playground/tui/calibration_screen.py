@@ -8,7 +8,7 @@ from textual.widgets import OptionList, Static
 
 from playground.calibration.comparing import Item, now
 from playground.calibration.report import Report
-from playground.records import Calibration, Collection
+from playground.records import Calibration, Draft, Label
 from playground.tui.actions import calibrating, common
 from playground.tui.page import Line, Page, footer, quiet
 from playground.views.marks import plain
@@ -40,12 +40,13 @@ class CalibrationScreen(Page):
 
     @classmethod
     def for_session(cls, page: Page) -> "CalibrationScreen":
-        """Opens on the latest test, or on a set that was opened since and waits for ratings."""
-        tests = page.session.all(Calibration)[-1:]
-        sets = [c.id for c in page.session.all(Collection) if c.kind == "ratings"][-1:]
-        if tests and (not sets or sets[0] < tests[0].id):
-            return cls(tests[0])
-        return cls(now(page.session, tuple(sets), recorded=True))
+        """Opens on the latest test, or on the set that has been rated blind since."""
+        session = page.session
+        tests, blind = session.all(Calibration), [x for x in session.all(Label) if x.blind]
+        if tests and not (blind and blind[-1].id > tests[-1].id):
+            return cls(tests[-1])
+        rated = session.task_of(session.get(Draft, blind[-1].draft)).collection if blind else None
+        return cls(now(session, (rated,) if rated else (), recorded=True))
 
     def compose(self) -> ComposeResult:
         yield self._top
