@@ -99,7 +99,8 @@ class Grid:
             parts.append(line + f", {count(verdicts, 'verdict')} changed" * bool(verdicts))
         now, before = (self._agreement(side) for side in ("now", "before"))
         if now:
-            line = f"agrees with your labels {sum(now.values())} of {len(now)}"
+            line = f"{'agrees' if parts else 'Agrees'} with your labels"
+            line += f" {sum(now.values())} of {len(now)}"
             if shared := [agreed for point, agreed in before.items() if point in now]:
                 line += f", was {sum(shared)}" + f" of {len(shared)}" * (len(shared) != len(now))
             parts.append(line)

@@ -16,12 +16,12 @@ from playground.views.report import disagreement_line, disagreement_view, report
 
 LISTED = 200
 START = """\
-A critic that nobody checked is an opinion. Test it against people's ratings:
+A critic that nobody checked is an opinion. Test it against people:
 
   r   rate answers yourself, blind: 10 to 30 are a start
-  o   open a spreadsheet, JSON or a session with ratings, or with answers to rate
+  o   open a spreadsheet, JSON or a session, rated or not
 
-A table needs the columns answer and human, and may have task, context and more."""
+A table's main columns are answer, human, task and context."""
 
 
 class CalibrationScreen(Page):

@@ -143,11 +143,11 @@ class RatingScreen(Page):
         ask = Ask(
             "That was the last", "Your ratings are saved.", "See the report", "Undo the last one"
         )
-        if await self.app.push_screen_wait(ask) == 0:
+        if await self.app.push_screen_wait(ask) == 1:
+            self.undo()
+        else:
             await self.app.pop_screen()
             self._finished()
-        else:
-            self.undo()
 
     def undo(self) -> None:
         if not self._at:

@@ -25,7 +25,7 @@ def _theme(name: str, dark: bool, colours: str) -> Theme:
             "border-blurred": frame,
             "footer-background": panel,
             "footer-key-foreground": primary,
-            "block-cursor-background": f"{primary} 28%",
+            "block-cursor-background": f"{primary} 20%",
             "block-cursor-foreground": text,
             "block-cursor-text-style": "none",
             "block-cursor-blurred-background": f"{primary} 10%",
@@ -39,9 +39,9 @@ def _theme(name: str, dark: bool, colours: str) -> Theme:
 THEMES = {
     name: _theme(name, "dark" in name, colours)
     for name, colours in {
-        "playground-dark": "#14161d #1f2330 #dde1ec #8f98b0 #3b4258 #a99bff #6fdc9a #ff7d8a "
+        "playground-dark": "#14161d #1f2330 #dde1ec #a0a8bf #3b4258 #a99bff #6fdc9a #ff7d8a "
         "#f2c56b #6fd0e8",
-        "playground-light": "#fcfbf8 #eceae3 #23252e #666b7a #c2c0b8 #5b45d6 #127a42 #c3283c "
+        "playground-light": "#fcfbf8 #eceae3 #23252e #565b6a #c2c0b8 #5b45d6 #127a42 #c3283c "
         "#8f6200 #0a6c8a",
         "projector-dark": "#000000 #1c1c1c #ffffff #d0d0d0 #b0b0b0 #ffe600 #4dff88 #ff8080 "
         "#ffd24d #66e6ff",

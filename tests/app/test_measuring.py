@@ -10,7 +10,8 @@ from tests.app.driver import SMALL, WIDE, started
 from tests.kit import BAD, GOOD, RUBRIC, write
 
 
-async def test_blind_rating_hides_the_critic_until_the_end(server):
+@pytest.mark.parametrize("leave", ["enter", "escape"])
+async def test_blind_rating_hides_the_critic_until_the_end(server, leave):
     write("answers.csv", f'answer\n"{GOOD}"\n{BAD}\nSorry then.\n')
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
         await user.press("ctrl+l")
@@ -24,7 +25,7 @@ async def test_blind_rating_hides_the_critic_until_the_end(server):
         await user.sees("1 of 2", BAD)
         await user.press("f", "p")
         assert server.requests == []
-        await user.press("enter")
+        await user.press(leave)
         await user.sees("67%", "weak-agreement")
         labels = [user.session.labels(d, True)["pass"].value for d in user.session.all(Draft)]
         assert labels == [1, 0, 1]
