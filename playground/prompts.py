@@ -5,7 +5,8 @@ Changing the critic's wording changes the key of each answer, so old answers are
 
 import hashlib
 
-AUTHOR = "You are a careful writer. Reply with what the task asks for, and nothing else."
+# A small author takes "say what the task asks for" to mean that it should restate the task.
+AUTHOR = "You are a careful writer. Do the task, and reply with your answer only."
 
 # No tags here: a small author answers them with tags of its own, and then repeats those.
 AUTHOR_CONTEXT = """\
