@@ -88,7 +88,8 @@ def animation(screens):
         f'<svg xmlns="http://www.w3.org/2000/svg" '
         f'viewBox="0 0 {COLUMNS * WIDTH:g} {ROWS * HEIGHT:g}" '
         'font-family="Menlo, \'DejaVu Sans Mono\', Consolas, monospace" font-size="14">\n'
-        f"<style>text {{ white-space: pre }}</style>\n{''.join(groups)}</svg>\n"
+        "<style>text { white-space: pre } path { shape-rendering: crispEdges }</style>\n"
+        f"{''.join(groups)}</svg>\n"
     )
 
 
