@@ -53,7 +53,7 @@ def first_frame(terminal):
 
 
 def ratings(rows, recorded=False):
-    cells = (f"{(BAD, GOOD)[n % 2][:6]} {n},{n % 3 > 0}" for n in range(rows))
+    cells = (f"{(BAD, GOOD)[n % 2][:5]} {n},{n % 3 > 0}" for n in range(rows))
     lines = (f"{row},{n % 5 > 0}" if recorded else row for n, row in enumerate(cells))
     return write(f"{rows}.csv", "\n".join(["answer,human" + ",judge" * recorded, *lines]))
 
@@ -129,7 +129,7 @@ def one_round(server):
     server.critic = lambda seen: Reply(verdict(seen), delay=DELAY)
 
     def step(terminal):
-        """Until the round's end and the word "saved" have both been drawn."""
+        """From the key until the round's end has been drawn."""
         terminal.rest(0.5)
         pressed = terminal.press(STEP)
         terminal.until("esc stops")
@@ -169,6 +169,7 @@ BENCHMARKS = {"start": start, "batch": batch, "stream": stream, "round": one_rou
 
 def main(*names):
     sys.stdout.reconfigure(line_buffering=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or only our side is compiled at each start
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), Server() as server:
             os.environ.update(KEYS, ANTHROPIC_BASE_URL=server.url, NO_PROXY="127.0.0.1")
