@@ -1,5 +1,5 @@
 import sys
 
-from playground.cli.main import main
+from playground.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,5 +1,7 @@
 """The entry point: parses the command line, and turns the result into an exit status."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -25,3 +27,10 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INTERRUPTED
     return status
+
+
+def program() -> int:
+    # Imports make many objects and little garbage, so collecting slows both start and exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    return main()

@@ -10,6 +10,7 @@ from typing import Any
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.reactive import Reactive
 from textual.screen import Screen
 
 from playground.bench import Bench
@@ -37,6 +38,9 @@ class PlaygroundApp(App[None]):
         Binding("ctrl+q", "quit", "Quit", show=False, priority=True),
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True),
     ]
+    # Assigned later, each would have all the styles parsed again before the first frame.
+    theme = Reactive("playground-dark")
+    ansi_theme_dark = Reactive(terminal_colours(THEMES["playground-dark"]))
 
     def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = 2) -> None:
         super().__init__()
@@ -51,7 +55,7 @@ class PlaygroundApp(App[None]):
         bench.listeners.append(self._take)
         for theme in THEMES.values():
             self.register_theme(theme)
-        self.theme = "playground-dark"
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def on_mount(self) -> None:
         self.push_screen(self._first())

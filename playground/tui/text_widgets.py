@@ -37,13 +37,16 @@ class TextView(ScrollView, can_focus=True):
         self.text = Text()
         self._rows: list[tuple[int, int]] = []
         self._width = 0
+        self._followed: float | None = None  # where the stream last scrolled it to
 
     def show(self, text: Text, *, streaming: bool = False, reveal: int | None = None) -> None:
         if "\t" in text.plain:
             text.expand_tabs(4)
         if text == self.text and text.style == self.text.style and reveal is None:
             return
-        at_end = self.scroll_y >= self.max_scroll_y
+        # A pane that has shrunk is short of its end, though nobody scrolled it.
+        following, self._followed = self.scroll_y == self._followed, None
+        at_end = following or self.scroll_y >= self.max_scroll_y
         kept = self._rows[:-3]  # the last words may move as the stream adds to them
         restart = self._rows[len(kept)][0] if self._rows else 0
         grows = text.plain.startswith(self.text.plain[: self._rows[-1][0] if self._rows else 0])
@@ -54,8 +57,9 @@ class TextView(ScrollView, can_focus=True):
             row = next((n for n, (_, end) in enumerate(self._rows) if end > reveal), 0)
             if not self.scroll_y <= row < self.scroll_y + self.size.height:
                 self.scroll_to(y=max(0, row - 2), animate=False)
-        elif streaming and at_end:
+        elif (streaming and at_end) or (following and grows):
             self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
+            self._followed = self.scroll_y if streaming else None
         elif not (grows or same):
             self.scroll_home(animate=False, immediate=True)
 

@@ -38,6 +38,17 @@ async def test_the_draft_streams_and_escape_keeps_what_came(server, size):
         await user.sees("First half.", "cancelled", "Stopped.")
 
 
+async def test_a_long_stream_is_followed_to_its_last_word_though_the_pane_shrinks(server):
+    text, gate = "".join(f"Row {n:03}\n" for n in range(200)), threading.Event()
+    server.drafts(Reply(text, piece=8, gate=gate))
+    async with started("--rubric rubric.toml --revisions 0") as user:
+        await user.pilot.press("ctrl+r")
+        await user.sees("Row 099")
+        await user.pilot.resize_terminal(140, 30)
+        gate.set()
+        await user.sees("Row 199")
+
+
 async def test_the_verdict_streams_as_findings_and_quitting_saves(server):
     server.critic = lambda seen: Reply(verdict(seen) + " " * 40, gate=threading.Event())
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
