@@ -78,7 +78,8 @@ class RubricEditor(Dialog[Rubric]):
         for row, line in enumerate(self._editor.document.lines):
             if self._find and (column := line.find(self._find)) >= 0:
                 place = row, column + len(self._find.removesuffix("?"))
-                self.call_after_refresh(self._editor.move_cursor, place, center=True)
+                self._editor.move_cursor(place)
+                self.call_after_refresh(self._editor.scroll_cursor_visible, center=True)
                 break
         self._review()
 
