@@ -103,12 +103,13 @@ def stream(server):
             terminal.until("Revision")
             terminal.rest(3)
             idle = keys(terminal, ord("一"))
+            began.clear()
             terminal.press(RUN)
             terminal.until("customer")
             terminal.press(EDIT_TASK)
             terminal.rest(0.5)
             busy = keys(terminal, ord("一") + 100)
-            return terminal.until("FINISH") - began[-1], busy, idle
+            return terminal.until("FINISH") - began[0], busy, idle
 
     server.author = author
     ((seconds, busy, idle),) = alternating(3, once)
