@@ -64,6 +64,8 @@ def test_a_file_as_people_save_it_gives_the_clean_files_report(cli, name):
         ("a.csv", "human,judge\n\npass,fail\npas,fail", "row 4, column human: 'pas'"),
         ("a.csv", "human,judge\n3,2\n2,good", "row 3, column judge"),
         ("a.csv", "human,judge,words\n3,2,many", "row 2, column words"),
+        ("a.csv", "id,human,judge\na,3,2\nb,2,2\nTotal,5,4", "row 4, column id: 'Total'"),
+        ("a.csv", "id,human,judge\na,3,2\nb,2,2\naverage:,2.5,2", "reads as a summary"),
         ("a.csv", "first,second\nA,C", "row 2, column second"),
         ("a.csv", "answer,human\nYes, it is,pass", "row 2: it has 3 cells"),
         ("a.csv", 'answer,human\n"open,pass\nb,fail', "not closed"),

@@ -22,6 +22,7 @@ _WORDS = {
     **dict.fromkeys(("pass", "passed", "yes", "y", "true", "supported"), 1),
     **dict.fromkeys(("fail", "failed", "no", "n", "false", "unsupported"), 0),
 }
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d{1,6}([.,]\d+)?")
 Source = Table | tuple[str, Session]
 
@@ -113,6 +114,10 @@ def parse_ratings(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, lis
     )
     for number, cells in table.rows:
         cell = _Cells(table, number, cells)
+        if _SUMMARY.fullmatch(cell.text("id")):
+            raise table.refusal(
+                number, "id", f"'{cell.text('id')}' reads as a summary. Remove or rename the row."
+            )
         row = Row(
             collection=0,
             name=cell.text("id") or f"row {number}",
