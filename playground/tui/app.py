@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
@@ -12,6 +13,7 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.widgets import TextArea
 
 from playground.bench import Bench
 from playground.errors import BadInput
@@ -47,6 +49,7 @@ class PlaygroundApp(App[None]):
         self.bench, self._first, self.revisions = bench, first, revisions
         self.status = self.doing = ""
         self.last_key = ""
+        self.typed = 0.0  # when a character was last typed in an editor
         self.unapplied: str | None = None  # what was typed in the rubric editor
         self.running: asyncio.Task[Any] | None = None
         self.after_job: Callable[[], None] | None = None
@@ -77,6 +80,8 @@ class PlaygroundApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.last_key = event.key
+            if event.is_printable and isinstance(self.focused, TextArea):
+                self.typed = time.monotonic()
             if isinstance(self.screen, Page) and self.screen.has_class("presenting"):
                 self.screen.redraw_soon()
         elif isinstance(event, events.Paste) and not event.is_forwarded:

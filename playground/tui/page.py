@@ -1,5 +1,6 @@
 """What every full screen shares: a table of actions that gives it keys, a palette and help."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import isawaitable
@@ -109,7 +110,11 @@ class Page(Screen[None]):
 
     def _redraw(self) -> None:
         self.stale = False
-        if self.is_current and self.is_running and self.children:
+        # A frame holds up a key that comes meanwhile. So while someone types over a stream, it
+        # is drawn just after each key, and not when the next is due.
+        if self.playground.running and self.FRAME < time.monotonic() - self.playground.typed < 0.25:
+            self.redraw_soon()
+        elif self.is_current and self.is_running and self.children:
             self.draw()
 
     def on_screen_resume(self) -> None:

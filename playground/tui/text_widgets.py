@@ -1,8 +1,9 @@
 """Widgets that show or edit outside text exactly, and safely."""
 
 from rich.cells import chop_cells
+from rich.style import Style
 from rich.text import Span, Text
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widgets import TextArea
@@ -37,6 +38,7 @@ class TextView(ScrollView, can_focus=True):
         self.text = Text()
         self._rows: list[tuple[int, int]] = []
         self._width = 0
+        self._base = Style()
         self._followed: float | None = None  # where the stream last scrolled it to
 
     def show(self, text: Text, *, streaming: bool = False, reveal: int | None = None) -> None:
@@ -73,8 +75,12 @@ class TextView(ScrollView, can_focus=True):
         if self.scrollable_content_region.width != self._width:
             self._lay_out([], 0)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # to work it out costs more than to draw a line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        base, row = self.rich_style, y + self.scroll_offset.y
+        base, row = self._base, y + self.scroll_offset.y
         if row >= len(self._rows):
             return Strip.blank(self.size.width, base)
         start, end = self._rows[row]
