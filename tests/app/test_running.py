@@ -49,6 +49,17 @@ async def test_a_long_stream_is_followed_to_its_last_word_though_the_pane_shrink
         await user.sees("Row 199")
 
 
+async def test_a_stream_is_still_drawn_while_someone_types(server):
+    gate = threading.Event()
+    server.drafts(Reply("First half. Other half. ", piece=12, gate=gate))
+    async with started("--rubric rubric.toml --revisions 0") as user:
+        await user.pilot.press("ctrl+r")
+        await user.sees("First half. ▌")
+        await user.pilot.press("f2", *"Typed")
+        gate.set()
+        await user.sees("Typed", "Other half.")
+
+
 async def test_the_verdict_streams_as_findings_and_quitting_saves(server):
     server.critic = lambda seen: Reply(verdict(seen) + " " * 40, gate=threading.Event())
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
