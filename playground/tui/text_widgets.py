@@ -3,6 +3,7 @@
 from rich.cells import chop_cells
 from rich.style import Style
 from rich.text import Span, Text
+from textual.binding import Binding
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -99,6 +100,11 @@ class TextView(ScrollView, can_focus=True):
 class Editor(TextArea):
     """Draws control characters as pictures, and gives unedited text back exactly as it came."""
 
+    BINDINGS = [
+        Binding("ctrl+home", "cursor_top", "Start of the text", show=False),
+        Binding("ctrl+end", "cursor_bottom", "End of the text", show=False),
+    ]
+
     def __init__(
         self, text: str = "", *, id: str | None = None, toml: bool = False, placeholder: str = ""
     ) -> None:
@@ -120,6 +126,12 @@ class Editor(TextArea):
     def load(self, text: str) -> None:
         self.load_text(text)
         self._given, self._loaded = text, self.text
+
+    def action_cursor_top(self) -> None:
+        self.move_cursor((0, 0))
+
+    def action_cursor_bottom(self) -> None:
+        self.move_cursor(self.document.end)
 
     def get_line(self, line_index: int) -> Text:
         return Text(printable(self.document.get_line(line_index)), end="", no_wrap=True)

@@ -220,3 +220,10 @@ def test_a_crash_prints_no_key_and_exits_with_an_error(monkeypatch, capsys):
     (app := build()).run(headless=True)
     printed = "".join(capsys.readouterr())
     assert (app.return_code, "Lost [key]" in printed, "planted" in printed) == (1, True, False)
+
+
+async def test_ctrl_home_and_ctrl_end_reach_the_ends_of_an_editor(server):
+    async with started() as user:
+        await user.answer("ctrl+o", "one\ntwo\nthree", "ctrl+home")
+        await user.press("a", "ctrl+end", "z")
+        assert user.app.focused.text == "aone\ntwo\nthreez"
