@@ -2,6 +2,10 @@
 
 import contextlib
 
+# Loaded here, or the first test's wait for the screen would compete with their import.
+import anthropic  # noqa: F401
+import openai  # noqa: F401
+
 from playground.cli import app as app_command
 from playground.cli import replay as replay_command
 from playground.cli.arguments import parse
@@ -75,7 +79,7 @@ class Driver:
 
     async def sees(self, *texts):
         with contextlib.suppress(TimeoutError):
-            await until(lambda: all(text in self.screen for text in texts), 10)
+            await until(lambda: all(text in self.screen for text in texts), 25)
         assert all(text in self.screen for text in texts), f"{texts} not in:\n{self.screen}"
 
     @property
