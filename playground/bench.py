@@ -149,9 +149,13 @@ class Bench:
         same = (t for t in reversed(self.session.tasks) if replace(t, id=0, at=None) == task)
         return next(same, None) or self.add(task)
 
-    async def each(self, items: Iterable[T], work: Callable[[T], Awaitable[object]]) -> None:
-        """Works through the items, `jobs` at a time. A wrong key is found once, not once each."""
+    async def each(
+        self, items: Iterable[T], work: Callable[[T], Awaitable[object]], *models: str
+    ) -> None:
+        """Works through the items, `jobs` at a time, on these models or else the critic."""
         queue = iter(items)
+        # A local model takes one call at a time, so items begun together would all finish late.
+        serial = all(map(names.is_local, models or [self.session.setup.critic]))
 
         async def worker() -> None:
             for item in queue:
@@ -161,7 +165,7 @@ class Bench:
         self.batches += 1
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(self.jobs):
+                for _ in range(1 if serial else self.jobs):
                     group.create_task(worker())
         except* BadInput as errors:
             raise errors.exceptions[0] from None

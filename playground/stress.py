@@ -117,4 +117,5 @@ async def run_stress(bench: Bench, stress: Stress) -> None:
 
     await bench.each(texts, vary)
     criteria = (f"c{n}" for n in range(1, len(stress.rubric.criteria) + 1))
-    await bench.each([about for about in criteria if 1 in stress.repeats(about)], damage)
+    met = [about for about in criteria if 1 in stress.repeats(about)]
+    await bench.each(met, damage, bench.session.setup.author, bench.session.setup.critic)

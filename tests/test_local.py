@@ -1,5 +1,6 @@
 """The local provider, on the real SmolLM2-135M. It judges at chance, so no test trusts it."""
 
+import asyncio
 import json
 import os
 import signal
@@ -134,3 +135,18 @@ def test_among_several_files_the_usual_one_is_taken_or_the_user_is_asked():
     assert choose_file("a/b", ["x.Q8_0.gguf", "x.Q4_K_M.gguf", "README.md"]) == "x.Q4_K_M.gguf"
     with pytest.raises(ValueError, match=r"as in local:a/b:x\.gguf"):
         choose_file("a/b", ["x.gguf", "y.gguf"])
+
+
+@pytest.mark.parametrize(
+    ("models", "order"), [(("local", TINY), "aabb"), (("local", "claude-haiku-5-5"), "abab")]
+)
+async def test_a_batch_on_local_models_alone_finishes_an_item_before_the_next(bench, models, order):
+    steps = []
+
+    async def work(item):
+        steps.append(item)
+        await asyncio.sleep(0)
+        steps.append(item)
+
+    await bench.each("ab", work, *models)
+    assert "".join(steps) == order

@@ -223,7 +223,7 @@ async def run_cases(
         progress(done := done + 1, len(tasks))
 
     progress(0, len(tasks))
-    await bench.each(tasks, run)
+    await bench.each(tasks, run, bench.session.setup.author, bench.session.setup.critic)
 
 
 async def rescore(bench: Bench, trial: Trial) -> None:

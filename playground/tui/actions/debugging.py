@@ -107,7 +107,9 @@ async def second_opinion(screen: "MainScreen") -> None:
         await _watch(screen, Read(f"Second opinion on draft {screen.view.number(draft)}", view))
         bench.listeners.append(follow)
         try:
-            await bench.each((first, second), lambda name: judge_draft(bench, draft, critic=name))
+            await bench.each(
+                (first, second), lambda name: judge_draft(bench, draft, critic=name), first, second
+            )
         finally:
             bench.listeners.remove(follow)
 
