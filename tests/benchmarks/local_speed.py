@@ -7,6 +7,7 @@ process of its own, with no server, SDK or session between. Loading is left out 
 """
 
 import asyncio
+import contextlib
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -33,7 +34,9 @@ async def ours():
 
 
 def direct(calls):
-    runtime, started, timings = serve("local", "unused"), time.monotonic(), []
+    with contextlib.redirect_stdout(None):
+        runtime = serve("local", "unused")
+    started, timings = time.monotonic(), []
     for call in calls:
         messages = [{"role": "system", "content": call.system}]
         messages += [{"role": turn.role, "content": turn.text} for turn in call.messages]
