@@ -6,16 +6,16 @@ from pydantic import Field, field_validator
 
 from playground import drafts, limits
 from playground.bench import Bench
-from playground.calibration.ratings import COLUMNS, parse_ratings, take_in
+from playground.calibration.ratings import take_in, typed_ratings
 from playground.calibration.report import Report
 from playground.errors import BadInput, nearest
 from playground.files import read_text, shipped
 from playground.forms import Form, parse_form
 from playground.records import Calibration, Critique, Draft, Label, LessonStart, Setup
-from playground.rubric.form import Filled, parse_rubric
+from playground.rubric.form import Filled, Rubric, parse_rubric
 from playground.rubric.hints import hints_for
 from playground.session import Session
-from playground.tables import Columns, Table, parse_table
+from playground.tables import Table
 from playground.verdict import Verdict
 from playground.views.report import SIGNALS
 
@@ -99,9 +99,8 @@ class Lesson(Form):
     steps: tuple[Step, ...] = Field(min_length=1)
     moral: Filled
 
-    @property
-    def ratings(self) -> list[Table]:
-        return [parse_table(text, name, Columns(COLUMNS, {})) for name, text in self.tables.items()]
+    def ratings(self, rubric: Rubric) -> list[Table]:
+        return [typed_ratings(text, name, rubric) for name, text in self.tables.items()]
 
     def step(self, session: Session) -> int:
         """The position of the first step not done, or their number when all are."""
@@ -111,9 +110,7 @@ class Lesson(Form):
 
 def parse_lesson(text: str, source: str = "The lesson") -> Lesson:
     lesson = parse_form(Lesson, text, source)
-    rubric = parse_rubric(lesson.rubric, f"{source}, in its rubric")
-    for table in lesson.ratings:
-        list(parse_ratings(table, rubric))
+    lesson.ratings(parse_rubric(lesson.rubric, f"{source}, in its rubric"))
     return lesson
 
 
@@ -137,5 +134,5 @@ def set_up(bench: Bench, text: str) -> None:
     task = bench.set_task(rubric.task, rubric.context)
     for answer in lesson.answers:
         drafts.paste(bench, task, answer.strip())
-    for table in lesson.ratings:
+    for table in lesson.ratings(rubric):
         take_in(bench.session, table)

@@ -201,6 +201,11 @@ class Row(Record):
     first: int | None = None
     second: int | None = None
 
+    @property
+    def by_rubric(self) -> bool:
+        """Whether the rubric judges it. The other kinds bring a question of their own."""
+        return self.kind in ("pass", "grade")
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class RowAnswer(Record):

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from playground.records import (
     Answer,
+    Collection,
     Critique,
     Draft,
     Label,
@@ -109,6 +110,9 @@ class Session:
     def tasks(self) -> list[Task]:
         """The tasks that the user set, without those of a table."""
         return self.of(Task, None)
+
+    def sets(self, kind: Literal["ratings", "cases"]) -> list[Collection]:
+        return [each for each in self.all(Collection) if each.kind == kind]
 
     def task_of(self, draft: Draft) -> Task:
         return self.get(Task, draft.task)

@@ -183,7 +183,7 @@ def _require_scale(session: Session, test: Calibration, items: list[Item]) -> No
 
 
 def _require_material(session: Session, test: Calibration, row: Row) -> None:
-    rubric, whole = session.rubric_at(test.rubric), row.kind in ("pass", "grade")
+    rubric, whole = session.rubric_at(test.rubric), row.by_rubric
     if row.draft is None:
         wanted = "columns answer_a and answer_b" if row.kind == "pair" else "column answer"
         raise BadInput(

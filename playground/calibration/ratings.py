@@ -11,7 +11,7 @@ from playground.records import Collection, Draft, Label, Row, RubricVersion, Tas
 from playground.rubric.form import Rubric, format_named
 from playground.session import Session
 from playground.session_format import dump_record, load_session, shifted
-from playground.tables import Columns, Table, read_table
+from playground.tables import Columns, Table, parse_table, read_table
 from playground.text import one_line, word_count
 
 COLUMNS = (
@@ -41,6 +41,13 @@ def read_sources(paths: Sequence[Path], renames: Sequence[str] = ()) -> list[Sou
     return sources
 
 
+def typed_ratings(text: str, name: str, rubric: Rubric) -> Table:
+    """A table given as text, with every cell checked."""
+    table = parse_table(text, name, Columns(COLUMNS, {}))
+    list(parse_ratings(table, rubric))
+    return table
+
+
 def take_in(session: Session, source: Source) -> Collection:
     """The source as a set of the session's. The same content again is the same set."""
     if isinstance(source, Table):
@@ -49,14 +56,12 @@ def take_in(session: Session, source: Source) -> Collection:
         dumped = b"".join(map(dump_record, source[1].records))
         name, digest = source[0], hashlib.sha256(dumped).hexdigest()[:24]
     wanted = Collection(kind="ratings", name=Path(name).name, digest=digest)
-    known = (c for c in session.all(Collection) if replace(c, id=0, at=None) == wanted)
+    known = (c for c in session.sets("ratings") if (c.name, c.digest) == (wanted.name, digest))
     if earlier := next(known, None):
         return earlier
     if not isinstance(source, Table):
         return _merge(session, source[1], wanted)
-    parsed = list(
-        parse_ratings(source, session.rubric)
-    )  # all of it, so a bad cell leaves nothing behind
+    parsed = list(parse_ratings(source, session.rubric))  # so a bad cell leaves nothing behind
     collection = session.add(wanted)
     tasks: dict[tuple[str, ...], Task] = {}
     for row, task, answers in parsed:
@@ -131,15 +136,12 @@ def parse_ratings(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, lis
                 row, kind="pair", human=picks["human"], first=picks["first"], second=picks["second"]
             )
         else:
+            if graded or grounded:
+                row = replace(row, kind="grade" if graded else "claims")
+            elif row.criterion:
+                row = replace(row, kind="criterion")
             row = replace(
                 row,
-                kind="grade"
-                if graded
-                else "claims"
-                if grounded
-                else "criterion"
-                if row.criterion
-                else "pass",
                 human=cell.rating("human", graded),
                 judge=cell.rating("judge", graded),
                 words=cell.words(),

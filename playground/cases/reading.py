@@ -1,4 +1,4 @@
-"""Takes a table of cases into a session, and writes one back."""
+"""Takes a table of cases into a session."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -61,8 +61,8 @@ def cases_in(table: Table) -> list[Task]:
 def take_cases(session: Session, table: Table) -> Collection:
     """The table as a test set of the session's. The same content again is the same set."""
     cases = cases_in(table)
-    for earlier in session.all(Collection):
-        if (earlier.kind, earlier.digest) == ("cases", table.digest):
+    for earlier in session.sets("cases"):
+        if earlier.digest == table.digest:
             return earlier
     by_model = any(case.columns.get("source") == MODEL_WRITTEN for case in cases)
     name = Path(table.name).name

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -93,6 +93,12 @@ class Trial:
     @cached_property
     def judged(self) -> list[Case]:
         return [case for case in self.cases if case.verdict]
+
+    @property
+    def others(self) -> list["Trial"]:
+        """The trials of this set by other prompts or authors, in the order of their first use."""
+        tried = prompts_tried(self.session, self.collection)
+        return [replace(self, setup=s) for s in tried if prompt_of(s) != prompt_of(self.setup)]
 
     @property
     def by_format(self) -> dict[str, list[Case]]:

@@ -9,6 +9,7 @@ from playground.calibration.report import Report
 from playground.calibration.sheets import report_csv
 from playground.calibration.testing import defaults_of, prepare
 from playground.cli.headless import (
+    RESUME,
     check_output,
     deliver,
     interrupted,
@@ -42,7 +43,7 @@ async def _calibrate(args: Namespace) -> int:
     as_csv = args.output and args.output.suffix.lower() == ".csv"
     deliver(args, report_csv(report) if as_csv else report_view(report), report.to_dict())
     if stopped:
-        say("Stopped. To resume, run the same command with --session and that file.", WARN)
+        say(RESUME, WARN)
         return INTERRUPTED
     if report.error:
         say(report.error, WARN)

@@ -7,8 +7,9 @@ from fractions import Fraction
 from rich.console import Group
 
 from playground.cases.reading import cases_in, read_cases, take_cases, with_defaults
-from playground.cases.trial import Trial, check_cases, prompt_of, prompts_tried, run_cases
+from playground.cases.trial import Trial, check_cases, run_cases
 from playground.cli.headless import (
+    RESUME,
     check_output,
     deliver,
     interrupted,
@@ -47,14 +48,11 @@ async def _eval(args: Namespace) -> int:
             work = run_cases(bench, collection, revisions, fresh=args.fresh, progress=progress)
             stopped = await interrupted(work)
     trial = Trial(session, collection, session.setup, revisions)
-    others = [
-        s for s in prompts_tried(session, collection) if prompt_of(s) != prompt_of(trial.setup)
-    ]
-    earlier = (Trial(session, collection, setup, revisions) for setup in others[-1:])
-    compared = (comparison_view(before, trial, drafts=False) for before in earlier if before.judged)
+    earlier = [before for before in trial.others[-1:] if before.judged]
+    compared = (comparison_view(before, trial, drafts=False) for before in earlier)
     deliver(args, Group(trial_view(trial, CURES), *compared), trial.to_dict())
     if stopped:
-        say("Stopped. To resume, run the same command with --session and that file.", WARN)
+        say(RESUME, WARN)
         return INTERRUPTED
     if trial.error:
         say(trial.error, WARN)

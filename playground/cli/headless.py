@@ -26,6 +26,8 @@ from playground.verdict import Verdict
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
+RESUME = "Stopped. To resume, run the same command with --session and that file."
+
 
 def say(text: str, style: str = "") -> None:
     Console(stderr=True).print(plain(text, style), soft_wrap=True)

@@ -7,7 +7,7 @@ from playground.calibration.report import Report
 from playground.cases.trial import Trial, prompts_tried
 from playground.labels import standing
 from playground.models import names
-from playground.records import Calibration, Collection, Critique, Draft, RubricVersion, Stop, Task
+from playground.records import Calibration, Critique, Draft, RubricVersion, Stop, Task
 from playground.session import Session
 from playground.spending import Ledger
 from playground.text import Change, count, find_quote, line_diff, word_diff
@@ -77,8 +77,8 @@ def outline(session: Session) -> Iterator[Piece]:
     for test in {test.collections: test for test in session.all(Calibration)}.values():
         yield Heading(2, "Calibration")
         yield Block(as_text(report_view(Report(session, test)), 110), drawn=True)
-    for collection in session.all(Collection):
-        for tried in prompts_tried(session, collection) if collection.kind == "cases" else ():
+    for collection in session.sets("cases"):
+        for tried in prompts_tried(session, collection):
             yield Heading(2, f"Test set {collection.name}")
             yield Block(as_text(trial_view(Trial(session, collection, tried), ""), 110), drawn=True)
 

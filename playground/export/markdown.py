@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from playground.export.document import Block, Columns, Diff, Findings, Heading, Line, Piece, outline
 from playground.session import Session
 from playground.text import printable
-from playground.views.marks import SYMBOL
+from playground.views.marks import SIGN, SYMBOL
 
 
 def to_markdown(session: Session) -> str:
@@ -23,10 +23,7 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
             case Block(text):
                 yield _fenced(text, "text")
             case Diff(_, lines):
-                signs = {"same": " ", "added": "+", "removed": "-"}
-                yield _fenced(
-                    "\n".join(f"{signs[change]} {line}" for change, line in lines), "diff"
-                )
+                yield _fenced("\n".join(f"{SIGN[change]} {line}" for change, line in lines), "diff")
             case Findings(rows):
                 yield "\n".join(
                     f"- {'–' if met is None else SYMBOL[met]} {_inline(title)}"

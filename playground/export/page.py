@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from playground.export.document import Block, Columns, Diff, Findings, Heading, Line, Piece, outline
 from playground.session import Session
 from playground.text import printable
-from playground.views.marks import SYMBOL
+from playground.views.marks import SIGN, SYMBOL
 
 PAGE = """\
 <!doctype html>
@@ -64,8 +64,7 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
             case Block(text, drawn):
                 yield f'<pre class="{"drawn" * drawn}">\n{_text(text)}</pre>'
             case Diff(words, lines):
-                signs = {"same": "  ", "added": "+ ", "removed": "- "}
-                steps = words or [(change, f"{signs[change]}{line}\n") for change, line in lines]
+                steps = words or [(change, f"{SIGN[change]} {line}\n") for change, line in lines]
                 tags = {"same": "span", "added": "ins", "removed": "del"}
                 marked = (f"<{tags[kind]}>{_text(text)}</{tags[kind]}>" for kind, text in steps)
                 yield f"<pre>{''.join(marked)}</pre>"

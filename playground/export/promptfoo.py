@@ -12,7 +12,7 @@ from playground.author import fill
 from playground.config import Config
 from playground.errors import BadInput
 from playground.models import names
-from playground.records import Collection, Task
+from playground.records import Task
 from playground.rubric.form import Check, Rubric
 from playground.session import Session
 from playground.text import one_line
@@ -167,12 +167,10 @@ def _unmatched(rubric: Rubric) -> dict[str, object]:
 def to_promptfoo(session: Session, config: Config) -> tuple[str, list[str]]:
     """The config as YAML, and what has no equal there, which its opening comment lists too."""
     export, rubric = _Export(session, config), session.rubric
-    sets = [each.id for each in session.all(Collection) if each.kind == "cases"]
-    tasks = [*session.tasks, *(task for each in sets for task in session.of(Task, each))]
-    tasks = [task for task in tasks if task.text] or [
-        Task(text=rubric.task, context=rubric.context)
-    ]
-    tests = [export.test(task) for task in tasks]
+    cases = [case for each in session.sets("cases") for case in session.of(Task, each.id)]
+    tasks = [task for task in (*session.tasks, *cases) if task.text]
+    sample = Task(text=rubric.task, context=rubric.context)
+    tests = [export.test(task) for task in tasks or [sample]]
     content = {
         "description": one_line(rubric.name).replace("{", "(").replace("file://", ""),
         "prompts": [_chat_for(tests)],

@@ -18,6 +18,7 @@ from textual.widgets import TextArea
 from playground.bench import Bench
 from playground.errors import BadInput
 from playground.events import Event, Notice, Status
+from playground.loop import REVISIONS
 from playground.models import names
 from playground.models.local.weights import Weights
 from playground.text import printable
@@ -44,7 +45,7 @@ class PlaygroundApp(App[None]):
     theme = Reactive("playground-dark")
     ansi_theme_dark = Reactive(terminal_colours(THEMES["playground-dark"]))
 
-    def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = 2) -> None:
+    def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = REVISIONS) -> None:
         super().__init__()
         self.bench, self._first, self.revisions = bench, first, revisions
         self.status = self.doing = ""
@@ -110,12 +111,15 @@ class PlaygroundApp(App[None]):
                     raise Declined
                 self._agreed.add(model)
 
+    def require_idle(self) -> None:
+        if self.running:
+            raise BadInput("The models are busy. Press esc to stop them first.")
+
     @contextlib.asynccontextmanager
     async def job(self, *models: str, doing: str = "") -> AsyncIterator[None]:
         """Marks the calling action as the one that uses the models, which escape stops."""
         await self.agree_to_download(*models)
-        if self.running:
-            raise BadInput("The models are busy. Press esc to stop them first.")
+        self.require_idle()
         self.running, self.doing = asyncio.current_task(), doing
         self._take(Status(""))
         try:

@@ -50,8 +50,7 @@ class CasesScreen(Page):
 
     def on_mount(self) -> None:
         self._table.border_title = "Cases"
-        sets = [each for each in self.session.all(Collection) if each.kind == "cases"]
-        self.collection = sets[-1] if sets else None
+        self.collection = next(reversed(self.session.sets("cases")), None)
 
     @property
     def trial(self) -> Trial:

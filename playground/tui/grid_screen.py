@@ -16,6 +16,7 @@ from playground.grid import Grid, GridRow, grid_drafts
 from playground.text import one_line
 from playground.tui.actions import common
 from playground.tui.page import Action, Line, Page, footer, quiet
+from playground.tui.stage import NARROW
 from playground.tui.tables import fill_table
 from playground.verdict import GROUNDED, Verdict
 from playground.views.marks import COLOUR, QUIET, SYMBOL, WARN, brief, outcome, plain
@@ -62,7 +63,7 @@ class GridScreen(Page):
         self._columns |= {"grade": ("grade", "Grade")} if rubric.scale else {}
         room = max(6, (self.app.size.width - 30) // len(self._columns) - 2)
         headings = ["draft", *(one_line(name, room) for name, _ in self._columns.values())]
-        width = 18 if self.app.size.width < 110 else 40
+        width = 18 if self.app.size.width < NARROW else 40
         cells = [
             [
                 plain(f"{self._main.view.number(row.draft)} {one_line(row.draft.text, width)}"),

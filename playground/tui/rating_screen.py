@@ -34,14 +34,10 @@ def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
         if row.draft is None or row.kind == "pair" or (row.human is not None and how != "criteria"):
             continue
         draft = session.get(Draft, row.draft)
-        own_question = row.kind in ("criterion", "claims")
-        abouts = (
-            ["pass"] * (row.human is None)
-            if own_question
-            else criteria
-            if how == "criteria"
-            else [how]
-        )
+        if row.by_rubric:
+            abouts = criteria if how == "criteria" else [how]
+        else:
+            abouts = ["pass"] * (row.human is None)
         done = session.labels(draft, blind=True)
         points += [Point(row, draft, about) for about in abouts if identities[about] not in done]
     return points
@@ -75,7 +71,7 @@ class RatingScreen(Page):
                 key or f"({grade})": (text, grade)
                 for key, (grade, text) in zip(keys, grades, strict=True)
             }
-        if point.about == "pass" and row.kind not in ("criterion", "claims"):
+        if point.about == "pass" and row.by_rubric:
             return "Does it pass?", {"p": ("pass", 1), "f": ("fail", 0)}
         if point.about == "pass":
             return row.criterion or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
@@ -94,7 +90,7 @@ class RatingScreen(Page):
         )
         given = (("Task", task.text), ("Context", task.context), ("Reference", task.reference))
         parts = [Text.assemble((f"{name}: ", QUIET), plain(text)) for name, text in given if text]
-        if point.row.kind not in ("criterion", "claims"):
+        if point.row.by_rubric:
             parts += [quiet(f"· {check.title}") for check in rubric.checks]
             parts += [quiet(f"· {c.question} Passes on {c.expect}.") for c in rubric.criteria]
             parts += [quiet(f"· {GROUNDED}.")] * rubric.grounded

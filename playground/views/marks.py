@@ -12,6 +12,7 @@ from playground.verdict import Verdict
 
 GOOD, BAD, WARN, ACCENT, QUIET = "green", "red", "yellow", "cyan", "bright_black"
 SYMBOL = {True: "✓", False: "✗", None: "?"}
+SIGN = {"same": " ", "added": "+", "removed": "-"}
 COLOUR = {True: GOOD, False: BAD, None: WARN}
 
 
@@ -87,5 +88,5 @@ def diff_words(steps: list[tuple[Change, str]]) -> Text:
 
 
 def diff_lines(steps: list[tuple[Change, str]]) -> Text:
-    look = {"same": ("  ", QUIET), "added": ("+ ", GOOD), "removed": ("- ", BAD)}
-    return lines(*(plain(look[change][0] + line, look[change][1]) for change, line in steps))
+    colours = {"same": QUIET, "added": GOOD, "removed": BAD}
+    return lines(*(plain(f"{SIGN[change]} {line}", colours[change]) for change, line in steps))

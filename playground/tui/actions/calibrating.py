@@ -1,15 +1,15 @@
 """What the calibration screen does."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from playground.calibration.comparing import judge_rows, now, rows_of, rows_to_judge
-from playground.calibration.ratings import COLUMNS, Source, parse_ratings, read_sources, take_in
+from playground.calibration.ratings import Source, read_sources, take_in, typed_ratings
 from playground.calibration.report import Report
 from playground.calibration.sheets import labels_csv, report_csv
 from playground.errors import BadInput
-from playground.records import Collection, Draft, Row
-from playground.tables import Columns, parse_table
+from playground.records import Draft, Row
 from playground.text import count
 from playground.tui.actions import common
 from playground.tui.dialogs import Ask, Prompt, Write
@@ -27,7 +27,7 @@ async def judge(screen: "CalibrationScreen", *, recorded: bool = False) -> None:
     bench, shown = screen.bench, screen.test
     test = now(screen.session, shown.collections, recorded, shown.long_words)
     if rows := rows_to_judge(screen.session, test):
-        whole = [r.draft for r in rows if r.draft and r.kind in ("pass", "grade")]
+        whole = [r.draft for r in rows if r.draft and r.by_rubric]
         own = len(rows) - len(whole) + sum(row.kind == "pair" for row in rows)
         drafts = [screen.session.get(Draft, draft) for draft in whole]
         if size := await common.size_of_rerun(screen, drafts, own):
@@ -63,7 +63,7 @@ async def _take(screen: "CalibrationScreen", source: Source, keep: tuple[int, ..
 async def open_set(screen: "CalibrationScreen", *, add: bool = False) -> None:
     session = screen.session
     sets: dict[str, tuple[int, ...]] = {} if add else {"this session's drafts": ()}
-    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.all(Collection) if c.kind == "ratings"}
+    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.sets("ratings")}
     keep = screen.test.collections if add else ()
     picked = await pick_table(
         screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
@@ -85,18 +85,15 @@ async def edit_table(screen: "CalibrationScreen") -> None:
     pairs = bool(report.pair_rows)
     text = labels_csv(report, pairs=pairs, guard=False).replace("\r\n", "\n").strip()
     name = "edited pairs" if pairs else "edited ratings"
-
-    def check(typed: str) -> None:
-        list(parse_ratings(parse_table(typed, name, Columns(COLUMNS, {})), session.rubric))
-
+    read = partial(typed_ratings, name=name, rubric=session.rubric)
     lead = "Change it, or paste a table. It becomes a new set, and the old one stays."
     if typed := await screen.app.push_screen_wait(
-        Write("The set as CSV", lead, text or "answer,human\n", check)
+        Write("The set as CSV", lead, text or "answer,human\n", read)
     ):
         kept = (
             c for c in screen.test.collections if pairs and session.of(Row, c)[0].kind != "pair"
         )
-        await _take(screen, parse_table(typed, name, Columns(COLUMNS, {})), tuple(kept))
+        await _take(screen, read(typed), tuple(kept))
 
 
 async def rate(screen: "CalibrationScreen") -> None:

@@ -55,8 +55,7 @@ async def _loop(screen: "MainScreen", start: Draft | None, revisions: int, hint:
 
 
 def _from_editors(screen: "MainScreen") -> Draft | None:
-    if screen.playground.running:
-        raise BadInput("The models are busy. Press esc to stop them first.")
+    screen.playground.require_idle()
     if not screen.task_editor.value.strip():
         screen.task_editor.focus()
         raise BadInput("There is no task: say what the author should write.")
@@ -141,7 +140,7 @@ async def rejudge(screen: "MainScreen", *, fresh: bool = False) -> None:
 
 async def ask_afresh(screen: "MainScreen") -> None:
     finished_draft(screen)
-    _idle(screen)("")
+    screen.playground.require_idle()
     await rejudge(screen, fresh=True)
 
 

@@ -64,9 +64,8 @@ async def load_context(screen: "MainScreen") -> None:
 async def set_format(screen: "MainScreen") -> None:
     choices = {"none": "format checks are skipped"} | dict.fromkeys(FORMATS, "")
     if name := await screen.app.push_screen_wait(Pick("The task's format", choices)):
-        typed = Task(text=screen.task_editor.value, context=screen.context_editor.value)
-        screen.load_task(typed)
-        screen.format = "" if name == "none" else name
+        text, context = screen.task_editor.value, screen.context_editor.value
+        screen.load_task(Task(text=text, context=context, format=name * (name != "none")))
 
 
 async def open_session(screen: "MainScreen") -> None:

@@ -1,14 +1,13 @@
-"""What the test set screen does."""
+"""What the test set screen does. A run belongs to one prompt, so that cannot change under it."""
 
 from typing import TYPE_CHECKING
 
 from playground import prompts
 from playground.cases.reading import COLUMNS, cases_in, read_cases, take_cases
-from playground.cases.trial import Trial, check_cases, prompt_of, prompts_tried, rescore, run_cases
+from playground.cases.trial import Trial, check_cases, rescore, run_cases
 from playground.drafting import draft_cases
 from playground.errors import BadInput
 from playground.files import shipped
-from playground.records import Collection
 from playground.rubric.form import load_rubric
 from playground.tables import Columns, Table, parse_table, to_csv
 from playground.tui.actions import common, rubrics
@@ -54,8 +53,8 @@ def _use(screen: "CasesScreen", table: Table) -> None:
 
 
 async def open_set(screen: "CasesScreen") -> None:
-    _require_idle(screen)
-    sets = {f"{c.name} (#{c.id})": c for c in screen.session.all(Collection) if c.kind == "cases"}
+    screen.playground.require_idle()
+    sets = {f"{c.name} (#{c.id})": c for c in screen.session.sets("cases")}
     starters = shipped("cases", ".csv")
     choices = dict.fromkeys(sets, "in this session") | dict.fromkeys(
         starters, "shipped, with its rubric"
@@ -76,25 +75,19 @@ async def open_set(screen: "CasesScreen") -> None:
         )
 
 
-def _require_idle(screen: "CasesScreen") -> None:
-    """A run belongs to one prompt, so that is not changed under it."""
-    if screen.playground.running:
-        raise BadInput("Cases are running. Press esc to stop them first.")
-
-
 async def edit_prompt(screen: "CasesScreen", part: str) -> None:
-    _require_idle(screen)
+    screen.playground.require_idle()
     await rubrics.edit_prompt(screen, part, screen.trial.cases[0].task)
 
 
 async def swap_author(screen: "CasesScreen") -> None:
-    _require_idle(screen)
+    screen.playground.require_idle()
     await common.swap(screen, "author")
 
 
 async def cure(screen: "CasesScreen", how: str) -> None:
     """Tries one cure in place of the other. The same key again goes back to neither."""
-    _require_idle(screen)
+    screen.playground.require_idle()
     setup, instruction = screen.session.setup, f"\n\n{prompts.CODE_ALONE}"
     fence = "```{{format}}" if screen.trial.by_format else "```"
     template, prefill = setup.template.removesuffix(instruction), ""
@@ -119,7 +112,7 @@ async def swap_critic(screen: "CasesScreen") -> None:
 async def scoring(screen: "CasesScreen") -> None:
     from playground.rubric.writing import with_scoring
 
-    _require_idle(screen)
+    screen.playground.require_idle()
     if not screen.session.rubric.checks:
         raise BadInput("This rubric has no checks, so there is no code score to combine.")
     ask = Ask("Combine the scores", "For other weights, edit [weights] in the rubric.", *SCORING)
@@ -131,7 +124,7 @@ async def scoring(screen: "CasesScreen") -> None:
 
 
 async def revisions(screen: "CasesScreen") -> None:
-    _require_idle(screen)
+    screen.playground.require_idle()
     lead = "How many revisions may a failing case get? 0 measures first drafts."
     asked = Prompt("Revisions", lead, str(screen.revisions), common.whole_number)
     if typed := await screen.app.push_screen_wait(asked):
@@ -140,9 +133,8 @@ async def revisions(screen: "CasesScreen") -> None:
 
 async def compare(screen: "CasesScreen") -> None:
     trial = screen.trial
-    tried = prompts_tried(screen.session, trial.collection)
-    others = [setup for setup in reversed(tried) if prompt_of(setup) != prompt_of(trial.setup)]
-    if not others or len(others) == len(tried):
+    others = [other.setup for other in reversed(trial.others)]
+    if not (others and any(case.drafts for case in trial.cases)):
         raise BadInput("Run the set, change the prompt or the author, and run it again first.")
     ask = Ask("Compare", f"{prompt_name(trial.setup)}, against:", *map(prompt_name, others))
     if (chosen := 0 if len(others) == 1 else await screen.app.push_screen_wait(ask)) is None:
