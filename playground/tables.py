@@ -128,6 +128,8 @@ def _header(lines: Lines, columns: Columns) -> tuple[int, list[str]]:
 
 def _table(lines: Lines, name: str, columns: Columns) -> Table:
     listed = list(itertools.islice(_filled(lines), limits.ROWS + HEADER_WITHIN + 1))
+    if listed and listed[0][1][0].startswith("```") and "".join(listed[-1][1]).strip() == "```":
+        listed.pop()  # copied from a chat, with the fence around it
     top, header = _header(listed, columns)
     names = columns.names(header)
     if twice := [column for column in names if column and names.count(column) > 1]:

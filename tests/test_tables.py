@@ -44,6 +44,7 @@ SAVED = {
     "capitals.csv": sheet([[" ID", "Answer", "HUMAN ", "Judge"], *ROWS[1:]]),
     "title.csv": sheet([["Ratings, week 3"], [], ROWS[0], ROWS[1], [""] * 4, *ROWS[2:], []]),
     "hint.csv": "sep=;\n" + sheet(delimiter=";"),
+    "from-a-chat.csv": f"```csv\n{sheet()}```\n",
     "list.json": json.dumps(OBJECTS, indent=2),
     "wrapped.json": json.dumps({"rows": OBJECTS}),
     "lines.jsonl": "\n\n".join(map(json.dumps, OBJECTS)),

@@ -15,8 +15,8 @@ from playground.tui.page import Action, Line, Page, footer, quiet
 from playground.tui.stage_page import StagePage, looking
 from playground.tui.tables import fill_table
 from playground.viewpoint import Viewpoint
-from playground.views.marks import plain
-from playground.views.trial import case_cells, headline, summary
+from playground.views.marks import WARN, lines, plain
+from playground.views.trial import HEADINGS, case_rows, headline, summary
 
 CURES = "Two cures: i adds an instruction to reply with the code alone; p prefills a code fence."
 START = """\
@@ -71,12 +71,13 @@ class CasesScreen(Page):
             self._top.set(plain("Test sets", "bold"))
             self._summary.update(Text(START))
             return
-        trial, width = self.trial, max(20, (self.app.size.width - 44) // 2)
+        trial = self.trial
         self._top.set(headline(trial))
-        rows = [case_cells(case, width) for case in trial.cases]
-        fill_table(self._table, ["case", "format", "score", "task", "why"], rows)
-        ready = quiet(f"Press ctrl+r to run it, judged by {self.session.rubric.name}.")
-        self._summary.update(summary(trial, CURES) if trial.judged else ready)
+        fill_table(self._table, HEADINGS, case_rows(trial.cases, self.app.size.width - 3))
+        lead = "Running, and" if self.playground.running else "Press ctrl+r to run it,"
+        ready = quiet(f"{lead} judged by {self.session.rubric.name}.")
+        cause = next((plain(f"? {case.error}", WARN) for case in trial.cases if case.error), None)
+        self._summary.update(summary(trial, CURES) if trial.judged else lines(cause, ready))
 
     @on(DataTable.RowSelected)
     def open_case(self) -> None:

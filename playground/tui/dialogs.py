@@ -14,7 +14,7 @@ from textual.widgets import Button, Input, OptionList, Static
 
 from playground.errors import BadInput
 from playground.text import one_line, printable
-from playground.tui.text_widgets import Editor
+from playground.tui.text_widgets import Editor, Field
 from playground.views.marks import QUIET, WARN, plain
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ class Prompt(Dialog[str]):
     ) -> None:
         super().__init__(title)
         self._lead, self._accept = Static(plain(text), classes="lead"), accept
-        self._input = Input(printable(value))
+        self._input = Field(printable(value))
 
     def body(self) -> ComposeResult:
         yield self._lead
@@ -155,7 +155,7 @@ class Pick(Dialog[str]):
         super().__init__(title)
         self._choices, self._typed, self._more, self._accept = dict(choices), typed, more, accept
         self._shown: list[str] = []
-        self._input = Input(placeholder=f"Search, or type {typed}" if typed else "Search")
+        self._input = Field(placeholder=f"Search, or type {typed}" if typed else "Search")
         self._list, self._lead = OptionList(), Static(classes="lead")
         self._list.can_focus = self._lead.display = False
 

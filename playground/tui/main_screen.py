@@ -124,9 +124,6 @@ class MainScreen(StagePage):
             self._tested = state, status(Report(self.session, tests[-1]))
         return self._tested[1]
 
-    def on_resize(self) -> None:
-        self.redraw_soon()
-
     def on_click(self, event: events.Click) -> None:
         if title := event.style.meta.get("action"):
             self.action_do(title)

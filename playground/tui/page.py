@@ -117,6 +117,9 @@ class Page(Screen[None]):
         elif self.is_current and self.is_running and self.children:
             self.draw()
 
+    def on_resize(self) -> None:
+        self.redraw_soon()
+
     def on_screen_resume(self) -> None:
         self.draw()
 

@@ -9,10 +9,13 @@ from playground.views.marks import plain
 
 def fill_table(table: "DataTable[Text]", headings: list[str], rows: list[list[Text]]) -> None:
     labels = [plain(heading) for heading in headings]
-    same_columns = [column.label.plain for column in table.ordered_columns] == [
-        x.plain for x in labels
-    ]
-    if not same_columns or table.row_count != len(rows):
+    same_columns = [x.label.plain for x in table.ordered_columns] == [x.plain for x in labels]
+    # A DataTable's column grows with its cells, but is slow to shrink with them.
+    shrunk = same_columns and any(
+        max(cell.cell_len for cell in cells) < column.content_width
+        for column, *cells in zip(table.ordered_columns, labels, *rows, strict=True)
+    )
+    if shrunk or not same_columns or table.row_count != len(rows):
         cursor = table.cursor_coordinate
         table.clear(columns=True)
         table.add_columns(*labels)

@@ -3,11 +3,13 @@
 from rich.cells import chop_cells
 from rich.style import Style
 from rich.text import Span, Text
+from textual import events
 from textual.binding import Binding
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.widgets import TextArea
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
 
 from playground.text import printable
 
@@ -97,6 +99,18 @@ class TextView(ScrollView, can_focus=True):
         return strip.adjust_cell_length(self.size.width, base)
 
 
+async def _apply_at_once(widget: Widget, event: events.Key) -> None:
+    """Textual inserts a letter at once but runs a binding later, so it can overtake a backspace."""
+    for binding in widget._bindings.key_to_bindings.get(event.key, ()):
+        if await widget.app.run_action(binding.action, widget):
+            event.stop().prevent_default()
+            return
+
+
+class Field(Input):
+    on_key = _apply_at_once
+
+
 class Editor(TextArea):
     """Draws control characters as pictures, and gives unedited text back exactly as it came."""
 
@@ -104,6 +118,7 @@ class Editor(TextArea):
         Binding("ctrl+home", "cursor_top", "Start of the text", show=False),
         Binding("ctrl+end", "cursor_bottom", "End of the text", show=False),
     ]
+    on_key = _apply_at_once
 
     def __init__(
         self, text: str = "", *, id: str | None = None, toml: bool = False, placeholder: str = ""

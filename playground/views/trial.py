@@ -12,6 +12,8 @@ from playground.text import count, one_line
 from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, brief, lines, plain, score, table
 from playground.views.report import figure_words, heading
 
+HEADINGS = ["case", "format", "score", "task", "why"]
+
 
 def prompt_name(setup: Setup) -> str:
     parts = [names.short(setup.author)]
@@ -33,7 +35,19 @@ def headline(trial: Trial) -> Text:
     return said.append_text(plain(f" · {prompt_name(trial.setup)}"))
 
 
-def case_cells(case: Case, width: int) -> list[Text]:
+def case_rows(cases: list[Case], width: int) -> list[list[Text]]:
+    """A row for each case, under HEADINGS, with the task and the cause cut to fit the width."""
+    rows = [_cells(case) for case in cases]
+    needs = [max(len(name), *(row[n].cell_len for row in rows)) for n, name in enumerate(HEADINGS)]
+    room = max(16, width - sum(needs[:3]) - 2 * len(HEADINGS))
+    for_why = min(needs[4], max(room * 3 // 5, room - needs[3]))
+    for row in rows:
+        row[3].truncate(room - for_why, overflow="ellipsis")
+        row[4].truncate(for_why, overflow="ellipsis")
+    return rows
+
+
+def _cells(case: Case) -> list[Text]:
     result, why = brief(case.verdict), ""
     if case.error:
         result, why = Text("? unjudged", WARN), case.error
@@ -42,13 +56,13 @@ def case_cells(case: Case, width: int) -> list[Text]:
         why = miss.reason if miss.check else miss.title
     if case.verdict and case.first and len(case.drafts) > 1:
         result = Text.assemble((f"{score(case.first.score)} → ", QUIET), result)
-    name, task = one_line(case.task.name, 14), one_line(case.task.text, width)
+    name, task = one_line(case.task.name, 14), one_line(case.task.text, 200)
     return [
         plain(name),
         plain(case.task.format, QUIET),
         result,
         plain(task),
-        plain(one_line(why, width), QUIET),
+        plain(one_line(why, 200), QUIET),
     ]
 
 
@@ -131,9 +145,9 @@ def comparison_view(before: Trial, after: Trial, *, drafts: bool = True) -> Rend
 
 
 def trial_view(trial: Trial, cures: str) -> RenderableType:
-    rows = table("case", "format", "score", "task", "why")
-    for case in trial.cases[:200]:
-        rows.add_row(*case_cells(case, 30))
+    rows = table(*HEADINGS)
+    for row in case_rows(trial.cases[:200], 100):
+        rows.add_row(*row)
     more = plain(
         f"… and {len(trial.cases) - 200} more, which --json lists\n" * (len(trial.cases) > 200),
         QUIET,

@@ -8,6 +8,7 @@ import pytest
 from playground.records import Draft
 from tests.app.driver import SMALL, WIDE, started
 from tests.kit import BAD, GOOD, RUBRIC, write
+from tests.server import Reply
 
 
 @pytest.mark.parametrize("leave", ["enter", "escape"])
@@ -55,6 +56,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
     async with started(size=size) as user:
         await user.press("escape", "t", "o", "enter", "ctrl+r")
         await user.sees("12 of 12 judged", "8 × Prose or a fence", "Two cures")
+        assert user.app.screen.query_one("DataTable").max_scroll_x == 0
         await user.press("enter")
         await user.sees("list-buckets", "Critic · ✗ fail")
         await user.press("escape", "i", "c")
@@ -74,3 +76,10 @@ async def test_generated_cases_are_reviewed_before_they_are_saved(server):
         await user.press("ctrl+s", "enter")
         await user.sees("cases.csv (model-written)")
         assert "'=Sum a list" in Path("cases.csv").read_text(encoding="utf-8")
+
+
+async def test_a_test_set_with_no_verdict_says_why_in_full(server):
+    server.author = lambda seen: Reply(status=401)
+    async with started(size=SMALL) as user:
+        await user.press("escape", "t", "o", "enter", "ctrl+r")
+        await user.sees("0 of 12 judged", "ANTHROPIC_API_KEY")

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pyperclip
 import pytest
+from textual import events
 
 from playground import load_session
 from playground.records import Draft, SignOff
@@ -227,3 +228,13 @@ async def test_ctrl_home_and_ctrl_end_reach_the_ends_of_an_editor(server):
         await user.answer("ctrl+o", "one\ntwo\nthree", "ctrl+home")
         await user.press("a", "ctrl+end", "z")
         assert user.app.focused.text == "aone\ntwo\nthreez"
+
+
+@pytest.mark.parametrize("opening", ["ctrl+o", "ctrl+t"])
+async def test_keys_that_arrive_together_keep_their_order(opening):
+    async with started() as user:
+        await user.press(opening)
+        await user.type("")
+        for key in (*"abc", "backspace", "backspace", "d", "left", "e"):
+            user.app.post_message(events.Key(key, None))
+        await user.sees("aed")

@@ -28,7 +28,7 @@ def welcome(screen: "MainScreen") -> str:
     local = filter(names.is_local, (setup.author, setup.critic))
     if any(Weights.named(name).needs_download for name in local):
         return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
-    return "Press ctrl+r to run this task, or type your own."
+    return "Press ctrl+r to run this task, or type your own. Letter keys work after esc."
 
 
 def edit_task(screen: "MainScreen") -> None:
