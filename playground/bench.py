@@ -1,6 +1,7 @@
 """The workbench: one session, its file, the models, and whoever listens."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,7 +61,7 @@ class Bench:
     ) -> Self:
         """Continues the session at the path, or starts one. Nothing is written until a step."""
         config = load_config()
-        continuing = path is not None and path.exists()
+        continuing = path is not None and os.path.exists(path)
         if not continuing and rubric is None:
             raise BadInput(
                 "There is no rubric: give --rubric NAME or FILE, or a --session with one."

@@ -10,6 +10,8 @@ from playground.errors import BadInput
 from playground.limits import Limit
 from playground.text import encodable
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
+
 
 def read_bytes(path: Path, limit: Limit) -> bytes:
     """The file's content, or stdin's for `-`."""
@@ -31,10 +33,11 @@ def read_bytes(path: Path, limit: Limit) -> bytes:
 def read_text(path: Path, limit: Limit) -> str:
     import charset_normalizer
 
-    # The threshold is off because code and control characters are not a sign of a wrong guess.
-    match = charset_normalizer.from_bytes(
-        read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9
-    ).best()
+    # The library's own ranking goes by how much the text is like prose, and takes "€5" for "â‚¬5".
+    matches = charset_normalizer.from_bytes(
+        read_bytes(path, limit), cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise BadInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252: save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

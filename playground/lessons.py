@@ -1,5 +1,6 @@
 """Guided exercises. A lesson is a TOML file, and its progress is read from the session."""
 
+import os
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -121,7 +122,7 @@ def lesson_files() -> dict[str, Path]:
 
 def read_lesson(name: str) -> str:
     path = lesson_files().get(name) or Path(name)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise BadInput(f"'{name}' is neither a file nor a lesson. {nearest(name, lesson_files())}")
     parse_lesson(text := read_text(path, limits.RUBRIC), str(path))
     return text

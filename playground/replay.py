@@ -1,5 +1,6 @@
 """Plays a session back as the events of a live run, with no model."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,7 +37,7 @@ def recordings() -> dict[str, Path]:
 
 def open_recording(name: str | Path) -> Session:
     """A session by its path, or a shipped recording by its name."""
-    if Path(name).is_file() or Path(name).suffix:
+    if os.path.isfile(name) or Path(name).suffix:
         return load_session(name)
     if not (path := recordings().get(str(name).lower().removeprefix(PREFIX))):
         advice = nearest(str(name), recordings())

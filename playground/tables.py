@@ -5,11 +5,14 @@ import hashlib
 import io
 import itertools
 import json
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from playground import limits
 from playground.errors import BadInput, nearest
@@ -17,6 +20,7 @@ from playground.files import read_bytes, read_text
 from playground.text import column_name, encodable, one_line
 
 HEADER_WITHIN = 30  # rows that are not empty
+GUARDED = "apostrophe_added"  # a column of our own CSV: those in which its row got one
 Lines = Iterable[tuple[int, list[str]]]  # each row's number as a spreadsheet shows it, and cells
 
 
@@ -108,12 +112,23 @@ def _lines(text: str, separator: str, name: str, strict: bool = True) -> Lines:
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
+            if strict and separator == "\t" and any(_holds_rows(c, len(cells)) for c in cells):
+                raise BadInput(
+                    f"{name}, row {number}: a cell opens with a quote, and takes in the rows "
+                    "below. Save the table as CSV or xlsx, where quotes are not in doubt."
+                )
             yield number, cells
     except csv.Error:
         raise BadInput(
             f"{name}, row {number + 1}: a quoted cell is not closed, or has text after its closing "
             'quote. Inside a quoted cell, write " twice.'
         ) from None
+
+
+def _holds_rows(cell: str, width: int) -> bool:
+    """Many programs write TSV with no quoting, so a quote that opens a cell may be its text."""
+    tabs = cell.count("\t")
+    return 0 < tabs == cell.count("\n") * (width - 1) and "\n\t" not in cell
 
 
 def _filled(lines: Lines) -> Iterator[tuple[int, list[str]]]:
@@ -127,7 +142,7 @@ def _header(lines: Lines, columns: Columns) -> tuple[int, list[str]]:
 
 
 def _table(lines: Lines, name: str, columns: Columns) -> Table:
-    listed = list(itertools.islice(_filled(lines), limits.ROWS + HEADER_WITHIN + 1))
+    listed = list(itertools.islice(_filled(lines), limits.ROWS + HEADER_WITHIN + 2))
     if listed and listed[0][1][0].startswith("```") and "".join(listed[-1][1]).strip() == "```":
         listed.pop()  # copied from a chat, with the fence around it
     top, header = _header(listed, columns)
@@ -136,15 +151,21 @@ def _table(lines: Lines, name: str, columns: Columns) -> Table:
         raise BadInput(f"{name}, row {top}: the column '{twice[0]}' appears twice.")
     rows = []
     for number, cells in listed if columns.hits(header) else ():
-        if number > top and any(cell.strip() for cell in cells[len(names) :]):
+        if number <= top or (number == top + 1 and _is_markdown_rule(cells)):
+            continue
+        if any(cell.strip() for cell in cells[len(names) :]):
             raise BadInput(
                 f"{name}, row {number}: it has {len(cells)} cells under {len(names)} headings. "
                 "Put quotes around a cell that holds the separator."
             )
-        if number > top:
-            padded = itertools.zip_longest(names, cells, fillvalue="")
-            rows.append((number, {column: cell for column, cell in padded if column}))
+        padded = itertools.zip_longest(names, cells, fillvalue="")
+        rows.append((number, {column: cell for column, cell in padded if column}))
     return _checked(name, header, rows, columns)
+
+
+def _is_markdown_rule(cells: list[str]) -> bool:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return len(cells) > 1 and all(re.fullmatch(r":?-{2,}:?|:-:?|-:", cell) for cell in filled)
 
 
 def _checked(
@@ -161,10 +182,13 @@ def _checked(
     if len(rows) > limits.ROWS:
         raise BadInput(f"{name} is over the limit of {limits.ROWS:,} rows.")
     for number, cells in rows:
+        for column in cells.pop(GUARDED, "").split("+"):
+            if column in cells:
+                cells[column] = cells[column].removeprefix("'")
         for column, cell in cells.items():
             if len(cell) > limits.TEXT.size // 4:
                 limits.TEXT.check(cell, f"{name}, row {number}, column {column},")
-    names = tuple(filter(None, columns.names(header)))
+    names = tuple(column for column in columns.names(header) if column not in ("", GUARDED))
     return Table(name, names, rows, tuple(map(column_name, header)))
 
 
@@ -194,6 +218,8 @@ def _objects(text: str, name: str, columns: Columns) -> Table:
         if isinstance(whole, dict) and not columns.hits(whole):  # the rows stand under one key
             lists = [value for value in whole.values() if isinstance(value, list)]
             whole = lists[0] if len(lists) == 1 else whole
+        elif isinstance(whole, dict) and {*map(type, whole.values())} in ({dict}, {list}):
+            whole = _by_row(whole, name)
         items = list(enumerate(whole if isinstance(whole, list) else [whole], 1))
     header: dict[str, str] = {}
     for number, item in items:
@@ -211,19 +237,51 @@ def _objects(text: str, name: str, columns: Columns) -> Table:
     return _checked(name, distinct, rows, columns)
 
 
+def _by_row(by_column: dict[str, Any], name: str) -> list[dict[str, object]]:
+    """Turns JSON that holds a list or an object for each column, as pandas writes it."""
+    if len({len(cells) for cells in by_column.values()}) > 1:
+        raise BadInput(f"{name} holds columns of different lengths: save it as a list of rows.")
+    rows: dict[object, dict[str, object]] = {}
+    for column, cells in by_column.items():
+        for row, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            rows.setdefault(row, {})[column] = cell
+    return list(rows.values())
+
+
+def _unmerged(lines: Lines, sheet: bytes) -> Lines:
+    """A cell that is merged downwards speaks for each of its rows."""
+    from openpyxl.utils import range_boundaries
+
+    # openpyxl gives the merges only for a sheet loaded whole, at many times the cost.
+    ranges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', sheet)
+    starts = defaultdict(list)
+    for left, top, _, bottom in (range_boundaries(each.decode()) for each in ranges):
+        starts[top].append(((left or 1) - 1, bottom or 0))
+    above: dict[int, tuple[int, str]] = {}  # by column: the last row, and the text
+    for number, cells in lines:
+        above = {column: merged for column, merged in above.items() if merged[0] >= number}
+        for column, (_, text) in above.items():
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = text
+        above |= {c: (end, cells[c]) for c, end in starts[number] if c < len(cells)}
+        yield number, cells
+
+
 def _workbook(path: Path, columns: Columns) -> Table:
     import openpyxl
 
     data = io.BytesIO(read_bytes(path, limits.TABLE))
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(data).infolist()) > limits.TABLE.size:
+        archive = zipfile.ZipFile(data)
+        if sum(part.file_size for part in archive.infolist()) > limits.TABLE.size:
             raise limits.TABLE.refusal(f"{path}, unpacked,")
         sheets = {}
         with warnings.catch_warnings(action="ignore"):
             for sheet in openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
                 cells = ([_text(value) for value in row] for row in sheet.values)
-                sheets[sheet.title] = list(_filled(enumerate(cells, 1)))
+                source = archive.read(sheet._worksheet_path)
+                sheets[sheet.title] = list(_unmerged(_filled(enumerate(cells, 1)), source))
     except BadInput:
         raise
     except Exception:
@@ -241,12 +299,18 @@ def _workbook(path: Path, columns: Columns) -> Table:
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, guard: bool = True) -> str:
     """With `guard`, text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
-    def cell(value: object) -> object:
-        risky = isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
-        return (
-            f"'{value}" if guard and risky else f"{value:g}" if isinstance(value, float) else value
-        )
+    def risky(value: object) -> bool:
+        return guard and isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
 
+    def cell(value: object) -> object:
+        return f"'{value}" if risky(value) else f"{value:g}" if isinstance(value, float) else value
+
+    named = [list(itertools.zip_longest(header, row)) for row in rows]
+    marks = ["+".join(name for name, value in row if risky(value)) for row in named]
+    marked = any(marks)
     out = io.StringIO()
-    csv.writer(out).writerows([map(cell, row) for row in (header, *rows)])
+    writer = csv.writer(out)
+    writer.writerow([*map(cell, header), *[GUARDED] * marked])
+    for row, mark in zip(named, marks, strict=True):
+        writer.writerow([*(cell(value) for _, value in row), *[cell(mark)] * marked])
     return "\ufeff" * guard + out.getvalue()  # the mark makes Excel read UTF-8

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import BadInput
-from playground.tables import Columns, parse_table, to_csv
+from playground.tables import Columns, parse_table, read_table, to_csv
 from tests.kit import write
 
 ROWS = [
@@ -46,6 +46,8 @@ SAVED = {
     "hint.csv": "sep=;\n" + sheet(delimiter=";"),
     "from-a-chat.csv": f"```csv\n{sheet()}```\n",
     "list.json": json.dumps(OBJECTS, indent=2),
+    "columns.json": json.dumps({key: [row[key] for row in OBJECTS] for key in ROWS[0]}),
+    "pandas.json": json.dumps({k: dict(enumerate(row[k] for row in OBJECTS)) for k in ROWS[0]}),
     "wrapped.json": json.dumps({"rows": OBJECTS}),
     "lines.jsonl": "\n\n".join(map(json.dumps, OBJECTS)),
     "book.xlsx": workbook(),
@@ -92,8 +94,34 @@ def test_other_names_can_be_mapped(cli):
 
 
 def test_text_never_becomes_a_formula():
-    written = to_csv(["a"], [["=1+1"], [" @x"], ["-2"], [-2.0], ["fine"]])
-    assert written.split() == ["\ufeffa", "'=1+1", "'", "@x", "'-2", "-2", "fine"]
+    written = to_csv(["task"], [["=1+1"], [" @x"], ["-2"], [-2.0], ["'-' is fine"]])
+    first = [row[0] for row in csv.reader(written.splitlines())]
+    assert first == ["\ufefftask", "'=1+1", "' @x", "'-2", "-2", "'-' is fine"]
+    again = read_table(Path(write("a.csv", written)), COLUMNS)
+    assert again.columns == ("task",)
+    assert [cells["task"] for _, cells in again.rows] == ["=1+1", " @x", "-2", "-2", "'-' is fine"]
+
+
+def test_a_merged_cell_speaks_for_each_of_its_rows():
+    book = openpyxl.Workbook()
+    for row in (["Title"], ["answer", "task"], ["a", "One"], ["b"], [], ["c"], ["d", "Two"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("B3:B5")
+    book.save("a.xlsx")
+    tasks = [cells["task"] for _, cells in read_table(Path("a.xlsx"), COLUMNS).rows]
+    assert tasks == ["One", "One", "", "Two"]
+
+
+def test_a_markdown_tables_rule_is_no_row():
+    table = parse_table("| task | answer |\n|---|:-:|\n| A | b |\n", "pasted", COLUMNS)
+    assert [cells["task"].strip() for _, cells in table.rows] == ["A"]
+
+
+def test_a_stray_quote_in_a_tsv_swallows_no_row():
+    text = 'answer\ttask\n1\t"Unclosed\n2\tSecond\n3\tConvert 12"\n'
+    with pytest.raises(BadInput, match="row 2: a cell opens with a quote"):
+        parse_table(text, "a.tsv", COLUMNS)
 
 
 COLUMNS = Columns(("task", "answer"), {})
@@ -102,8 +130,12 @@ CELLS = st.text(',;\t|"\n aé', min_size=1, max_size=8).filter(lambda cell: cell
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, separator):
-    table = parse_table(sheet([COLUMNS.known, *rows], delimiter=separator), "a.csv", COLUMNS)
-    assert [tuple(cells.values()) for _, cells in table.rows] == rows
+    try:
+        table = parse_table(sheet([COLUMNS.known, *rows], delimiter=separator), "a.csv", COLUMNS)
+    except BadInput as error:
+        assert separator == "\t" and "takes in the rows below" in str(error)
+    else:
+        assert [tuple(cells.values()) for _, cells in table.rows] == rows
 
 
 @given(st.lists(st.sampled_from(["task", *',;"\n{}[]:']) | st.text(max_size=3)).map("".join))

@@ -1,5 +1,6 @@
 """Takes a table of cases into a session."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ MODEL_WRITTEN = "model-written"
 def read_cases(name: str | Path, renames: list[str] | None = None) -> Table:
     """The cases in a file, or those of a shipped test set."""
     path, starters = Path(name), shipped("cases", ".csv")
-    if not path.exists() and not path.suffix and str(path) != "-":
+    if not os.path.exists(path) and not path.suffix and str(path) != "-":
         if path.name not in starters:
             raise BadInput(
                 f"'{name}' is neither a file nor a shipped test set. {nearest(path.name, starters)}"

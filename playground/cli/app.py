@@ -1,5 +1,6 @@
 """`playground`: starts the app."""
 
+import os
 import sys
 from argparse import Namespace
 
@@ -9,6 +10,7 @@ from playground.drafts import task_wanted
 from playground.errors import BadInput, nearest
 from playground.loop import REVISIONS
 from playground.rubric.form import load_rubric, parse_rubric
+from playground.text import one_line
 from playground.tui.app import PlaygroundApp
 from playground.tui.main_screen import MainScreen
 
@@ -16,13 +18,12 @@ DEFAULT_RUBRIC = "support-reply"
 
 
 def build(args: Namespace) -> PlaygroundApp:
-    if args.opened and not args.opened.exists():
-        advice = (
-            "To start one there, use --session."
-            if args.opened.suffix
-            else nearest(str(args.opened), COMMANDS)
-        )
-        raise BadInput(f"There is no session or command named '{args.opened}'. {advice}")
+    if args.opened and not os.path.exists(args.opened):
+        name = one_line(str(args.opened), 200)
+        advice = "To give a task, use --task." if " " in name else nearest(name, COMMANDS)
+        if args.opened.suffix == ".toml":
+            advice = "To start one there, use --session."
+        raise BadInput(f"There is no session or command named '{name}'. {advice}")
     context = text_of(args.context)
     path, rubric, lesson = args.opened or args.session, load_rubric(DEFAULT_RUBRIC), ""
     if args.lesson:

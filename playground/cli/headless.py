@@ -19,7 +19,7 @@ from playground.cli.setting_up import open_bench
 from playground.errors import BadInput
 from playground.events import Event, Notice, Status
 from playground.files import write_file
-from playground.rubric.form import Rubric
+from playground.rubric.form import Rubric, find_rubric
 from playground.session import Session
 from playground.text import printable
 from playground.verdict import Verdict
@@ -37,7 +37,7 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
     """Refuses, before any call, an --output that cannot be written or would destroy an input."""
     if (output := args.output) is None:
         return
-    rubric = Path(args.rubric) if args.rubric else None
+    rubric = find_rubric(args.rubric) if args.rubric else None
     read = [*inputs, rubric, args.session, args.context, args.system, args.template]
     if any(path and path.resolve() == output.resolve() for path in read):
         raise BadInput(f"--output would overwrite {output}, which is an input: name another file.")

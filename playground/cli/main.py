@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -26,6 +27,9 @@ def main(argv: list[str] | None = None) -> int:
     except BrokenPipeError:  # as in `| head`; Python would complain again as it flushes
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INTERRUPTED
+    except OSError as error:  # a name too long, a folder out of reach, or no room for stdout
+        print(f"playground: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
     return status
 
 
@@ -33,4 +37,6 @@ def program() -> int:
     # Imports make many objects and little garbage, so collecting slows both start and exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is not UTF-8 by itself
+        sys.stdout.reconfigure(encoding="utf-8")
     return main()

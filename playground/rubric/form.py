@@ -1,6 +1,7 @@
 """A rubric, and reading one from its file."""
 
 import json
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -212,15 +213,16 @@ def parse_rubric(text: str, source: str = "The rubric") -> Rubric:
 
 def find_rubric(name: str | Path) -> Path:
     """The file that a name means: a path, one in ./rubrics, or a starter."""
-    starters, path = shipped("rubrics"), Path(name).expanduser()
-    if path.exists() and not path.is_dir():
+    starters, path = shipped("rubrics"), Path(os.path.expanduser(name))
+    if os.path.exists(path) and not path.is_dir():
         return path
-    if (own := Path("rubrics") / f"{name}.toml").is_file():
+    if os.path.isfile(own := Path("rubrics") / f"{name}.toml"):
         return own
     if starter := starters.get(str(name).lower().removesuffix(".toml")):
         return starter
     raise BadInput(
-        f"'{name}' is neither a file nor a starter rubric. {nearest(path.stem, starters)}"
+        f"'{one_line(str(name), 200)}' is neither a file nor a starter rubric. "
+        + nearest(path.stem, starters)
     )
 
 

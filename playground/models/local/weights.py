@@ -40,7 +40,7 @@ class Weights:
     def path(self) -> Path:
         """The finished GGUF file. It appears whole or not at all."""
         if not self.repo:
-            return Path(self.file).expanduser()
+            return Path(os.path.expanduser(self.file))
         cache = os.environ.get("PLAYGROUND_CACHE") or platformdirs.user_cache_dir(
             "critique-playground"
         )
@@ -49,7 +49,7 @@ class Weights:
 
     @property
     def needs_download(self) -> bool:
-        return bool(self.repo) and not self.path.exists()
+        return bool(self.repo) and not os.path.exists(self.path)
 
     @property
     def terms(self) -> str:
