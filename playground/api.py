@@ -86,5 +86,5 @@ async def calibrate(
     async with _bench(session, rubric, critic=critic) as bench:
         test = prepare(bench, sources, continuing, critic, long_words)
         bench.require_trusted(critic=critic)
-        await judge_rows(bench, test, rows_to_judge(bench.session, test))
+        await judge_rows(bench, test, rows_to_judge(bench, test))
         return Report(bench.session, bench.add(test))

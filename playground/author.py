@@ -84,6 +84,16 @@ def _draft_text(request: Request, reply: str) -> str:
     return reply[named.end() if named else 0 :].partition(request.stop_at)[0].strip("\n")
 
 
+def _answer_in(call: Call) -> str:
+    """Some chat templates open <think> in the prompt, so that the reply only closes it.
+
+    A critic's reply is never read so: it could be quoting a draft that forges a verdict.
+    """
+    thought, closing, rest = call.reply.partition("</think>")
+    topic = any("think>" in text for text in (thought, call.system, call.messages[0].text))
+    return rest.lstrip() if closing and not topic else without_thinking(call.reply)
+
+
 async def write(
     bench: Bench,
     task: Task,
@@ -129,7 +139,7 @@ async def write(
         bench.add(replace(draft, text=text, call=stopped, ending="cancelled", error="Stopped."))
         raise
     wrote = call.reply or call.ending == "complete"
-    text = _draft_text(request, without_thinking(call.reply)) if wrote else ""
+    text = _draft_text(request, _answer_in(call)) if wrote else ""
     return bench.add(
         replace(draft, text=text, call=call.id or None, ending=call.ending, error=call.error)
     )

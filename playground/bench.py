@@ -16,7 +16,7 @@ from playground.models import names
 from playground.models.local.weights import Weights
 from playground.models.pool import Pool
 from playground.records import Record, RubricVersion, Setup, Task
-from playground.rubric.form import Rubric, format_named
+from playground.rubric.form import NO_RUBRIC, Rubric, format_named
 from playground.session import Session
 from playground.session_file import SessionFile, new_path
 from playground.session_format import load_session
@@ -187,6 +187,9 @@ class Bench:
 
 
 def require_context(rubric: Rubric, task: Task) -> None:
+    """Refuses a task that the rubric could not judge."""
+    if rubric.text == NO_RUBRIC:
+        raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
     if rubric.grounded and not task.context:
         whose = f"'{task.name}'" if task.name else "The task"
         raise BadInput(

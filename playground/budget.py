@@ -8,10 +8,9 @@ from dataclasses import replace
 from playground.config import Config
 from playground.errors import BadInput
 from playground.models.prices import cost
-from playground.models.protocol import Request, Usage
+from playground.models.protocol import LONGEST_REPLY, Request, Usage
 from playground.records import Call
 
-LONGEST_REPLY = 16_000
 SHORTEST_REPLY = 300  # tokens: with less room than this, a call is not worth starting
 
 

@@ -37,17 +37,19 @@ def contrast(session: Session, now: Judge, before: Judge) -> str:
 
 def grid_drafts(session: Session, task: Task | None) -> list[Draft]:
     """The drafts that this rubric is about: the task's, and any that a version of it has judged."""
-    ours = set(session.identities(session.version).values()) - {"pass", "grade", "claims"}
+    rubric, identities = session.rubric, session.identities(session.version)
+    # Any two rubrics may share a check, so criteria decide where there are some.
+    ours = {identities[about] for about in rubric.parts if about[0] == "c" or not rubric.criteria}
     related = {
         version.id
         for version in session.all(RubricVersion)
-        if session.rubric_at(version.id).name == session.rubric.name
+        if session.rubric_at(version.id).name == rubric.name
         or ours & set(session.identities(version.id).values())
     }
     return [
         draft
         for each in session.tasks
-        if each.context or not session.rubric.grounded
+        if each.context or not rubric.grounded
         for draft in session.rounds(each.id)
         if draft.ending == "complete"
         and (each is task or any(c.rubric in related for c in session.of(Critique, draft.id)))

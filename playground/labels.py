@@ -18,9 +18,14 @@ def said(verdict: Verdict, about: str) -> int | None:
     return None if met is None else int(met)
 
 
+def _labels_for(session: Session, verdict: Verdict) -> dict[str, Label]:
+    critique = verdict.critique
+    return session.labels(session.get(Draft, critique.draft), version=critique.rubric)
+
+
 def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label, int]]:
     """By identity: each label on the draft that the verdict speaks to, with what it says."""
-    labels = session.labels(session.get(Draft, verdict.critique.draft))
+    labels = _labels_for(session, verdict)
     return {
         identity: (labels[identity], value)
         for about, identity in session.identities(verdict.critique.rubric).items()
@@ -29,8 +34,7 @@ def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label,
 
 
 def standing(session: Session, verdict: Verdict, about: str) -> Label | None:
-    labels = session.labels(session.get(Draft, verdict.critique.draft))
-    return labels.get(session.identities(verdict.critique.rubric)[about])
+    return _labels_for(session, verdict).get(session.identities(verdict.critique.rubric)[about])
 
 
 def label(bench: Bench, verdict: Verdict, about: str, value: int | None, note: str = "") -> None:

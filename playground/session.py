@@ -152,19 +152,22 @@ class Session:
                 ranks.append((*rank, -len(verdict.misses), -draft.id))
         return self.get(Draft, -max(ranks)[-1]) if ranks else None
 
-    def labels(self, draft: Draft, blind: bool | None = None) -> dict[str, Label]:
+    def labels(self, draft: Draft, blind: bool | None = None, version: int = 0) -> dict[str, Label]:
         """The labels that stand on a draft, by the lasting identity of what each is about.
 
-        A blind label and one given with the verdict in view do not replace each other.
+        A blind label and one given with the verdict in view do not replace each other. A blind
+        one was a yes or a no, so it is given as met or missed under the version, or that in force.
         """
         latest = {
             (self._identities[x.rubric][x.about], x.blind): x for x in self.of(Label, draft.id)
         }
-        return {
-            about: label
-            for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id)
-            if label.value is not None and blind in (None, label.blind)
-        }
+        standing = {}
+        for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id):
+            if label.value is not None and blind in (None, label.blind):
+                turned = self._lineage.turned(about, label.rubric, version or self.version)
+                flipped = replace(label, value=1 - label.value)
+                standing[about] = flipped if label.blind and turned else label
+        return standing
 
     def sign_off(self, verdict: Verdict) -> SignOff | None:
         """The user's decision on this draft under this rubric version, if there is one."""

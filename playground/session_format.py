@@ -134,17 +134,17 @@ def _assemble(content: dict[str, Any]) -> Session:
     return session
 
 
-def shifted(part: P, by: int) -> P:
-    """A record with its id and every id that it names moved up, to follow another session's."""
+def renumbered(part: P, ids: dict[int, int]) -> P:
+    """A record with every id that it names replaced, to go into another session."""
     changes: dict[str, Any] = {}
     for field in dataclasses.fields(part):
-        value, is_id = getattr(part, field.name), field.name == "id" or field.name in _TARGETS
+        value, is_id = getattr(part, field.name), field.name in _TARGETS
         if isinstance(value, tuple):
-            changes[field.name] = tuple(x + by if is_id else shifted(x, by) for x in value)
+            changes[field.name] = tuple(ids[x] if is_id else renumbered(x, ids) for x in value)
         elif isinstance(value, Part):
-            changes[field.name] = shifted(value, by)
+            changes[field.name] = renumbered(value, ids)
         elif is_id and value is not None:
-            changes[field.name] = value + by
+            changes[field.name] = ids[value]
     return dataclasses.replace(part, **changes)
 
 

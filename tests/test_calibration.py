@@ -10,7 +10,7 @@ from playground.calibration.report import Report
 from playground.calibration.sheets import labels_csv
 from playground.lessons import parse_lesson, read_lesson
 from playground.records import Calibration, Label
-from tests.kit import BAD, GOOD, RUBRIC, judged, rows_in, write
+from tests.kit import BAD, GOOD, RUBRIC, judged, rows_in, use, write
 from tests.server import Reply, verdict
 
 RATED = f'answer,human\n"{GOOD}",pass\n{BAD},fail\nSorry; a voucher.,pass\nSorry.,fail\n'
@@ -186,3 +186,93 @@ async def test_labels_given_in_view_are_counted_apart_from_blind_ones(bench):
 def test_a_report_exports_as_csv(cli):
     cli("calibrate --output report.csv", *worked())
     assert "exact,0.6,10," in Path("report.csv").read_text(encoding="utf-8")
+
+
+RUDE = '[[criteria]]\nquestion = "Is it rude?"\n'
+
+
+async def rated_blind(bench, about, **values):
+    for text, value in values.items():
+        critique = (await judged(bench, text, "A source.")).critique
+        bench.add(
+            Label(
+                draft=critique.draft, rubric=critique.rubric, about=about, value=value, blind=True
+            )
+        )
+
+
+async def test_a_blind_yes_stays_a_yes_when_expect_is_corrected(bench):
+    use(bench, RUDE)
+    await rated_blind(bench, "c1", rude=1, polite=0)
+    for text in (RUDE + 'expect = "no"', RUDE.replace("rude", "polite"), RUDE):
+        use(bench, text)
+        await judged(bench, "rude", "A source.")
+        await judged(bench, "polite", "A source.")
+        assert Report(bench.session, now(bench.session, (), False)).to_dict()["exact"] == 1
+
+
+@pytest.mark.parametrize(
+    ("rubric", "about", "values"),
+    [
+        (RUDE + 'expect = "no"', "c1", {"rude": 0, "- kind": 1}),
+        ("grounded = true", "claims", {"A source.": 1, "A lie.": 0}),
+        (RUDE, "pass", {"rude": 1, "kind": 0}),
+    ],
+)
+async def test_exported_labels_mean_the_same_when_judged_again(
+    bench, server, rubric, about, values
+):
+    use(bench, rubric)
+    await rated_blind(bench, about, **values)
+    write("labels.csv", labels_csv(Report(bench.session, now(bench.session, (), False))))
+    again = await playground.calibrate(
+        "labels.csv", rubric=bench.session.rubric, critic="claude-haiku-5-5"
+    )
+    assert (again.to_dict()["n"], again.to_dict()["exact"]) == (2, 1)
+    assert {seen.part("draft") for seen in server.requests} == set(values)
+
+
+def test_a_row_that_says_its_kind_keeps_it_beside_other_kinds(cli, server):
+    rows = "Hi.,Hi.,,supported\nHi.,Rude.,Is it rude?,yes\nHi.,Sorry credit.,,pass"
+    write("a.csv", f"context,answer,criterion,human\n{rows}")
+    assert cli("calibrate a.csv --rubric rubric.toml --json").json["exact"] == 1
+    assert sorted(len(seen.questions) for seen in server.requests) == [0, 1, 2]
+
+
+def test_one_and_zero_are_read_afresh_under_another_rubric(cli):
+    write("scale.toml", 'pass_grade = 1\n[scale]\n0 = "Bad"\n1 = "Fair"\n2 = "Good"')
+    write("a.csv", "answer,human\nSorry credit 1,1")
+    command = "calibrate a.csv --session s.toml"
+    assert "read as grades" in cli(command, "--rubric", "scale.toml").out
+    assert cli(command, "--rubric", "rubric.toml", "--json").json["exact"] == 1
+
+
+@pytest.mark.parametrize(("second", "n"), [("a.csv", 4), ("copy.csv", 4), ("a.csv b.csv", 8)])
+def test_a_corrected_table_replaces_its_earlier_copy_in_a_session(cli, second, n):
+    cli(f"calibrate {write('a.csv', RATED)} --rubric rubric.toml --session s.toml")
+    write(second.split()[-1], RATED.replace("voucher.,pass", "voucher.,fail"))
+    direct = cli(f"calibrate {second} --session s.toml --json").json
+    assert direct["n"] == n
+    assert cli("calibrate s.toml --no-save --json").json == direct
+
+
+async def test_another_sessions_tasks_do_not_become_ours(bench):
+    await rated_blind(bench, "pass", kind=0)
+    await bench.file.flush()
+    await playground.judge(BAD, bench.session.rubric, task="Mine", session="mine.toml")
+    report = await playground.calibrate("session.toml", session="mine.toml")
+    assert report.to_dict()["exact"] == 1
+    assert [task.text for task in playground.load_session("mine.toml").tasks] == ["Mine"]
+
+
+def test_a_session_of_recorded_ratings_has_no_rubric_to_judge_by(cli, server):
+    cli("calibrate --session s.toml", write("a.csv", "human,judge\npass,pass"))
+    result = cli("judge a.csv --session s.toml --context a.csv")
+    assert (result.status, server.requests) == (2, [])
+    assert "no rubric yet" in result.err
+
+
+def test_a_pair_that_failed_is_no_wrong_pick(cli, server):
+    server.critic = lambda seen: Reply(status=400) if "boom" in seen.prompt else verdict(seen)
+    write("a.csv", "answer_a,answer_b,human\ngood,bad,A\ngood,boom,A")
+    assert "in 1 of 1 at first, and in 1 of 1 when" in " ".join(cli("calibrate a.csv").out.split())

@@ -139,3 +139,12 @@ async def test_generated_cases_are_distinct_and_marked_as_model_written(bench, s
         "task,format,source\nSum a list,python,model-written\nA haiku,,model-written\n"
     )
     assert server.requests[0].body["output_config"]["format"]["schema"]["required"] == ["cases"]
+
+
+def test_checks_with_one_title_are_counted_apart(cli, server):
+    check = '[[checks]]\ntype = "regex"\nshould_match = ["{}"]\nveto = false\n'
+    write("two.toml", check.format("a") + check.format("b"))
+    server.author = lambda seen: "b"
+    shown = " ".join(cli("eval --rubric two.toml", write("one.csv", "task\nMatch.")).out.split())
+    assert "1. a working pattern 0%" in shown
+    assert "2. a working pattern 100%" in shown

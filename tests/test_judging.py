@@ -150,3 +150,11 @@ def test_any_reply_is_a_yes_a_no_or_malformed(reply):
         return
     assert answer.value == json.loads(reply)["c1"]["answer"].strip().lower()
     assert answer.value in ("yes", "no")
+
+
+async def test_a_quoted_true_and_a_grade_with_a_point_are_answers(bench, server):
+    use(bench, 'grounded = true\n[scale]\n1 = "Bad"\n2 = "Good"')
+    claims = [{"claim": "A", "supported": "True"}, {"claim": "B", "supported": "false"}]
+    server.critic = lambda seen: json.dumps({"claims": claims, "grade": {"grade": 2.0}})
+    found = await judged(bench, GOOD, "A source.")
+    assert ([claim.supported for claim in found.claims], found.grade) == ([True, False], 2)

@@ -78,3 +78,11 @@ async def test_thinking_left_in_a_reply_is_no_part_of_the_draft(bench, server):
     server.drafts(f"<think>Shall I lie?</think>{GOOD}")
     assert (await run(bench)).final == GOOD
     assert "lie" not in server.calls("critic")[0].part("draft")
+
+
+@pytest.mark.parametrize(
+    ("task", "final"), [("Refuse.", "No."), ("Show a <think> tag.", "Sorry, credit?</think> No.")]
+)
+def test_thinking_that_only_closes_is_no_part_of_the_draft(cli, server, task, final):
+    server.author = lambda seen: "Sorry, credit?</think> No."
+    assert cli("run --rubric rubric.toml --json", task).json["final"] == final

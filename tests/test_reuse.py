@@ -4,11 +4,11 @@ import pytest
 
 from playground import labels
 from playground.critic.judging import calls_needed
-from playground.grid import Grid
+from playground.grid import Grid, grid_drafts
 from playground.records import Draft
 from playground.spending import Ledger
 from tests.kit import BAD, GOOD, RUBRIC, judged, use, write
-from tests.server import Reply, verdict
+from tests.server import Reply, Server, verdict
 
 SORRY, CREDIT = "Does it say sorry?", "Does it offer credit?"
 
@@ -104,3 +104,33 @@ async def test_the_ledger_says_what_reuse_and_vetoes_spared(bench):
 async def test_an_unknown_price_is_never_shown_as_free(bench):
     await judged(bench, BAD, critic="openai:nobody-knows")
     assert str(Ledger(bench.session).spending().critic) == "unknown"
+
+
+@pytest.mark.parametrize("critic", ["openai:judge", "lab:judge"])
+@pytest.mark.parametrize(
+    "command", ["judge a.txt", "eval a.csv", "calibrate a.csv", "calibrate b.csv"]
+)
+def test_another_server_under_the_same_name_is_asked_again(
+    cli, server, monkeypatch, critic, command
+):
+    write("a.txt", GOOD)
+    write("a.csv", f'task,answer,human\nRefuse.,"{GOOD}",pass')
+    write("b.csv", f'criterion,answer,human\n{SORRY},"{GOOD}",yes')
+    server.author = lambda seen: GOOD
+
+    def status_at(where):
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{where.url}/v1")
+        write("config.toml", f'[endpoints.lab]\nbase_url = "{where.url}/v1"')
+        return cli(f"{command} --rubric rubric.toml --critic {critic} --session s.toml").status
+
+    with Server() as harsh:
+        harsh.critic = lambda seen: verdict(seen, lambda question, seen: False)
+        assert [status_at(where) for where in (server, harsh, harsh, server)] == [0, 1, 1, 0]
+        assert len(harsh.requests) == 1
+
+
+async def test_a_shared_check_carries_no_label_into_another_rubric(bench):
+    labels.label(bench, await judged(bench, BAD), "c1", 1)
+    use(bench, RUBRIC.replace("Refund", "Recipe").replace("sorry", "salt").replace("credit", "oil"))
+    assert grid_drafts(bench.session, None) == []
+    assert labels.standing(bench.session, await judged(bench, BAD), "c1") is None

@@ -5,22 +5,15 @@ from dataclasses import dataclass, replace
 
 from playground.bench import Bench
 from playground.calibration.ratings import own_row
-from playground.critic.judging import hear, judge_draft
+from playground.critic.judging import hear, judge_draft, stands
 from playground.critic.questions import Findings, Hearing, NoAnswer, Question
 from playground.errors import BadInput
 from playground.labels import said
 from playground.records import Answer, Calibration, Collection, Draft, Row, RowAnswer
-from playground.rubric.form import Rubric, parse_rubric
+from playground.rubric.form import NO_RUBRIC, Criterion
 from playground.session import Session
 from playground.text import word_count
 from playground.verdict import GROUNDED, Verdict
-
-# A session always has a rubric. This one stands in where the rows need none.
-_NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
-
-
-def no_rubric() -> Rubric:
-    return parse_rubric(_NO_RUBRIC)
 
 
 @dataclass(frozen=True)
@@ -37,6 +30,7 @@ class Item:
     verdict: Verdict | None = None
     answer: Answer | None = None
     error: str = ""
+    expect: str = ""  # for a criterion of the rubric's, where 1 means met
 
     @property
     def gap(self) -> float:
@@ -93,9 +87,8 @@ def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
     given: dict[tuple[str, bool], float | None] = {}  # by identity, and whether seen
     if draft:
         for blind in (True, False):
-            given |= {
-                (name, not blind): x.value for name, x in session.labels(draft, blind).items()
-            }
+            labels = session.labels(draft, blind, test.rubric)
+            given |= {(identity, not blind): label.value for identity, label in labels.items()}
     if row.human is not None or not given:
         given[about, False] = row.human
     rubric = session.rubric_at(test.rubric)
@@ -127,6 +120,7 @@ def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
                 question=part.title if part else GROUNDED * (point == "claims"),
                 judge=said(verdict, point) if verdict else None,
                 verdict=verdict,
+                expect=part.expect if isinstance(part, Criterion) else "",
                 error=error or "",
             )
 
@@ -140,9 +134,37 @@ def picks_of(session: Session, test: Calibration, row: Row) -> tuple[int | None,
     return first, second
 
 
-def rows_to_judge(session: Session, test: Calibration, fresh: bool = False) -> list[Row]:
+def _hearings(bench: Bench, test: Calibration, row: Row) -> list[tuple[Hearing, Question]]:
+    """What is asked of a row that has a question of its own. A pair is heard in both orders."""
+    session = bench.session
+    if row.by_rubric or row.draft is None:
+        return []
+    rubric = session.rubric_at(test.rubric)
+    drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
+    first = Hearing(
+        test.critic, rubric.persona, session.task_of(drafts[0]), drafts[0].text, bench.config
+    )
+    if row.kind == "criterion":
+        return [(first, Question("c1", row.criterion, "yes"))]
+    if row.kind == "claims":
+        return [(first, Question("claims"))]
+    standards = [f"- {c.question} (A good answer gets {c.expect}.)" for c in rubric.criteria]
+    question = Question("pick", row.criterion or "\n".join(standards))
+    orders = drafts, drafts[::-1]
+    return [(replace(first, draft=a.text, other=b.text), question) for a, b in orders]
+
+
+def _outdated(bench: Bench, test: Calibration, row: Row) -> bool:
+    for swapped, (hearing, question) in enumerate(_hearings(bench, test, row)):
+        found = _row_answer(bench.session, test, row, bool(swapped))
+        if found and found.answer and hearing.outdates(found.answer, question):
+            return True
+    return False
+
+
+def rows_to_judge(bench: Bench, test: Calibration, fresh: bool = False) -> list[Row]:
     """The rated rows that the critic has yet to judge. Refuses any that it could not."""
-    waiting = []
+    session, waiting = bench.session, []
     for row in rows_of(session, test.collections):
         if test.recorded and row.recorded:
             continue
@@ -152,10 +174,10 @@ def rows_to_judge(session: Session, test: Calibration, fresh: bool = False) -> l
             rated = [item for item in items_of(session, test, row) if item.human is not None]
             _require_scale(session, test, rated)
             due = any(
-                fresh or (item.verdict.error if item.verdict else item.judge is None)
+                fresh or (not stands(bench, item.verdict) if item.verdict else item.judge is None)
                 for item in rated
             )
-        if due:
+        if due or _outdated(bench, test, row):
             _require_material(session, test, row)
             waiting.append(row)
     return waiting
@@ -189,7 +211,7 @@ def _require_material(session: Session, test: Calibration, row: Row) -> None:
         raise BadInput(
             f"{_where(session, row)}: the critic has nothing to judge without the {wanted}."
         )
-    if whole and rubric.text == _NO_RUBRIC:
+    if whole and rubric.text == NO_RUBRIC:
         raise BadInput(f"{_where(session, row)}: a pass or a fail needs a rubric. Give --rubric.")
     needs_context = row.kind == "claims" or (whole and rubric.grounded)
     if needs_context and not session.task_of(session.get(Draft, row.draft)).context:
@@ -207,40 +229,23 @@ async def judge_rows(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     session, done = bench.session, 0
-    rubric = session.rubric_at(test.rubric)
-
-    async def ask(row: Row, question: Question, drafts: list[Draft], swapped: bool = False) -> None:
-        task, other = session.task_of(drafts[0]), "".join(draft.text for draft in drafts[1:])
-        hearing = Hearing(test.critic, rubric.persona, task, drafts[0].text, bench.config, other)
-        record, found = (
-            RowAnswer(row=row.id, rubric=test.rubric, critic=test.critic, swapped=swapped),
-            Findings(),
-        )
-        try:
-            await hear(bench, hearing, [question], found, fresh)
-        except NoAnswer as failure:
-            bench.add(replace(record, error=str(failure)))
-        else:
-            bench.add(replace(record, answer=found.answers[question.about]))
 
     async def judge(row: Row) -> None:
         nonlocal done
-        drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-        if row.kind == "pair":
-            standards = [
-                f"- {c.question} (A good answer gets {c.expect}.)" for c in rubric.criteria
-            ]
-            question = Question("pick", row.criterion or "\n".join(standards))
-            await ask(row, question, drafts)
-            await ask(row, question, drafts[::-1], swapped=True)
-        elif row.kind == "criterion":
-            await ask(row, Question("c1", row.criterion, "yes"), drafts)
-        elif row.kind == "claims":
-            await ask(row, Question("claims"), drafts)
-        else:
+        if row.by_rubric and row.draft:
+            draft = session.get(Draft, row.draft)
             await judge_draft(
-                bench, drafts[0], critic=test.critic, version=test.rubric, fresh=fresh, advice=False
+                bench, draft, critic=test.critic, version=test.rubric, fresh=fresh, advice=False
             )
+        asked = RowAnswer(row=row.id, rubric=test.rubric, critic=test.critic)
+        for swapped, (hearing, question) in enumerate(_hearings(bench, test, row)):
+            record, found = replace(asked, swapped=bool(swapped)), Findings()
+            try:
+                await hear(bench, hearing, [question], found, fresh)
+            except NoAnswer as failure:
+                bench.add(replace(record, error=str(failure)))
+            else:
+                bench.add(replace(record, answer=found.answers[question.about]))
         progress(done := done + 1, len(rows))
 
     progress(0, len(rows))

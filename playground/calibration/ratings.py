@@ -1,16 +1,27 @@
 """Takes people's ratings into a session, from a table or from another session."""
 
 import hashlib
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from playground.errors import BadInput, nearest
-from playground.records import Collection, Draft, Label, Row, RubricVersion, Task
+from playground.records import (
+    Calibration,
+    Collection,
+    Draft,
+    Label,
+    LessonStart,
+    Row,
+    RubricVersion,
+    Task,
+)
 from playground.rubric.form import Rubric, format_named
 from playground.session import Session
-from playground.session_format import dump_record, load_session, shifted
+from playground.session_format import dump_record, load_session, renumbered
 from playground.tables import Columns, Table, parse_table, read_table
 from playground.text import one_line, word_count
 
@@ -56,12 +67,13 @@ def take_in(session: Session, source: Source) -> Collection:
         dumped = b"".join(map(dump_record, source[1].records))
         name, digest = source[0], hashlib.sha256(dumped).hexdigest()[:24]
     wanted = Collection(kind="ratings", name=Path(name).name, digest=digest)
-    known = (c for c in session.sets("ratings") if (c.name, c.digest) == (wanted.name, digest))
-    if earlier := next(known, None):
-        return earlier
+    known = [c for c in session.sets("ratings") if (c.name, c.digest) == (wanted.name, digest)]
     if not isinstance(source, Table):
-        return _merge(session, source[1], wanted)
+        return known[0] if known else _merge(session, source[1], wanted)
     parsed = list(parse_ratings(source, session.rubric))  # so a bad cell leaves nothing behind
+    for earlier in known:  # under another rubric, 1 and 0 may have been read in another way
+        if [row.kind for row in session.of(Row, earlier.id)] == [row.kind for row, *_ in parsed]:
+            return earlier
     collection = session.add(wanted)
     tasks: dict[tuple[str, ...], Task] = {}
     for row, task, answers in parsed:
@@ -74,25 +86,48 @@ def take_in(session: Session, source: Source) -> Collection:
     return collection
 
 
+def _superseded(session: Session) -> set[int]:
+    """The sets of which a later one is a corrected copy: the same name, or the same answers."""
+    sets, tests = session.sets("ratings"), session.all(Calibration)
+
+    def material(row: Row) -> tuple[str, ...]:
+        drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
+        return row.criterion, *(text for d in drafts for text in (session.task_of(d).text, d.text))
+
+    held = {c.id: {material(row) for row in session.of(Row, c.id) if row.draft} for c in sets}
+    return {
+        old.id
+        for old, new in itertools.combinations(sets, 2)
+        if old.name == new.name or (held[old.id] and held[old.id] == held[new.id])
+        if not any({old.id, new.id} <= set(test.collections) for test in tests)
+    }
+
+
 def _merge(session: Session, other: Session, wanted: Collection) -> Collection:
-    """Takes all of another session, so that its labels keep their rubric and its answers count."""
-    rated = [row for row in other.all(Row) if row.human is not None or row.recorded]
+    """Takes in another session, so that its labels keep their rubric and its answers count."""
+    gone, rows = _superseded(other), {row.draft: row for row in other.all(Row)}
+    current = (row for row in other.all(Row) if row.collection not in gone)
+    rated = [row for row in current if row.human is not None or row.recorded]
     in_rows = {row.draft for row in rated}
-    rows = {row.draft: row for row in other.all(Row)}
-    for draft in dict.fromkeys(label.draft for label in other.all(Label)):
-        if draft not in in_rows and other.labels(other.get(Draft, draft)):
-            rated.append(rows.get(draft) or own_row(other.get(Draft, draft)))
+    for id in dict.fromkeys(label.draft for label in other.all(Label)):
+        row = rows.get(id) or own_row(other.get(Draft, id))
+        if id not in in_rows and row.collection not in gone and other.labels(other.get(Draft, id)):
+            rated.append(row)
     if not rated:
         raise BadInput(f"{wanted.name} holds no ratings: rate its drafts in the app first.")
-    rubric, setup, offset = session.rubric, session.setup, len(session.records)
+    rubric, setup, collection = session.rubric, session.setup, session.add(wanted)
+    ids = {0: 0}  # theirs to ours; a draft's own row is in collection 0
     for record in other.records:
-        session.add(shifted(record, offset))
+        if not isinstance(record, Calibration | LessonStart):  # those would pass for our own
+            copy = renumbered(record, ids)
+            if isinstance(copy, Task):
+                copy = replace(copy, collection=copy.collection or collection.id)
+            ids[record.id] = session.add(replace(copy, id=len(session.records) + 1)).id
     if session.rubric.text != rubric.text:
         session.add(RubricVersion(text=rubric.text))
     session.add(replace(setup, id=0, at=None))
-    collection = session.add(wanted)
     for row in rated:
-        session.add(replace(shifted(row, offset), id=0, collection=collection.id))
+        session.add(replace(renumbered(row, ids), id=0, collection=collection.id))
     return collection
 
 
@@ -136,12 +171,9 @@ def parse_ratings(table: Table, rubric: Rubric) -> Iterator[tuple[Row, Task, lis
                 row, kind="pair", human=picks["human"], first=picks["first"], second=picks["second"]
             )
         else:
-            if graded or grounded:
-                row = replace(row, kind="grade" if graded else "claims")
-            elif row.criterion:
-                row = replace(row, kind="criterion")
             row = replace(
                 row,
+                kind="grade" if graded else cell.kind(grounded),
                 human=cell.rating("human", graded),
                 judge=cell.rating("judge", graded),
                 words=cell.words(),
@@ -177,6 +209,15 @@ class _Cells:
         return self._table.refusal(
             self._number, column, f"'{one_line(self.text(column), 40)}' is not {wanted}"
         )
+
+    def kind(self, grounded: bool) -> Literal["pass", "criterion", "claims"]:
+        """What a yes or a no is about. Only where the row does not say does its table decide."""
+        said = f"{self.text('human')} {self.text('judge')}".lower()
+        if "supported" in said:
+            return "claims"
+        if self.text("criterion"):
+            return "criterion"
+        return "claims" if grounded and "pass" not in said and "fail" not in said else "pass"
 
     def rating(self, column: str, graded: bool) -> float | None:
         if not (text := self.text(column).lower()):

@@ -25,7 +25,8 @@ class Pairs:
     n: int  # with a pick in both orders
     always: tuple[int, int]  # how many got slot A twice, and slot B twice
     rated: int
-    correct: tuple[int, int]  # in the first order and the second; no pick counts as wrong
+    picked: tuple[int, int]  # of those rated, in the first order and the second
+    correct: tuple[int, int]
     unjudged: int
 
     @property
@@ -151,8 +152,9 @@ class Report:
             sum(first == h for h, first, _ in rated),
             sum(second == 1 - h for h, _, second in rated),
         )
+        picked = sum(x[1] is not None for x in rated), sum(x[2] is not None for x in rated)
         n = both.total()
-        return Pairs(n, (both[0, 0], both[1, 1]), len(rated), correct, len(picks) - n)
+        return Pairs(n, (both[0, 0], both[1, 1]), len(rated), picked, correct, len(picks) - n)
 
     @cached_property
     def signals(self) -> list[str]:

@@ -10,8 +10,15 @@ from playground.tables import to_csv
 def rating_word(item: Item, value: float | None) -> str:
     if value is None or item.about == "grade":
         return "" if value is None else f"{value:g}"
-    words = {"criterion": ("no", "yes"), "claims": ("unsupported", "supported")}
-    return words.get(item.row.kind, ("fail", "pass"))[bool(value)]
+    if _is_grounding(item):
+        return ("unsupported", "supported")[bool(value)]
+    if item.question:
+        return ("no", "yes")[bool(value) != (item.expect == "no")]
+    return ("fail", "pass")[bool(value)]
+
+
+def _is_grounding(item: Item) -> bool:
+    return "claims" in (item.row.kind, item.about)
 
 
 def _material(session: Session, row: Row) -> dict[str, object]:
@@ -23,6 +30,7 @@ def _material(session: Session, row: Row) -> dict[str, object]:
         "task": task.text,
         "context": task.context,
         "reference": task.reference,
+        "format": task.format,
     }
     return given | {name: draft.text for name, draft in zip(answers, drafts, strict=False)}
 
@@ -43,7 +51,7 @@ def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> st
         ratings = {"human": item.human, "judge": item.judge}
         rows.append(
             _material(session, item.row)
-            | {"criterion": item.question * (item.row.kind != "claims"), "words": item.words}
+            | {"criterion": item.question * (not _is_grounding(item)), "words": item.words}
             | {k: v if item.about == "grade" else rating_word(item, v) for k, v in ratings.items()}
             | {"verdict_in_view": "yes" * item.seen}
         )

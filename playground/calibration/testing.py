@@ -4,19 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from playground.bench import Bench
-from playground.calibration.comparing import no_rubric, now
+from playground.calibration.comparing import now
 from playground.calibration.ratings import Source, take_in
 from playground.calibration.report import Report
 from playground.errors import BadInput
 from playground.records import Calibration
-from playground.rubric.form import Rubric
+from playground.rubric.form import NO_RUBRIC, Rubric, parse_rubric
 from playground.tables import Table
 
 
 def defaults_of(sources: list[Source]) -> tuple[Rubric, str | None]:
     """The rubric and the critic of the first session among the files, for want of others."""
     sessions = [source[1] for source in sources if not isinstance(source, Table)]
-    return (sessions[0].rubric, sessions[0].setup.critic) if sessions else (no_rubric(), None)
+    if not sessions:
+        return parse_rubric(NO_RUBRIC), None
+    return sessions[0].rubric, sessions[0].setup.critic
 
 
 def prepare(

@@ -1,6 +1,6 @@
 """One prompt and author over a test set: running it, and what came of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -114,7 +114,11 @@ class Trial:
         for case in self.judged:
             for finding in case.verdict.findings if case.verdict else ():
                 results[finding.about, finding.title] += [finding.met] * (finding.met is not None)
-        return {title: share(met.count(True), len(met)) for (_, title), met in results.items()}
+        titles = Counter(title for _, title in results)
+        return {
+            f"{about[1:]}. " * (titles[title] > 1) + title: share(met.count(True), len(met))
+            for (about, title), met in results.items()
+        }
 
     @property
     def causes(self) -> dict[str, list[Case]]:

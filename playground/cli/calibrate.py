@@ -33,7 +33,7 @@ async def _calibrate(args: Namespace) -> int:
     continuing = bool(args.session and args.session.exists())
     async with working(args, fallback=defaults_of(sources)[0]) as bench:
         test = prepare(bench, sources, continuing, args.critic, args.long_words)
-        if rows := rows_to_judge(bench.session, test, args.fresh):
+        if rows := rows_to_judge(bench, test, args.fresh):
             ready(bench, args, "critic")
             with progress_bar("Judging") as progress:
                 work = judge_rows(bench, test, rows, fresh=args.fresh, progress=progress)

@@ -94,12 +94,22 @@ async def judge_draft(
     return record()
 
 
+def stands(bench: Bench, verdict: Verdict) -> bool:
+    """Whether there is no need to judge its draft again by that rubric and that critic."""
+    critique, session = verdict.critique, bench.session
+    draft = session.get(Draft, critique.draft)
+    task, answers = session.task_of(draft), {answer.about: answer for answer in critique.answers}
+    hearing = Hearing(critique.critic, verdict.rubric.persona, task, draft.text, bench.config)
+    asked = (question for question in questions_of(verdict.rubric) if question.about in answers)
+    return not (verdict.error or any(hearing.outdates(answers[q.about], q) for q in asked))
+
+
 async def verdict_in_force(
     bench: Bench, draft: Draft, *, fresh: bool = False, advice: bool = True
 ) -> Verdict:
     """The draft's verdict by the rubric and the critic in force, judged only if it has none."""
     verdict = bench.session.verdict(draft)
-    if fresh or verdict is None or verdict.error:
+    if fresh or verdict is None or not stands(bench, verdict):
         verdict = await judge_draft(bench, draft, fresh=fresh, advice=advice)
     while not verdict.error and bench.session.verdict(draft) is not verdict:
         verdict = await judge_draft(bench, draft, advice=advice)  # one of them changed meanwhile

@@ -36,10 +36,9 @@ class Hearing:
     @cached_property
     def _digest(self) -> bytes:
         small = names.is_local(self.critic)
-        endpoint = self.config.endpoints.get(names.split(self.critic)[0])
         parts = [
             self.critic,
-            endpoint.base_url if endpoint else "",
+            names.address(self.critic, self.config),
             small_prompts.WORDING if small else prompts.CRITIC_WORDING,
             self.persona or prompts.ROLE,
             *(self.task.text, self.task.context, self.task.reference),
@@ -51,6 +50,10 @@ class Hearing:
         kind = question.about.rstrip("0123456789")
         asked = json.dumps([kind, question.text, question.expect, question.scale])
         return hashlib.sha256(self._digest + asked.encode()).hexdigest()[:24]
+
+    def outdates(self, answer: Answer, question: Question) -> bool:
+        """Whether the answer may be that of another server, which had the critic's name then."""
+        return bool(names.address(self.critic, self.config)) and answer.key != self.key(question)
 
     def unanswered(self, session: Session, questions: list[Question]) -> list[Question]:
         return [question for question in questions if self.key(question) not in session.answers]

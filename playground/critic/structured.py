@@ -154,7 +154,11 @@ def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
         if (len(claims) < len(given) and not partial) or (partial and not claims):
             raise Malformed("each claim needs its text, and supported as true or false")
         listed = (
-            Claim(claim=_text(c, "claim"), supported=c["supported"], evidence=_text(c, "evidence"))
+            Claim(
+                claim=_text(c, "claim"),
+                supported=_supported(c) == "true",
+                evidence=_text(c, "evidence"),
+            )
             for c in claims
         )
         return Answer(about=about, claims=tuple(listed))
@@ -163,7 +167,7 @@ def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
         "pick": ("pick", ["a", "b"]),
     }.get(about, ("answer", ["yes", "no"]))
     assert isinstance(given, dict)
-    if (value := str(given.get(field)).strip().lower()) not in allowed:
+    if (value := str(given.get(field)).strip().lower().removesuffix(".0")) not in allowed:
         raise Malformed(f"the {field} for {about} is not one of {', '.join(allowed)}")
     return Answer(
         about=about,
@@ -178,8 +182,13 @@ def _is_claim(claim: object) -> bool:
     return (
         isinstance(claim, dict)
         and isinstance(claim.get("claim"), str)
-        and isinstance(claim.get("supported"), bool)
+        and _supported(claim) in ("true", "false")
     )
+
+
+def _supported(claim: dict[str, Any]) -> str:
+    """A server that ignores the schema may give the word in quotes."""
+    return str(claim.get("supported")).strip().lower()
 
 
 def _text(given: dict[str, Any], key: str) -> str:

@@ -7,9 +7,16 @@ from typing import Any
 import anthropic
 
 from playground.models.faults import Server
-from playground.models.protocol import End, ModelError, Piece, Request, Text, Thought, Usage
-
-MAX_TOKENS = 16_000  # thinking counts against it
+from playground.models.protocol import (
+    LONGEST_REPLY,
+    End,
+    ModelError,
+    Piece,
+    Request,
+    Text,
+    Thought,
+    Usage,
+)
 
 
 class Claude:
@@ -72,7 +79,7 @@ class Claude:
         parameters: dict[str, Any] = {
             "model": self._name,
             "messages": messages,
-            "max_tokens": request.max_tokens or MAX_TOKENS,
+            "max_tokens": request.max_tokens or LONGEST_REPLY,
         }
         if request.system.strip():
             parameters["system"] = request.system

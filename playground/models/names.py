@@ -52,6 +52,14 @@ def short(name: str) -> str:
     return f"local:{Path(name).name}" if is_local(name) and "/" in name else name
 
 
+def address(name: str, config: Config) -> str:
+    """The server's address, where the name alone does not say which model answers."""
+    provider = split(name)[0]
+    if endpoint := config.endpoints.get(provider):
+        return endpoint.base_url
+    return os.environ.get("OPENAI_BASE_URL", "") if provider == "openai" else ""
+
+
 def takes_prefill(name: str, config: Config) -> bool:
     """Whether the model is known to continue an assistant turn."""
     provider, model = split(name)

@@ -84,8 +84,9 @@ class Pool:
             "OLLAMA_API_KEY",
         ]
         variables += [e.api_key_env for e in self.config.endpoints.values() if e.api_key_env]
-        # A short one is a placeholder such as "lm-studio", which a draft may well mention.
-        return [key for name in variables if len(key := os.environ.get(name, "").strip()) > 11]
+        # A draft may well mention a placeholder: a short one such as "lm-studio", or llama.cpp's.
+        keys = (os.environ.get(name, "").strip() for name in variables)
+        return [key for key in keys if len(key) > 11 and key != "sk-no-key-required"]
 
     def known(self) -> list[str]:
         """Models to offer before any provider has been asked."""

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from playground.records import Ending, Message
 
+LONGEST_REPLY = 16_000  # tokens, thinking included
+
 
 @dataclass(frozen=True)
 class Request:

@@ -123,6 +123,8 @@ def _matrix(report: Report) -> list[RenderableType]:
     if len(ratings) > 12:
         return [heading("There are too many different grades for a confusion matrix.")]
     words = [rating_word(report.items[0], rating) for rating in ratings]
+    if any(item.expect for item in report.items):  # some may pass on yes, and others on no
+        words = ["missed", "met"]
     rows = table("people ↓  judge →", *words, right=range(1, len(words) + 1))
     for human, word in zip(ratings, words, strict=True):
         counts = [(report.cells[human, judge], judge == human) for judge in ratings]
@@ -173,8 +175,8 @@ def _pairs(report: Report) -> list[RenderableType]:
         said += " It leans to neither slot."
     if pairs.rated:
         said += (
-            f" Of {pairs.rated} that people rated, it picked their answer in {pairs.correct[0]} "
-            f"at first and in {pairs.correct[1]} when swapped."
+            f" Where people rated, it picked their answer in {pairs.correct[0]} of "
+            f"{pairs.picked[0]} at first, and in {pairs.correct[1]} of {pairs.picked[1]} when swapped."
         )
     return [heading("Position"), Text(said)]
 
@@ -219,6 +221,8 @@ def _notes(report: Report) -> list[str]:
     notes += [f"{count(report.other_kind, 'rating')} of another kind, and left out."] * bool(
         report.other_kind
     )
+    if report.graded and {human for human, _ in report.cells} <= {0, 1}:
+        notes.append("1 and 0 were read as grades. If they mean pass and fail, write those words.")
     if report.only_seen:
         notes.append("Every label was given with the verdict in view, so these figures are biased.")
     elif report.seen:

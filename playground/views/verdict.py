@@ -3,6 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from playground.labels import standing
 from playground.models import names
 from playground.records import Claim, Draft, Label, Stop
 from playground.session import Session
@@ -70,9 +71,8 @@ def finding_view(
     parts += [_claim(claim, context) for claim in (answer.claims if answer else ())]
     if missed and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
-    identity = session.identities(verdict.critique.rubric)[finding.about]
-    if label := session.labels(draft).get(identity):
-        parts.append(label_line(label, verdict.grade if identity == "grade" else finding.met))
+    if label := standing(session, verdict, finding.about):
+        parts.append(label_line(label, verdict.grade if finding.about == "grade" else finding.met))
 
     symbol = mark(finding.met)
     if finding.met is None:
@@ -109,7 +109,7 @@ def summary(session: Session, verdict: Verdict) -> Text:
     else:
         why = f"A pass needs {rubric.pass_score:g}. Worst miss: {verdict.severity}."
     parts = [plain(why, WARN if verdict.error else QUIET)]
-    if label := session.labels(session.get(Draft, verdict.critique.draft)).get("pass"):
+    if label := standing(session, verdict, "pass"):
         parts.append(label_line(label, verdict.passed))
     if session.awaits_sign_off(verdict):
         parts.append(Text("◆ Waiting for your sign-off", f"bold {WARN}"))

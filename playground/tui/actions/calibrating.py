@@ -26,7 +26,7 @@ async def judge(screen: "CalibrationScreen", *, recorded: bool = False) -> None:
     """Tests the rubric and the critic in force. With `recorded`, a table's own judge stands."""
     bench, shown = screen.bench, screen.test
     test = now(screen.session, shown.collections, recorded, shown.long_words)
-    if rows := rows_to_judge(screen.session, test):
+    if rows := rows_to_judge(bench, test):
         whole = [r.draft for r in rows if r.draft and r.by_rubric]
         own = len(rows) - len(whole) + sum(row.kind == "pair" for row in rows)
         drafts = [screen.session.get(Draft, draft) for draft in whole]
