@@ -138,15 +138,19 @@ class Bench:
         self.budget = budget
 
     def set_task(self, text: str, context: str = "", format: str = "") -> Task:
+        """The task to judge by the rubric in force, which is refused if it could not be."""
+        limits.TEXT.check(encodable(text).strip(), "The task")
+        limits.TEXT.check(context := encodable(context).strip(), "The context")
+        require_context(self.session.rubric, Task(text=text, context=context))
+        return self.keep_task(text, context, format)
+
+    def keep_task(self, text: str, context: str, format: str) -> Task:
         """The session's task with this content, added if it is new."""
         task = Task(
             text=encodable(text).strip(),
             context=encodable(context).strip(),
             format=format_named(format),
         )
-        limits.TEXT.check(task.text, "The task")
-        limits.TEXT.check(task.context, "The context")
-        require_context(self.session.rubric, task)
         same = (t for t in reversed(self.session.tasks) if replace(t, id=0, at=None) == task)
         return next(same, None) or self.add(task)
 

@@ -32,13 +32,17 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         return tomli.loads(text.removeprefix("\ufeff"))
     except tomli.TOMLDecodeError as error:
         line = "".join(error.doc.split("\n")[error.lineno - 1 : error.lineno])
-        advice = ""
+        rest, advice = line[error.colno - 1 :], ""
         if re.search(r"[=\[,]\s*[“”‘’]|^\s*[“‘]|”\s*$", line):
             advice = ' TOML needs straight quotes ("), not curly ones.'
         elif "\xa0" in line:
             advice = " The line holds a no-break space: retype its spaces."
         elif "\\" in line:
             advice = " Put text with backslashes in single quotes."
+        elif error.msg == "Unclosed array" and re.match(r"[\"'{]", rest):
+            advice = " A comma may be missing before this item."
+        elif re.search(r"\w", rest[:1]) and re.search(r"[\"']\s*$", line[: error.colno - 1]):
+            advice = " A quote ends the text early: put three quotes (''') at each end of it."
         elif re.fullmatch(r"\s*\w+\s*=\s*[A-Za-z].*", line):
             advice = ' Text needs quotes around it, as in name = "text".'
         raise BadInput(f"{source}, line {error.lineno}: {error.msg}.{advice}") from None

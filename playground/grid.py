@@ -97,8 +97,10 @@ class Grid:
         if self.baseline:
             cells = sum(len(row.flips.keys() - {"pass"}) for row in self.rows)
             verdicts = sum("pass" in row.flips for row in self.rows)
-            line = f"{contrast(session, judges(session)[0], self.baseline)}: {count(cells, 'flip')}"
-            parts.append(line + f", {count(verdicts, 'verdict')} changed" * bool(verdicts))
+            changes = [count(cells, "flip")] * bool(cells or not verdicts)
+            changes += [f"{count(verdicts, 'verdict')} changed"] * bool(verdicts)
+            judged_by = contrast(session, judges(session)[0], self.baseline)
+            parts.append(f"{judged_by}: {', '.join(changes)}")
         now, before = (self._agreement(side) for side in ("now", "before"))
         if now:
             line = f"{'agrees' if parts else 'Agrees'} with your labels"

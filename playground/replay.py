@@ -26,12 +26,13 @@ from playground.session import Session
 from playground.session_format import load_session
 
 PREFIX = "demo-"  # in a checkout, the user's own sessions lie beside the shipped ones
+FIRST = "mended-draft"  # the one to offer first
 LONGEST_WAIT, LONGEST_STREAM = 1.0, 6.0  # seconds
 Cue = tuple[float, Event]  # how long to wait, and then what happens
 
 
 def recordings() -> dict[str, Path]:
-    found = shipped("sessions").items()
+    found = sorted(shipped("sessions").items(), key=lambda each: each[0] != PREFIX + FIRST)
     return {name.removeprefix(PREFIX): path for name, path in found if name.startswith(PREFIX)}
 
 

@@ -26,15 +26,15 @@ def share(hits: int, n: int) -> Figure:
     return Figure(hits / n, n, (max(0, middle - half), min(1, middle + half)))
 
 
-def mean(values: Sequence[float]) -> Figure:
-    """With Student's interval, which needs values that vary."""
+def mean(values: Sequence[float], within: Interval = (-math.inf, math.inf)) -> Figure:
+    """With Student's interval, which needs values that vary, and is cut to what is possible."""
     if not (n := len(values)):
         return Figure(None, 0)
     centre = math.fsum(values) / n
     if len(set(values)) == 1:
         return Figure(centre, n)
     half = _student(n - 1) * math.sqrt(math.fsum((v - centre) ** 2 for v in values) / (n - 1) / n)
-    return Figure(centre, n, (centre - half, centre + half))
+    return Figure(centre, n, (max(within[0], centre - half), min(within[1], centre + half)))
 
 
 def _student(freedom: int) -> float:

@@ -24,6 +24,14 @@ GUARDED = "apostrophe_added"  # a column of our own CSV: those in which its row 
 Lines = Iterable[tuple[int, list[str]]]  # each row's number as a spreadsheet shows it, and cells
 
 
+class WrongColumns(BadInput):
+    """A fault that another mapping of the columns could mend. The app has its own advice."""
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}".strip())
+        self.problem = problem
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -53,9 +61,9 @@ class Columns:
         for pair in pairs:
             ours, _, theirs = map(column_name, pair.partition("="))
             if not theirs:
-                raise BadInput(f"'{pair}' should be OURS=THEIRS, as in {known[1]}=prompt.")
+                raise WrongColumns(f"'{pair}' should be OURS=THEIRS, as in {known[1]}=prompt.")
             if ours not in known:
-                raise BadInput(
+                raise WrongColumns(
                     f"In '{pair}', '{ours}' is not a column of ours. {nearest(ours, known)}"
                 )
             renames[theirs] = ours
@@ -75,7 +83,7 @@ class Columns:
         found = [heading for table in tables for heading in table.headings]
         for theirs, ours in self.renames.items():
             if theirs not in found:
-                raise BadInput(
+                raise WrongColumns(
                     f"There is no column '{theirs}' to read as {ours}. {nearest(theirs, found)}"
                 )
 
@@ -172,10 +180,10 @@ def _checked(
     name: str, header: list[str], rows: list[tuple[int, dict[str, str]]], columns: Columns
 ) -> Table:
     if header and not columns.hits(header):
-        raise BadInput(
+        raise WrongColumns(
             f"{name} has none of the columns {', '.join(columns.known)}. It starts with: "
-            f"{one_line(', '.join(header), 100)}. "
-            "Add a header, or map one with --column OURS=THEIRS."
+            f"{one_line(', '.join(header), 100)}.",
+            "Add a header, or map one with --column OURS=THEIRS.",
         )
     if not rows:
         raise BadInput(f"{name} has no rows.")

@@ -276,3 +276,9 @@ def test_a_pair_that_failed_is_no_wrong_pick(cli, server):
     server.critic = lambda seen: Reply(status=400) if "boom" in seen.prompt else verdict(seen)
     write("a.csv", "answer_a,answer_b,human\ngood,bad,A\ngood,boom,A")
     assert "in 1 of 1 at first, and in 1 of 1 when" in " ".join(cli("calibrate a.csv").out.split())
+
+
+def test_a_few_rows_claim_no_more_than_they_can(cli):
+    command = f"calibrate {write('a.csv', RATED)} --rubric rubric.toml"
+    assert "With only 4 rows, that could be chance." in cli(command).out
+    assert cli(command, "--json").json["intervals"]["gap_short"][0] == -1

@@ -33,6 +33,7 @@ def test_the_examples_run(page, cli, capsys):
     ran = 0
     for language, title, text in BLOCK.findall(text_of(page)):
         if title:
+            assert f"`{title}`" in text_of(page)  # a rendered page does not show the title
             write(title, text)
         elif language == "python":
             exec(text, {})

@@ -65,3 +65,11 @@ def test_promptfoo_gets_the_rubric_and_a_list_of_what_it_lacks(cli):
     for lacking in ("valid Python", "Severities"):
         assert lacking in result.err
         assert lacking in result.out
+
+
+def test_a_runs_pass_is_not_told_under_a_later_fail(cli, server):
+    server.author = lambda seen: GOOD
+    cli("run --rubric rubric.toml --session own.toml")
+    assert "Passed." in cli("export own.toml --to md").out
+    cli("judge --session own.toml", write("a.txt", "No."))
+    assert "Passed." not in cli("export own.toml --to md").out

@@ -148,3 +148,17 @@ def test_any_pasted_text_is_a_rubric_or_a_message(parts):
         assert parse_rubric(rubric_text(*read_list("".join(parts)))).asks_critic
     except BadInput as error:
         assert "nothing to make" in str(error) or "twice" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ('criteria = [\n  "One?"\n  "Two?",\n]', "line 3: .* comma may be missing"),
+        ('criteria = ["Does it say "sorry"?"]', "A quote ends the text early"),
+        ('[[criteria]]\nquestion = "Does it say "no refund"?"', "A quote ends the text early"),
+        ("[[criteria]]\nquestion = 'Is it the user's name?'", "A quote ends the text early"),
+    ],
+)
+def test_a_slip_in_toml_is_named(text, advice):
+    with pytest.raises(BadInput, match=advice):
+        parse_rubric(text)

@@ -227,6 +227,8 @@ class _Cells:
             raise self._refusal(column, "a number, and the other ratings are grades.")
         if graded or number in (0, 1):
             return number
+        if text not in _WORDS and any(map(str.isdigit, text)) and number is None:
+            raise self._refusal(column, "a rating. Write a grade as its number alone.")
         if text not in _WORDS:
             raise self._refusal(column, f"a pass or a fail. {nearest(text, [*_WORDS, '1', '0'])}")
         return _WORDS[text]

@@ -118,6 +118,7 @@ class Report:
             passes[human >= (lowest or 0), judge >= (lowest or 0)] += times
         near = sum(times for (h, j), times in cells.items() if abs(exact(h) - exact(j)) <= 1)
         long, short = self.by_length
+        gaps = (-math.inf, math.inf) if self.graded else (-1, 1)
         return {
             "exact": agreement(items),
             "within_one": share(near, len(items)) if self.graded else undefined,
@@ -127,8 +128,8 @@ class Report:
             "precision": share(passes[1, 1], passes[1, 1] + passes[0, 1]),
             "recall": share(passes[1, 1], passes[1, 1] + passes[1, 0]),
             "balanced_accuracy": resampled(statistics.balanced_accuracy, passes),
-            "gap_long": statistics.mean([item.gap for item in long]),
-            "gap_short": statistics.mean([item.gap for item in short]),
+            "gap_long": statistics.mean([item.gap for item in long], gaps),
+            "gap_short": statistics.mean([item.gap for item in short], gaps),
         }
 
     @cached_property

@@ -70,9 +70,7 @@ def _case(session: Session, task: Task, setup: Setup, revisions: int) -> Case:
 def scores(cases: Iterable[Case]) -> tuple[Figure, Figure]:
     """The mean score and the pass rate. An unjudged case is in neither."""
     verdicts = [case.verdict for case in cases if case.verdict]
-    mean = statistics.mean([verdict.score or 0 for verdict in verdicts])
-    if mean.interval:
-        mean = Figure(mean.value, mean.n, (max(0, mean.interval[0]), min(10, mean.interval[1])))
+    mean = statistics.mean([verdict.score or 0 for verdict in verdicts], (0, 10))
     return mean, share(sum(bool(verdict.passed) for verdict in verdicts), len(verdicts))
 
 

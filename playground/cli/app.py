@@ -1,16 +1,20 @@
 """`playground`: starts the app."""
 
 import os
+import shlex
+import shutil
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 
 from playground.cli.arguments import COMMANDS
 from playground.cli.setting_up import open_bench, text_of
 from playground.drafts import task_wanted
 from playground.errors import BadInput, nearest
 from playground.loop import REVISIONS
-from playground.rubric.form import load_rubric, parse_rubric
-from playground.text import one_line
+from playground.rubric.file import RubricFile
+from playground.rubric.form import find_rubric, load_rubric, parse_rubric
+from playground.text import one_line, printable
 from playground.tui.app import PlaygroundApp
 from playground.tui.main_screen import MainScreen
 
@@ -46,7 +50,10 @@ def build(args: Namespace) -> PlaygroundApp:
         return MainScreen(bench.session, task)
 
     revisions = REVISIONS if args.revisions is None else args.revisions
-    return PlaygroundApp(bench, first, revisions)
+    app = PlaygroundApp(bench, first, revisions)
+    if args.rubric:
+        app.rubric_file = RubricFile.of(find_rubric(args.rubric), bench.session.rubric.text)
+    return app
 
 
 def command(args: Namespace) -> int:
@@ -57,6 +64,18 @@ def launch(app: PlaygroundApp) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The app needs a terminal. In a script, use `playground run` or `judge`.")
     app.run()
-    if (file := app.bench.file) and file.saved:
-        print(f"To continue: playground {file.path}", file=sys.stderr)
+    for line in parting_words(app):
+        print(printable(line), file=sys.stderr)
     return app.return_code or 0
+
+
+def parting_words(app: PlaygroundApp) -> Iterator[str]:
+    if app.unapplied is not None:
+        yield f"This edit of the rubric was never applied:\n\n{app.unapplied}"
+    if (own := app.rubric_file) and own.lacks(app.bench.session.rubric):
+        yield f"{own.path} lacks your edits. In the session, ctrl+s saves them to it."
+    if (file := app.bench.file) and file.saved:
+        ours = (
+            ["playground"] if shutil.which("playground") else [sys.executable, "-m", "playground"]
+        )
+        yield f"To continue: {shlex.join([*ours, str(file.path)])}"

@@ -150,18 +150,10 @@ def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
     if not isinstance(given, list if about == "claims" else dict):
         raise Malformed(f"it has no answer for {about}")
     if isinstance(given, list):
-        claims = [claim for claim in given if _is_claim(claim)]
+        claims = list(filter(None, map(_claim, given)))
         if (len(claims) < len(given) and not partial) or (partial and not claims):
             raise Malformed("each claim needs its text, and supported as true or false")
-        listed = (
-            Claim(
-                claim=_text(c, "claim"),
-                supported=_supported(c) == "true",
-                evidence=_text(c, "evidence"),
-            )
-            for c in claims
-        )
-        return Answer(about=about, claims=tuple(listed))
+        return Answer(about=about, claims=tuple(claims))
     field, allowed = {
         "grade": ("grade", [str(grade) for grade, _ in question.scale]),
         "pick": ("pick", ["a", "b"]),
@@ -178,17 +170,14 @@ def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
     )
 
 
-def _is_claim(claim: object) -> bool:
-    return (
-        isinstance(claim, dict)
-        and isinstance(claim.get("claim"), str)
-        and _supported(claim) in ("true", "false")
-    )
-
-
-def _supported(claim: dict[str, Any]) -> str:
-    """A server that ignores the schema may give the word in quotes."""
-    return str(claim.get("supported")).strip().lower()
+def _claim(given: object) -> Claim | None:
+    if not (isinstance(given, dict) and isinstance(given.get("claim"), str)):
+        return None
+    # A server that ignores the schema may give the word in quotes.
+    if (word := str(given.get("supported")).strip().lower()) not in ("true", "false"):
+        return None
+    text, evidence = _text(given, "claim"), _text(given, "evidence")
+    return Claim(claim=text, supported=word == "true", evidence=evidence)
 
 
 def _text(given: dict[str, Any], key: str) -> str:

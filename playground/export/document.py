@@ -107,12 +107,16 @@ def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
             )
         yield Heading(3, f"Round {n}")
         yield Columns([written + changed, judged or [Line("Not judged.")]])
-    for stop in session.of(Stop, task.id)[-1:]:
-        best = session.best(rounds)
-        yield Line(
-            stop_words(stop)
-            + (f" The best draft is round {rounds.index(best) + 1}." if best else "")
-        )
+    # How a run ended says nothing of a later draft or verdict.
+    later = [
+        *rounds,
+        *(critique for draft in rounds for critique in session.of(Critique, draft.id)),
+    ]
+    latest = max((record.id for record in later), default=0)
+    ending = [stop_words(stop) for stop in session.of(Stop, task.id)[-1:] if stop.id > latest]
+    if best := session.best(rounds):
+        ending.append(f"The best draft is round {rounds.index(best) + 1}.")
+    yield from [Line(" ".join(ending))] * bool(ending)
 
 
 def _verdict(session: Session, verdict: Verdict) -> Iterator[Piece]:

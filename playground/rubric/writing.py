@@ -51,7 +51,7 @@ def read_list(text: str) -> tuple[dict[str, str], dict[int, str]]:
     is_scale &= not any(re.search(r"\[[ xX]?\]", found[3][:4]) for found in levels)
     scale: dict[int, str] = {}
     items: list[str] = []
-    listed = any(_BULLET.sub("", line, count=1) != line.lstrip() for line in lines)
+    listed = any(map(_is_listed, lines))
     for line in lines:
         bullet = _BULLET.match(line)
         assert bullet
@@ -67,9 +67,25 @@ def read_list(text: str) -> tuple[dict[str, str], dict[int, str]]:
             items[-1] += f" {line.strip()}"
         else:
             items.append(line[bullet.end() :].strip().strip("*").strip())
+    if len(items) > 1 and not scale and _opens_with_title(text, items[0]):
+        del items[0]
     if not (any(items) or scale):
         raise BadInput("There is nothing to make a rubric of: paste one question on each line.")
     return {item: "no" if seems_to_want_no(item) else "yes" for item in items if item}, scale
+
+
+def _opens_with_title(text: str, item: str) -> bool:
+    """Whether a plain first line stands over bullets, or apart from the questions below it."""
+    first, *rest = text.strip().splitlines()
+    below = [line.rstrip() for line in rest if line.strip()]
+    if item != first.strip("* \t") or item.endswith("?") or _is_listed(first):
+        return False
+    apart = not rest[0].strip() and all(line.endswith("?") for line in below)
+    return apart or all(map(_is_listed, below))
+
+
+def _is_listed(line: str) -> bool:
+    return _BULLET.sub("", line, count=1) != line.lstrip()
 
 
 def _from_json(text: str) -> str:

@@ -21,8 +21,9 @@ from playground.events import Event, Notice, Status
 from playground.loop import REVISIONS
 from playground.models import names
 from playground.models.local.weights import Weights
+from playground.rubric.file import RubricFile
 from playground.text import printable
-from playground.tui.dialogs import Ask, Read
+from playground.tui.dialogs import Ask, Dialog, Read
 from playground.tui.page import Page
 from playground.tui.stage import NARROW
 from playground.tui.themes import THEMES, terminal_colours
@@ -52,6 +53,7 @@ class PlaygroundApp(App[None]):
         self.last_key = ""
         self.typed = 0.0  # when a character was last typed in an editor
         self.unapplied: str | None = None  # what was typed in the rubric editor
+        self.rubric_file: RubricFile | None = None
         self.running: asyncio.Task[Any] | None = None
         self.after_job: Callable[[], None] | None = None
         self._agreed: set[str] = set()
@@ -139,6 +141,9 @@ class PlaygroundApp(App[None]):
     async def may_leave_session(self) -> bool:
         """Stops the models and saves. If that fails, the user decides."""
         await self.stop()
+        for screen in self.screen_stack:
+            if isinstance(screen, Page | Dialog):
+                screen.keep_typing()
         if not (file := self.bench.file):
             return True
         if file.error:

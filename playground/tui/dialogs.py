@@ -34,6 +34,9 @@ class Dialog(ModalScreen[T | None], Generic[T]):
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def keep_typing(self) -> None:
+        """Called as the user leaves the session."""
+
     def compose(self) -> ComposeResult:
         with Vertical(classes=f"dialog {self.SIZE}") as box:
             box.border_title = Content(one_line(self._heading))

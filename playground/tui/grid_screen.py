@@ -74,7 +74,8 @@ class GridScreen(Page):
         fill_table(self._table, headings, cells)
         self._headline.set(plain(grid.headline or "Edit the rubric to see what flips.", "bold"))
         legend = "✗→✓ flipped   ⚑ your label agrees   ⚑! it does not   – not asked"
-        self._line.set(self.status(quiet(legend)))
+        busy = "Judging: esc stops.   " * bool(self.playground.running)
+        self._line.set(self.status(quiet(busy + legend)))
         self._explain()
 
     def _cell(self, row: GridRow, about: str) -> Text:

@@ -15,8 +15,12 @@ from playground.views.marks import ACCENT, QUIET, WARN, hanging, plain
 class PassingAnswers(Dialog[dict[str, str]]):
     AUTO_FOCUS = "OptionList"
     SIZE = "tall"
-    BINDINGS = [Binding("space", "flip"), Binding("ctrl+s,ctrl+r", "accept")]
-    BUTTONS = {"flip": "space Flip", "accept": "^s To the editor"}
+    BINDINGS = [
+        Binding("space", "flip"),
+        Binding("x,delete", "drop"),
+        Binding("ctrl+s,ctrl+r", "accept"),
+    ]
+    BUTTONS = {"flip": "space Flip", "drop": "x Drop", "accept": "^s To the editor"}
 
     def __init__(self, questions: dict[str, str], grades: int) -> None:
         super().__init__("Which answer passes?")
@@ -40,6 +44,11 @@ class PassingAnswers(Dialog[dict[str, str]]):
         question = list(self._questions)[position := self._list.highlighted or 0]
         self._questions[question] = "no" if self._questions[question] == "yes" else "yes"
         self._list.replace_option_prompt_at_index(position, self._row(question))
+
+    def action_drop(self) -> None:
+        if len(self._questions) > 1:
+            del self._questions[list(self._questions)[position := self._list.highlighted or 0]]
+            self._list.remove_option_at_index(position)
 
     def action_accept(self) -> None:
         self.finish(self._questions)

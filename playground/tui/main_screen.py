@@ -45,7 +45,7 @@ class MainScreen(StagePage):
         self.format = task.format
         self.task_editor = Editor(task.text, id="task", placeholder="What should the author write?")
         self.context_editor = Editor(task.context, id="context", placeholder="Optional source text")
-        self._loaded = self.view.task
+        self._loaded, self._untouched = self.view.task, (task.text, task.context)
         self._tested: tuple[object, Text] = None, Text()
 
     def compose(self) -> ComposeResult:
@@ -67,12 +67,12 @@ class MainScreen(StagePage):
             ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
         )
         stage.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
-        self._count_words()
+        self.label_editors()
         self.draw()
         self.set_focus(stage.pane(self.view.pane) if self.view.draft else self.task_editor)
 
     @on(TextArea.Changed)
-    def _count_words(self) -> None:
+    def label_editors(self) -> None:
         words = word_count(self.context_editor.text)
         self.task_editor.border_title = "Task" + f" · {self.format}" * bool(self.format)
         self.context_editor.border_title = "Context" + f" · {count(words, 'word')}" * bool(words)
@@ -80,14 +80,21 @@ class MainScreen(StagePage):
     def load_task(self, task: Task) -> None:
         self.task_editor.load(task.text)
         self.context_editor.load(task.context)
-        self.format = task.format
+        self.format, self._untouched = task.format, (task.text, task.context)
+
+    def keep_typing(self) -> None:
+        """Puts a task that was typed and never run into the session, so that it is not lost."""
+        typed = self.task_editor.value, self.context_editor.value
+        if typed != self._untouched and "".join(typed).strip():
+            self.bench.keep_task(*typed, self.format)
+            self._untouched = typed
 
     def typed_task(self) -> Task:
         """The task in the editors, added to the session if it is new, and put on view."""
         task = self.bench.set_task(self.task_editor.value, self.context_editor.value, self.format)
         if task is not self.view.task:
             self.view.show_task(task)
-        self._loaded = task
+        self._loaded, self._untouched = task, (self.task_editor.value, self.context_editor.value)
         return task
 
     def draw(self) -> None:
@@ -108,6 +115,8 @@ class MainScreen(StagePage):
             said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
         if changes := self.changes():
             said += plain(f"{changes} (ctrl+g). ", ACCENT)
+        if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):
+            said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
         said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
             return quiet(sessions.welcome(self))

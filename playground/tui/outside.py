@@ -45,9 +45,11 @@ async def save_as(
     done: str = "Saved",
 ) -> Path | None:
     """Asks for a file name until one can be written, and asks before replacing a file."""
+    offered = Path(name)
     while typed := await app.push_screen_wait(Prompt(title, lead, name)):
-        name = typed
-        path = Path(os.path.expanduser(name))
+        path = _as_typed(name := typed)
+        if not path.suffix and path.name == name:  # a bare name stands for the offered one
+            path = offered.with_name(name + offered.suffix)
         question = Ask(title, f"{path} exists.", "Replace it", "Choose another name")
         if os.path.exists(path) and await app.push_screen_wait(question) != 0:
             continue
@@ -83,10 +85,14 @@ def edit_outside(app: App[Any], text: str, suffix: str) -> str:
         return read_text(path, limits.TEXT)
 
 
+def _as_typed(name: str) -> Path:
+    """Dropping a file on a terminal types its name in quotes."""
+    return Path(os.path.expanduser(name.strip("'\"")))
+
+
 def typed_path(name: str) -> Path:
-    """Dropping a file on a terminal types its name in quotes. And `-` is no file here."""
-    path = Path(os.path.expanduser(name.strip("'\"")))
-    if not os.path.isfile(path):
+    """A file that exists. Here `-` is a name like any other, and not stdin."""
+    if not os.path.isfile(path := _as_typed(name)):
         raise BadInput(f"There is no file named {path}.")
     return path.absolute() if str(path) == "-" else path
 

@@ -126,6 +126,9 @@ class Page(Screen[None]):
     def draw(self) -> None:
         raise NotImplementedError
 
+    def keep_typing(self) -> None:
+        """Called as the user leaves the session."""
+
     def status(self, otherwise: Text) -> Text:
         """What the status line says: a passing state or a failure to save, before all else."""
         if self.playground.status:

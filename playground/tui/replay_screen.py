@@ -156,7 +156,7 @@ class ReplayScreen(StagePage):
             Action("Faster", lambda page: page.change_speed(1), "plus,equals_sign", "Faster"),
             Action("Continue live", continue_live, "ctrl+r", "Live", "from here, in a new session"),
             Action("To the end", lambda page: page.seek(page.recording.steps), "e"),
-            Action("Leave the recording", leave, "escape"),
+            Action("Leave the recording", leave, "escape", "Leave"),
         ],
         "Looking": looking("comma", "full_stop"),
         "The app": common.GENERAL,

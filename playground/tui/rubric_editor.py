@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, cast
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual import on, work
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
 from playground import limits
 from playground.errors import BadInput
 from playground.files import read_text, shipped
+from playground.rubric.file import RubricFile, name_in
 from playground.rubric.form import Rubric, find_rubric, parse_rubric
 from playground.rubric.hints import hints
 from playground.text import count
@@ -36,7 +37,11 @@ async def pick_rubric(app: "PlaygroundApp") -> str | None:
     name = await app.push_screen_wait(
         Pick("Open a rubric", choices, typed="a path", accept=find_rubric)
     )
-    return read_text(find_rubric(name), limits.RUBRIC) if name else None
+    if not name:
+        return None
+    text = read_text(path := find_rubric(name), limits.RUBRIC)
+    app.rubric_file = RubricFile.of(path, text)
+    return text
 
 
 class RubricEditor(Dialog[Rubric]):
@@ -57,8 +62,11 @@ class RubricEditor(Dialog[Rubric]):
         "outside": "f4 $EDITOR",
     }
 
-    def __init__(self, title: str, text: str, beside: RenderableType | None, find: str) -> None:
+    def __init__(
+        self, title: str, text: str, beside: RenderableType | None, find: str, lesson: Text
+    ) -> None:
         super().__init__(title)
+        self._lesson = lesson
         self._editor, self._notes = Editor(text, toml=True), Static(id="notes")
         self._beside, self._find = beside, find
 
@@ -67,6 +75,8 @@ class RubricEditor(Dialog[Rubric]):
         return cast("PlaygroundApp", self.app)
 
     def body(self) -> ComposeResult:
+        if self._lesson:
+            yield Static(self._lesson, classes="lead")
         with Horizontal():
             yield self._editor
             if self._beside:
@@ -74,47 +84,52 @@ class RubricEditor(Dialog[Rubric]):
         yield self._notes
 
     def on_mount(self) -> None:
-        """Opens at the end of the question that was selected, ready to reword it."""
+        """Opens at a mistake, or at the end of the selected question, ready to reword it."""
         for row, line in enumerate(self._editor.document.lines):
             if self._find and (column := line.find(self._find)) >= 0:
                 place = row, column + len(self._find.removesuffix("?"))
                 self._editor.move_cursor(place)
                 self.call_after_refresh(self._editor.scroll_cursor_visible, center=True)
                 break
+        self._review(go_there=True)
+
+    def on_text_area_changed(self) -> None:
         self._review()
 
-    @on(TextArea.Changed)
     @work(exclusive=True)
-    async def _review(self) -> None:
+    async def _review(self, *, go_there: bool = False) -> None:
         try:
             rubric = await asyncio.to_thread(parse_rubric, self._editor.value)
         except BadInput as error:
-            self._refuse(error)
+            self._refuse(error, go_there)
             return
         criteria = count(len(rubric.criteria), "criterion", "criteria")
         valid = Text(f"✓ {criteria}, {count(len(rubric.checks), 'check')}", GOOD)
         self._notes.update(lines(valid, *(plain(f"◇ {hint}", WARN) for hint in hints(rubric))))
 
-    def _refuse(self, error: BadInput) -> None:
+    def _refuse(self, error: BadInput, go_there: bool) -> None:
         said = re.sub(r"^The rubric[,:] ", "", str(error))
         self._notes.update(plain(f"✗ {said[0].upper()}{said[1:]}", BAD))
+        if go_there and (line := re.match(r"line (\d+)", said)):
+            self._editor.move_cursor((int(line[1]) - 1, 0), center=True)
 
     def action_apply(self) -> None:
         try:
             rubric = parse_rubric(self._editor.value)
         except BadInput as error:
-            self._refuse(error)
+            self._refuse(error, go_there=True)
             self.notify("Not applied: the earlier version stays in force.", severity="warning")
-            if line := re.search(r"line (\d+)", str(error)):
-                self._editor.move_cursor((int(line[1]) - 1, 0), center=True)
         else:
             self.playground.unapplied = None
             self.finish(rubric)
 
-    def action_close(self) -> None:
+    def keep_typing(self) -> None:
         typed, app = self._editor.value, self.playground
         app.unapplied = None if typed == app.bench.session.rubric.text else typed
-        if app.unapplied is not None:
+
+    def action_close(self) -> None:
+        self.keep_typing()
+        if self.playground.unapplied is not None:
             self.notify("Not applied. Your edit is kept for when you open the editor again.")
         self.finish(None)
 
@@ -147,5 +162,8 @@ class RubricEditor(Dialog[Rubric]):
 
 
 async def save_rubric(app: "PlaygroundApp", text: str) -> None:
-    slug = re.sub(r"\W+", "-", app.bench.session.rubric.name.lower()).strip("-")
-    await save_as(app, "Save the rubric", f"rubrics/my-{slug}.toml", text)
+    name, own = name_in(text), app.rubric_file
+    slug = re.sub(r"\W+", "-", name.lower()).strip("-")
+    offered = str(own.path) if own and own.name == name else f"rubrics/my-{slug}.toml"
+    if path := await save_as(app, "Save the rubric", offered, text):
+        app.rubric_file = RubricFile.of(path, text)

@@ -107,7 +107,8 @@ class Stage(Vertical):
             self.look_at(meta["pane"])
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if event.widget.display and event.widget.has_focus:
+        # Among tabs the focus only follows the view, which may have moved on since.
+        if event.widget.has_focus and not self._tabs.display:
             self.view.pane = next(name for name in PANES if self.pane(name) is event.widget)
 
     def on_resize(self) -> None:

@@ -29,11 +29,11 @@ MEANINGS = {
 SIGNALS = {
     "weak-agreement": "It disagrees with people too often to stand in for them.",
     "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
-    "length-bias": "It is kinder to long answers than people are.",
+    "length-bias": "Next to people, it favours long answers over short ones.",
     "lenient": "It is kinder than people are.",
     "harsh": "It is harder than people are.",
 }
-SHOWN = 10
+SHOWN, FEW_ROWS = 10, 10
 
 
 def figure_words(name: str, figure: Figure) -> tuple[str, str]:
@@ -78,6 +78,8 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         )
     if not report.signals and not report.error:
         parts.append(Text("✓ No signal is raised.", GOOD))
+    if 0 < (rows := max(len(report.items), report.pairs.n)) < FEW_ROWS:
+        parts.append(Text(f"With only {count(rows, 'row')}, that could be chance.", WARN))
     parts += _change(report)
     if report.items:
         parts += [Text(), _figures(report), *_matrix(report), *_plot(report)]
@@ -176,7 +178,8 @@ def _pairs(report: Report) -> list[RenderableType]:
     if pairs.rated:
         said += (
             f" Where people rated, it picked their answer in {pairs.correct[0]} of "
-            f"{pairs.picked[0]} at first, and in {pairs.correct[1]} of {pairs.picked[1]} when swapped."
+            f"{pairs.picked[0]} at first, and in {pairs.correct[1]} of {pairs.picked[1]} "
+            "when swapped."
         )
     return [heading("Position"), Text(said)]
 

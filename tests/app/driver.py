@@ -35,7 +35,7 @@ class Driver:
         waits_for_user = isinstance(page, Dialog) or getattr(page, "paused", None)
         working = app.running and not getattr(page, "paused", None)
         saving = app.bench.file and app.bench.file.saving
-        stale = isinstance(page, Page) and page.stale
+        stale = isinstance(page, Page) and page.stale and app.return_code is None
         return not (working or saving or stale or (busy and not waits_for_user))
 
     async def settle(self):

@@ -50,7 +50,7 @@ async def test_an_invalid_edit_keeps_the_old_version_and_the_typed_text():
         await user.type('criteria = ["Is it good?"]')
         await user.sees("Criterion 1 is vague")
         await user.press("f2", "enter", "ctrl+s")
-        assert Path("rubrics/my-refund.toml").read_text() == user.session.rubric.text
+        assert Path("rubrics/my-untitled-rubric.toml").read_text() == user.session.rubric.text
 
 
 async def test_the_users_own_editor_makes_a_version(monkeypatch):

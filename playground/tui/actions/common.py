@@ -16,7 +16,7 @@ from playground.models.prices import cost
 from playground.models.protocol import Usage
 from playground.records import Draft, Setup
 from playground.spending import dollars
-from playground.tables import Table
+from playground.tables import Table, WrongColumns
 from playground.text import count
 from playground.tui.app import Declined
 from playground.tui.dialogs import Ask, Pick, Prompt, Read
@@ -105,7 +105,8 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     session, typed = page.session, page.playground.unapplied
     title = f"Rubric · {session.version_name(session.version)}"
     title += " · with your unapplied edit" * (typed is not None)
-    editor = RubricEditor(title, session.rubric.text if typed is None else typed, beside, find)
+    text = session.rubric.text if typed is None else typed
+    editor = RubricEditor(title, text, beside, find, page.lesson())
     rubric: Rubric | None = await page.app.push_screen_wait(editor)
     before = session.version
     if rubric:
@@ -140,10 +141,8 @@ async def read_mapped(page: Page, read: Callable[[list[str]], T], wanted: set[st
     while True:
         try:
             found = await asyncio.to_thread(read, renames)
-        except BadInput as error:
-            if "--column" not in str(error) and not renames:
-                raise
-            lead = str(error).partition(" Add a header")[0]
+        except WrongColumns as error:
+            lead = error.problem
         else:
             if not isinstance(found, Table) or wanted & set(found.columns):
                 return found

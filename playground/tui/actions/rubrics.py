@@ -147,7 +147,7 @@ ACTIONS = [
     Action("Rubric from a list", from_list, "I", help="questions, a checklist or a scale"),
     Action("Have the author draft a rubric", from_author, help="from the task, for you to edit"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
-    Action("Save the rubric as", save),
+    Action("Save the rubric as", save, "ctrl+s", help="an edit changes the session, and no file"),
     Action(
         "Copy the rubric", lambda s: copy(s.app, "rubric", s.session.rubric.text, "rubric.toml")
     ),

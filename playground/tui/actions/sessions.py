@@ -28,7 +28,8 @@ def welcome(screen: "MainScreen") -> str:
     local = filter(names.is_local, (setup.author, setup.critic))
     if any(Weights.named(name).needs_download for name in local):
         return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
-    return "Press ctrl+r to run this task, or type your own. Letter keys work after esc."
+    letters = "O opens an earlier session" if any(FOLDER.glob("2*.toml")) else "letter keys work"
+    return f"Press ctrl+r to run this task, or type your own. After esc, {letters}."
 
 
 def edit_task(screen: "MainScreen") -> None:
@@ -37,12 +38,14 @@ def edit_task(screen: "MainScreen") -> None:
 
 async def new_task(screen: "MainScreen") -> None:
     await screen.playground.stop()
+    screen.keep_typing()
     screen.view.show_task(None)
     screen.load_task(Task(text=""))
     screen.task_editor.focus()
 
 
 async def earlier_task(screen: "MainScreen") -> None:
+    screen.keep_typing()
     session = screen.session
     tasks = {f"{n}. {one_line(t.text, 60)}": t for n, t in enumerate(session.tasks, 1)}
     if not tasks:
@@ -64,8 +67,8 @@ async def load_context(screen: "MainScreen") -> None:
 async def set_format(screen: "MainScreen") -> None:
     choices = {"none": "format checks are skipped"} | dict.fromkeys(FORMATS, "")
     if name := await screen.app.push_screen_wait(Pick("The task's format", choices)):
-        text, context = screen.task_editor.value, screen.context_editor.value
-        screen.load_task(Task(text=text, context=context, format=name * (name != "none")))
+        screen.format = "" if name == "none" else name
+        screen.label_editors()
 
 
 async def open_session(screen: "MainScreen") -> None:

@@ -1,0 +1,83 @@
+"""What the user typed is kept, or they are told where it is."""
+
+from pathlib import Path
+
+import pytest
+
+from playground import load_session
+from playground.cli.app import parting_words
+from tests.app.driver import SMALL, started
+from tests.kit import RUBRIC, write
+
+EDITED = RUBRIC + "weight = 2\n"
+
+
+@pytest.mark.parametrize("keys", [["ctrl+q"], ["escape", "N"], ["escape", "g"]])
+async def test_a_task_that_was_never_run_is_kept(keys):
+    async with started("--rubric grounded-answer --session s.toml") as user:
+        await user.press("f2")
+        await user.type("")
+        await user.press("f2")
+        await user.type("A long typed task")
+        await user.press(*keys)
+    assert [task.text for task in load_session("s.toml").tasks] == ["A long typed task"]
+
+
+async def test_looking_around_leaves_no_session():
+    async with started() as user:
+        await user.press("escape", "N", "ctrl+q")
+    assert not Path("sessions").exists()
+    assert list(parting_words(user.app)) == []
+
+
+async def test_an_edit_reaches_its_file_only_when_asked():
+    async with started() as user:
+        await user.edit_rubric(EDITED)
+        await user.sees("ctrl+s saves your edits to rubric.toml")
+        assert "rubric.toml lacks your edits" in next(parting_words(user.app))
+        assert Path("rubric.toml").read_text() == RUBRIC
+        await user.press("ctrl+s", "enter", "enter")
+        assert Path("rubric.toml").read_text() == EDITED
+        assert "saves your edits" not in user.screen
+
+
+async def test_a_bare_name_is_saved_where_it_will_be_found():
+    async with started("") as user:
+        await user.answer("ctrl+s", "science")
+        await user.press("escape", "r")
+        await user.sees("rubrics/science.toml")
+
+
+async def test_an_unapplied_edit_opens_at_its_mistake_and_outlives_the_app():
+    async with started() as user:
+        await user.answer("ctrl+o", RUBRIC + "wieght = 2", "escape")
+        await user.press("ctrl+o")
+        await user.sees("Did you mean 'weight'?")
+        assert user.app.focused.cursor_location == (RUBRIC.count("\n"), 0)
+        await user.press("#", "ctrl+q")
+    assert next(parting_words(user.app)).endswith("#wieght = 2")
+
+
+async def test_the_editor_keeps_the_lessons_step_in_view():
+    async with started("--lesson 1", size=SMALL) as user:
+        await user.press("ctrl+n", "ctrl+o")
+        await user.sees("Rubric · v1", "apologise?")
+
+
+async def test_a_line_can_be_dropped_from_a_list():
+    async with started() as user:
+        await user.press("escape")
+        await user.answer("I", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s")
+        await user.press("x", "ctrl+s", "ctrl+s")
+        assert [c.question for c in user.session.rubric.criteria] == ["Is it short?"]
+
+
+async def test_a_bad_row_is_not_blamed_on_the_columns():
+    write("a.csv", "reply,mark\nYes, it is,pass")
+    async with started() as user:
+        await user.press("ctrl+l")
+        await user.answer("o", "a.csv")
+        await user.type("answer=reply, human=mark")
+        await user.press("enter")
+        assert "row 2" in user.toasts
+        assert "Map its columns" not in user.screen
