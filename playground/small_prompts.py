@@ -109,11 +109,15 @@ PAIR = Script(
 
 ADVICE = Script(
     "A text failed a review. Tell its author what to do, in one short instruction.",
-    "Question: {}\nThe answer should be: {}\nInstruction?",
+    "Review question: {}\nThe author must change the text so that the answer becomes {}.\n"
+    "Instruction to the author:",
     (
         ("Does the reply thank the customer?", "yes", "Thank the customer."),
         ("Does the text use jargon?", "no", "Replace the jargon with plain words."),
         ("Does the notice give the opening hours?", "yes", "Give the opening hours."),
+        ("Does the reply blame the reader?", "no", "Do not blame the reader."),
+        ("Is the letter sarcastic?", "no", "Do not be sarcastic."),
+        ("Is the plan specific?", "yes", "Make the plan specific."),
     ),
 )
 

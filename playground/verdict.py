@@ -156,7 +156,9 @@ class Verdict:
         if not (answer := self._answers.get(about)):
             return Finding(about, question, None, criterion.severity)
         violation = f"{question} {answer.value.capitalize()}. {answer.reason}".strip()
-        advice = " ".join(dict.fromkeys(filter(None, (criterion.fix, answer.fix))))
+        # A small critic writes its advice without the draft, so the rubric's own replaces it.
+        theirs = "" if criterion.fix and answer.probability is not None else answer.fix
+        advice = " ".join(dict.fromkeys(filter(None, (criterion.fix, theirs))))
         fix = advice or f"Change it so that the answer is {expect} to: {question}"
         met = answer.value == expect
         return Finding(

@@ -13,6 +13,7 @@ from playground import labels
 from playground.critic.judging import verdict_in_force
 from playground.errors import BadInput
 from playground.grid import Grid, GridRow, grid_drafts
+from playground.records import Draft
 from playground.text import one_line
 from playground.tui.actions import common
 from playground.tui.page import Action, Line, Page, footer, quiet
@@ -49,6 +50,9 @@ class GridScreen(Page):
 
     def on_mount(self) -> None:
         self._table.border_title = "Drafts against the rubric"
+        self.draw()
+        drafts, on_view = [row.draft for row in self._rows], self._main.view.draft
+        self._table.move_cursor(row=drafts.index(on_view) if on_view in drafts else 0)
         self.start(GridScreen.fill)
 
     def _grid(self) -> Grid:
@@ -66,7 +70,7 @@ class GridScreen(Page):
         width = 18 if self.app.size.width < NARROW else 40
         cells = [
             [
-                plain(f"{self._main.view.number(row.draft)} {one_line(row.draft.text, width)}"),
+                plain(f"{self._number(row.draft)} {one_line(row.draft.text, width)}"),
                 *(self._cell(row, about) for about in self._columns),
             ]
             for row in self._rows
@@ -77,6 +81,12 @@ class GridScreen(Page):
         busy = "Judging: esc stops.   " * bool(self.playground.running)
         self._line.set(self.status(quiet(busy + legend)))
         self._explain()
+
+    def _number(self, draft: Draft) -> str:
+        """Its round or, among the drafts of several tasks, its task and its round."""
+        number, tasks = self._main.view.number(draft), [task.id for task in self.session.tasks]
+        several = self._rows[0].draft.task != self._rows[-1].draft.task
+        return f"{tasks.index(draft.task) + 1}.{number}" if several else str(number)
 
     def _cell(self, row: GridRow, about: str) -> Text:
         if row.now is None:
@@ -113,7 +123,9 @@ class GridScreen(Page):
             was = next(key for key, value in then.items() if value == identity)
             parts += [quiet(f"\nBefore, by {source(self.session, row.before)}:")]
             parts += [self._reason(row.before, was)]
-        self._why.update(Group(*parts, quiet(f"\n{one_line(row.draft.text, 600)}")))
+        parts += [plain(f"\n{one_line(row.draft.text, 600)}")]
+        parts += [quiet(f"\nTask: {one_line(self.session.task_of(row.draft).text, 200)}")]
+        self._why.update(Group(*parts))
 
     def _reason(self, verdict: Verdict, about: str) -> RenderableType:
         if (finding := verdict.finding(about)) and not verdict.error:
@@ -124,6 +136,8 @@ class GridScreen(Page):
     def open(self) -> None:
         if self._rows and self.is_active:
             row, about = self._selected
+            if self.session.task_of(row.draft) is not self._main.view.task:
+                self._main.keep_typing()
             self._main.view.show(row.draft)
             self._main.stage.look_at("critic")
             self._main.stage.critic.select(about)

@@ -137,3 +137,11 @@ async def test_the_author_can_draft_a_rubric_for_the_user_to_edit(server):
         await user.press("ctrl+s")
         await user.sees("Is it rude?", "Drafted by the model")
         assert user.session.rubric.text == RUBRIC
+
+
+async def test_the_grid_opens_at_the_draft_on_view_and_tells_tasks_apart():
+    async with started() as user:
+        await user.press("ctrl+r", "N")
+        await user.type("Another task")
+        await user.press("ctrl+r", "ctrl+g")
+        await user.sees("1.2 Sorry", "2.2 Sorry", "Task: Another task")
