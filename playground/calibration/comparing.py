@@ -9,7 +9,7 @@ from playground.critic.judging import hear, judge_draft, stands
 from playground.critic.questions import Findings, Hearing, NoAnswer, Question
 from playground.errors import BadInput
 from playground.labels import said
-from playground.records import Answer, Calibration, Collection, Draft, Row, RowAnswer
+from playground.records import Answer, Calibration, Collection, Draft, Row, RowAnswer, Task
 from playground.rubric.form import NO_RUBRIC, Criterion
 from playground.session import Session
 from playground.text import word_count
@@ -42,10 +42,15 @@ class Item:
 
 
 def rows_of(session: Session, collections: tuple[int, ...]) -> list[Row]:
-    if collections:
-        return [row for collection in collections for row in session.of(Row, collection)]
-    drafts = (draft for task in session.tasks for draft in session.rounds(task.id))
-    return [own_row(draft) for draft in drafts if draft.ending == "complete"]
+    """The rows of these sets. Those of a test set, or of none, are the drafts that were written."""
+    rows: list[Row] = []
+    for collection in collections or (None,):
+        if collection and session.get(Collection, collection).kind == "ratings":
+            rows += session.of(Row, collection)
+        else:
+            drafts = (d for task in session.of(Task, collection) for d in session.rounds(task.id))
+            rows += (own_row(draft) for draft in drafts if draft.ending == "complete")
+    return rows
 
 
 def set_name(session: Session, collections: tuple[int, ...]) -> str:

@@ -67,21 +67,21 @@ def read_list(text: str) -> tuple[dict[str, str], dict[int, str]]:
             items[-1] += f" {line.strip()}"
         else:
             items.append(line[bullet.end() :].strip().strip("*").strip())
-    if len(items) > 1 and not scale and _opens_with_title(text, items[0]):
+    if len(items) > 1 and not scale and items[0] == title_of(text):
         del items[0]
     if not (any(items) or scale):
         raise BadInput("There is nothing to make a rubric of: paste one question on each line.")
     return {item: "no" if seems_to_want_no(item) else "yes" for item in items if item}, scale
 
 
-def _opens_with_title(text: str, item: str) -> bool:
-    """Whether a plain first line stands over bullets, or apart from the questions below it."""
-    first, *rest = text.strip().splitlines()
+def title_of(text: str) -> str:
+    """A plain first line that stands over bullets, or apart from the questions below it."""
+    first, *rest = text.strip().splitlines() or [""]
     below = [line.rstrip() for line in rest if line.strip()]
-    if item != first.strip("* \t") or item.endswith("?") or _is_listed(first):
-        return False
+    if not below or first.rstrip().endswith("?") or _is_listed(first):
+        return ""
     apart = not rest[0].strip() and all(line.endswith("?") for line in below)
-    return apart or all(map(_is_listed, below))
+    return first.strip("#*: \t") if apart or all(map(_is_listed, below)) else ""
 
 
 def _is_listed(line: str) -> bool:
@@ -100,11 +100,13 @@ def _from_json(text: str) -> str:
         return ""
 
 
-def rubric_text(questions: dict[str, str], scale: dict[int, str], note: str = "") -> str:
+def rubric_text(
+    questions: dict[str, str], scale: dict[int, str], note: str = "", name: str = ""
+) -> str:
     document = tomlkit.document()
     if note:
         document.add(tomlkit.comment(note))
-    document["name"] = "New rubric"
+    document["name"] = name or "New rubric"
     if scale:
         grades = sorted(scale)
         document["pass_grade"] = grades[-2 if len(grades) > 3 else -1]

@@ -40,12 +40,14 @@ class CalibrationScreen(Page):
 
     @classmethod
     def for_session(cls, page: Page) -> "CalibrationScreen":
-        """Opens on the latest test, or on the set that has been rated blind since."""
+        """Opens on the latest test, the set rated blind since, or that of the last draft."""
         session = page.session
         tests, blind = session.all(Calibration), [x for x in session.all(Label) if x.blind]
         if tests and not (blind and blind[-1].id > tests[-1].id):
             return cls(tests[-1])
-        rated = session.task_of(session.get(Draft, blind[-1].draft)).collection if blind else None
+        drafts = [session.get(Draft, label.draft) for label in blind[-1:]]
+        drafts = drafts or [d for d in session.all(Draft)[-1:] if d.origin == "author"]
+        rated = session.task_of(drafts[0]).collection if drafts else None
         return cls(now(session, (rated,) if rated else (), recorded=True))
 
     def compose(self) -> ComposeResult:

@@ -1,5 +1,6 @@
 """The test set screen: cases fill a table live, and each opens in the three panes."""
 
+from rich.console import Group
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -8,15 +9,17 @@ from textual.widgets import DataTable, Static
 
 from playground.cases.trial import Trial
 from playground.errors import BadInput
+from playground.models import names
 from playground.records import Collection, Task
 from playground.text import one_line
-from playground.tui.actions import common, running, testing
+from playground.tui.actions import common, debugging, rubrics, running, testing
 from playground.tui.page import Action, Line, Page, footer, quiet
+from playground.tui.panes import WEAK_JUDGE
 from playground.tui.stage_page import StagePage, looking
 from playground.tui.tables import fill_table
 from playground.viewpoint import Viewpoint
 from playground.views.marks import WARN, lines, plain
-from playground.views.trial import HEADINGS, case_rows, headline, summary
+from playground.views.trial import case_rows, headline, summary
 
 CURES = "Two cures: i adds an instruction to reply with the code alone; p prefills a code fence."
 START = """\
@@ -73,11 +76,15 @@ class CasesScreen(Page):
             return
         trial = self.trial
         self._top.set(headline(trial))
-        fill_table(self._table, HEADINGS, case_rows(trial.cases, self.app.size.width - 3))
+        fill_table(self._table, *case_rows(trial.cases, self.app.size.width - 3))
         lead = "Running, and" if self.playground.running else "Press ctrl+r to run it,"
         ready = quiet(f"{lead} judged by {self.session.rubric.name}.")
         cause = next((plain(f"? {case.error}", WARN) for case in trial.cases if case.error), None)
-        self._summary.update(summary(trial, CURES) if trial.judged else lines(cause, ready))
+        weak = [quiet(WEAK_JUDGE)] * (
+            names.is_local(trial.setup.critic) and self.session.rubric.asks_critic
+        )
+        results = Group(summary(trial, CURES), Text(), *weak)
+        self._summary.update(results if trial.judged else lines(cause, ready))
 
     @on(DataTable.RowSelected)
     def open_case(self) -> None:
@@ -87,7 +94,7 @@ class CasesScreen(Page):
             if case.draft:
                 view.show(case.draft)
             view.pane = "critic"
-            self.app.push_screen(CaseScreen(view, case.task))
+            self.app.push_screen(CaseScreen(self, view, case.task))
 
 
 class CaseScreen(StagePage):
@@ -95,22 +102,31 @@ class CaseScreen(StagePage):
     ACTIONS = {
         "A case": [
             Action("Back", lambda page: page.app.pop_screen(), "escape", "Back"),
+            Action("Edit the rubric", lambda page: page.edit_rubric(), "ctrl+o", "Rubric"),
+            *(action for action in debugging.ACTIONS if action.key in ("d", "D", "y")),
             *(action for action in running.ACTIONS if action.title in ("Approve", "Reject")),
         ],
         "Looking": looking(),
         "The app": common.GENERAL,
     }
 
-    def __init__(self, view: Viewpoint, task: Task) -> None:
+    def __init__(self, cases: CasesScreen, view: Viewpoint, task: Task) -> None:
         super().__init__(view)
-        self._case = task
+        self._cases, self._case = cases, task
+
+    async def edit_rubric(self) -> None:
+        if await common.edit_rubric(self, *rubrics.in_question(self)):
+            await testing.judge_again(self._cases)
 
     def compose(self) -> ComposeResult:
         yield self.banner
         yield self.stage
         yield self.caption
+        yield self.line
         yield footer()
 
     def draw(self) -> None:
         self.banner.set(plain(f"{self._case.name} · ", "bold") + plain(one_line(self._case.text)))
         self.draw_stage()
+        busy = "Judging the cases." * bool(self.playground.running)
+        self.line.set(self.status(quiet(busy or "d disagrees with the selected line.")))

@@ -1,5 +1,7 @@
 """The results of a prompt over a test set."""
 
+from collections.abc import Iterator
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -8,11 +10,21 @@ from playground import prompts
 from playground.cases.trial import WRAPPED, Case, Comparison, Trial, scores
 from playground.models import names
 from playground.records import Setup
-from playground.text import count, one_line
-from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, brief, lines, plain, score, table
+from playground.text import count, one_line, word_diff
+from playground.views.marks import (
+    ACCENT,
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    brief,
+    diff_words,
+    lines,
+    plain,
+    score,
+    table,
+)
 from playground.views.report import figure_words, heading
-
-HEADINGS = ["case", "format", "score", "task", "why"]
 
 
 def prompt_name(setup: Setup) -> str:
@@ -35,16 +47,21 @@ def headline(trial: Trial) -> Text:
     return said.append_text(plain(f" · {prompt_name(trial.setup)}"))
 
 
-def case_rows(cases: list[Case], width: int) -> list[list[Text]]:
-    """A row for each case, under HEADINGS, with the task and the cause cut to fit the width."""
-    rows = [_cells(case) for case in cases]
-    needs = [max(len(name), *(row[n].cell_len for row in rows)) for n, name in enumerate(HEADINGS)]
-    room = max(16, width - sum(needs[:3]) - 2 * len(HEADINGS))
-    for_why = min(needs[4], max(room * 3 // 5, room - needs[3]))
-    for row in rows:
-        row[3].truncate(room - for_why, overflow="ellipsis")
-        row[4].truncate(for_why, overflow="ellipsis")
-    return rows
+def case_rows(cases: list[Case], width: int) -> tuple[list[str], list[list[Text]]]:
+    """The headings and a row for each case, with the task and the cause cut to fit the width."""
+    headings, rows = ["case", "format", "score", "task", "why"], [_cells(case) for case in cases]
+    if not any(case.task.format for case in cases):
+        del headings[1]
+        rows = [[name, *rest] for name, _, *rest in rows]
+    *fixed, task, why = (
+        max(len(name), *(row[n].cell_len for row in rows)) for n, name in enumerate(headings)
+    )
+    room = max(16, width - sum(fixed) - 2 * len(headings))
+    why = min(why, max(room * 3 // 5, room - task))
+    for *_, task_cell, why_cell in rows:
+        task_cell.truncate(room - why, overflow="ellipsis")
+        why_cell.truncate(why, overflow="ellipsis")
+    return headings, rows
 
 
 def _cells(case: Case) -> list[Text]:
@@ -79,6 +96,8 @@ def summary(trial: Trial, cures: str) -> RenderableType:
         parts += [plain(f"    {cures}", ACCENT)] * (cause == WRAPPED)
     parts = [plain("Why cases fail", "bold"), *parts, Text()] if parts else []
     rows = table("", "mean", "95% interval", "pass", "95% interval", "n", right=(1, 3, 5))
+    for column in rows.columns[1:]:
+        column.no_wrap = True
     for name, cases in ({"All cases": trial.cases} | trial.by_format).items():
         mean, passed = scores(cases)
         spread = " to ".join(f"{end:.1f}" for end in mean.interval or ())
@@ -94,7 +113,7 @@ def summary(trial: Trial, cures: str) -> RenderableType:
     for title, met in trial.by_criterion.items():
         rate, interval = figure_words("share", met)
         rows.add_row(
-            plain(one_line(title, 32), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
+            plain(one_line(title, 80), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
         )
     parts.append(rows)
     if trial.revisions:
@@ -141,12 +160,19 @@ def comparison_view(before: Trial, after: Trial, *, drafts: bool = True) -> Rend
                 for c in pair
             )
             grid.add_row(lines(Text(word, colour), plain(one_line(pair[0].task.text, 120))), *sides)
-    return Group(said, Text(), grid)
+    return Group(said, *_prompt_changes(before.setup, after.setup), Text(), grid)
+
+
+def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
+    for part in ("author", "system", "template", "prefill"):
+        if (old := getattr(before, part)) != (new := getattr(after, part)):
+            yield plain(f"{part.title()}: ", QUIET) + diff_words(word_diff(old, new))
 
 
 def trial_view(trial: Trial, cures: str) -> RenderableType:
-    rows = table(*HEADINGS)
-    for row in case_rows(trial.cases[:200], 100):
+    headings, cells = case_rows(trial.cases[:200], 100)
+    rows = table(*headings)
+    for row in cells:
         rows.add_row(*row)
     more = plain(
         f"… and {len(trial.cases) - 200} more, which --json lists\n" * (len(trial.cases) > 200),

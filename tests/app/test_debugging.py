@@ -144,4 +144,4 @@ async def test_the_grid_opens_at_the_draft_on_view_and_tells_tasks_apart():
         await user.press("ctrl+r", "N")
         await user.type("Another task")
         await user.press("ctrl+r", "ctrl+g")
-        await user.sees("1.2 Sorry", "2.2 Sorry", "Task: Another task")
+        await user.sees("1.2 Sorry", "2.1 Sorry", "Task: Another task")

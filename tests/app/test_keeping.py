@@ -70,6 +70,7 @@ async def test_a_line_can_be_dropped_from_a_list():
         await user.answer("I", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s")
         await user.press("x", "ctrl+s", "ctrl+s")
         assert [c.question for c in user.session.rubric.criteria] == ["Is it short?"]
+        assert user.session.rubric.name == "Year 5 checklist"
 
 
 async def test_a_bad_row_is_not_blamed_on_the_columns():

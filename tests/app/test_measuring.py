@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from playground import load_session
 from playground.records import Draft
 from tests.app.driver import SMALL, WIDE, started
 from tests.kit import BAD, GOOD, RUBRIC, write
@@ -60,7 +61,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
         await user.press("enter")
         await user.sees("list-buckets", "Critic · ✗ fail")
         await user.press("escape", "i", "c")
-        await user.sees("8 better, 0 worse, 4 unchanged")
+        await user.sees("8 better, 0 worse, 4 unchanged", "Template: {{task}}")
         server.requests.clear()
         await user.press("escape", "w", "down", "enter")
         await user.sees("mean 4.4")
@@ -83,3 +84,25 @@ async def test_a_test_set_with_no_verdict_says_why_in_full(server):
     async with started(size=SMALL) as user:
         await user.press("escape", "t", "o", "enter", "ctrl+r")
         await user.sees("0 of 12 judged", "ANTHROPIC_API_KEY")
+
+
+async def test_a_cases_verdict_can_be_doubted_mended_and_calibrated(server):
+    server.author = lambda seen: f"Sorry, take a voucher for {seen.prompt[-1]}."
+    write("two.csv", "task\nA\nB")
+    async with started() as user:
+        await user.press("escape", "t")
+        await user.answer("o", "two.csv")
+        await user.press("ctrl+r", "enter", "end", "d")
+        await user.sees("You say met ≠ critic")
+        await user.edit_rubric(RUBRIC.replace("offer credit", "offer a voucher"))
+        await user.sees("You say met = critic")
+        await user.press("escape")
+        await user.sees("2 of 2 judged", "100% pass")
+        await user.press("ctrl+l", "r", "enter", "p", "f", "enter")
+        report = user.app.screen.report
+        assert (report.name, report.to_dict()["n"], report.to_dict()["exact"]) == (
+            "two.csv",
+            2,
+            0.5,
+        )
+    assert load_session(user.app.bench.file.path).records == user.session.records

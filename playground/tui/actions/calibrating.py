@@ -9,7 +9,7 @@ from playground.calibration.ratings import Source, read_sources, take_in, typed_
 from playground.calibration.report import Report
 from playground.calibration.sheets import labels_csv, report_csv
 from playground.errors import BadInput
-from playground.records import Draft, Row
+from playground.records import Collection, Draft
 from playground.text import count
 from playground.tui.actions import common
 from playground.tui.dialogs import Ask, Prompt, Write
@@ -63,7 +63,7 @@ async def _take(screen: "CalibrationScreen", source: Source, keep: tuple[int, ..
 async def open_set(screen: "CalibrationScreen", *, add: bool = False) -> None:
     session = screen.session
     sets: dict[str, tuple[int, ...]] = {} if add else {"this session's drafts": ()}
-    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.sets("ratings")}
+    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.all(Collection)}
     keep = screen.test.collections if add else ()
     picked = await pick_table(
         screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
@@ -90,9 +90,8 @@ async def edit_table(screen: "CalibrationScreen") -> None:
     if typed := await screen.app.push_screen_wait(
         Write("The set as CSV", lead, text or "answer,human\n", read)
     ):
-        kept = (
-            c for c in screen.test.collections if pairs and session.of(Row, c)[0].kind != "pair"
-        )
+        of_pairs = {row.collection for row in report.pair_rows}
+        kept = (c for c in screen.test.collections if pairs and c not in of_pairs)
         await _take(screen, read(typed), tuple(kept))
 
 

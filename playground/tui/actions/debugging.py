@@ -19,6 +19,7 @@ from playground.tui.actions import common
 from playground.tui.actions.running import finished_draft
 from playground.tui.dialogs import Ask, Prompt, Read
 from playground.tui.page import Action, Page
+from playground.tui.stage_page import StagePage
 from playground.verdict import Verdict
 from playground.views.marks import WARN, plain, table
 
@@ -52,7 +53,7 @@ async def label_verdict(
         labels.label(page.bench, verdict, about, value, text)
 
 
-async def label(screen: "MainScreen", *, agree: bool = False, note: bool = False) -> None:
+async def label(screen: StagePage, *, agree: bool = False, note: bool = False) -> None:
     verdict = None if screen.view.judging(screen.draft) else screen.view.verdict
     await label_verdict(screen, verdict, screen.stage.critic.selected, agree=agree, note=note)
 

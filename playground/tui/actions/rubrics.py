@@ -16,6 +16,7 @@ from playground.tui.actions.running import rejudge
 from playground.tui.dialogs import Prompt, Write
 from playground.tui.outside import copy, edit_outside
 from playground.tui.page import Action, Page
+from playground.tui.stage_page import StagePage
 from playground.views.marks import plain
 from playground.views.verdict import verdict_view
 
@@ -34,16 +35,19 @@ async def after_change(screen: "MainScreen", old: Rubric) -> None:
         await rejudge(screen)
 
 
+def in_question(page: StagePage) -> tuple[RenderableType | None, str]:
+    """For the rubric editor: the draft on view with its verdict, and the selected question."""
+    if not (page.view.draft and (verdict := page.view.verdict)):
+        return None, ""
+    draft = plain(one_line(page.view.draft.text, 600))
+    finding = verdict.finding(page.stage.critic.selected)
+    beside = Group(draft, Text(), verdict_view(page.session, verdict))
+    return beside, finding.title if finding else ""
+
+
 async def edit(screen: "MainScreen") -> None:
-    view, old = screen.view, screen.session.rubric
-    beside: RenderableType | None = None
-    find = ""
-    if view.draft and (verdict := view.verdict):
-        draft = plain(one_line(view.draft.text, 600))
-        beside = Group(draft, Text(), verdict_view(screen.session, verdict))
-        finding = verdict.finding(screen.stage.critic.selected)
-        find = finding.title if finding else ""
-    if await common.edit_rubric(screen, beside, find):
+    old = screen.session.rubric
+    if await common.edit_rubric(screen, *in_question(screen)):
         await after_change(screen, old)
 
 
@@ -75,23 +79,27 @@ async def open_another(screen: "MainScreen") -> None:
 
 
 async def _review(
-    screen: "MainScreen", questions: dict[str, str], scale: dict[int, str], note: str = ""
+    screen: "MainScreen",
+    questions: dict[str, str],
+    scale: dict[int, str],
+    note: str = "",
+    name: str = "",
 ) -> None:
     from playground.rubric.writing import rubric_text
     from playground.tui.import_dialog import PassingAnswers
 
     review = PassingAnswers(questions, len(scale))
     if (checked := await screen.app.push_screen_wait(review) if questions else {}) is not None:
-        screen.playground.unapplied = rubric_text(checked, scale, note)
+        screen.playground.unapplied = rubric_text(checked, scale, note, name)
         await edit(screen)
 
 
 async def from_list(screen: "MainScreen") -> None:
-    from playground.rubric.writing import read_list
+    from playground.rubric.writing import read_list, title_of
 
     lead = "Paste questions or a checklist, one on each line, or a scale as in “1: Wrong”."
     if text := await screen.app.push_screen_wait(Write("Rubric from a list", lead, "", read_list)):
-        await _review(screen, *read_list(text))
+        await _review(screen, *read_list(text), name=one_line(title_of(text), 60))
 
 
 async def from_author(screen: "MainScreen") -> None:

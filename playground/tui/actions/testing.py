@@ -99,14 +99,21 @@ async def cure(screen: "CasesScreen", how: str) -> None:
     await run(screen)
 
 
-async def edit_rubric(screen: "CasesScreen") -> None:
-    if await common.edit_rubric(screen) and screen.collection and not screen.playground.running:
+async def judge_again(screen: "CasesScreen") -> None:
+    if screen.playground.running:
+        screen.playground.after_job = lambda: screen.start(judge_again)
+    elif screen.collection:
         await _rescore(screen, screen.trial)
+
+
+async def edit_rubric(screen: "CasesScreen") -> None:
+    if await common.edit_rubric(screen):
+        await judge_again(screen)
 
 
 async def swap_critic(screen: "CasesScreen") -> None:
-    if await common.swap(screen, "critic") and screen.collection and not screen.playground.running:
-        await _rescore(screen, screen.trial)
+    if await common.swap(screen, "critic"):
+        await judge_again(screen)
 
 
 async def scoring(screen: "CasesScreen") -> None:
@@ -136,7 +143,8 @@ async def compare(screen: "CasesScreen") -> None:
     others = [other.setup for other in reversed(trial.others)]
     if not (others and any(case.drafts for case in trial.cases)):
         raise BadInput("Run the set, change the prompt or the author, and run it again first.")
-    ask = Ask("Compare", f"{prompt_name(trial.setup)}, against:", *map(prompt_name, others))
+    choices = (f"{n} back: {prompt_name(setup)}" for n, setup in enumerate(others, 1))
+    ask = Ask("Compare", f"{prompt_name(trial.setup)}, against:", *choices)
     if (chosen := 0 if len(others) == 1 else await screen.app.push_screen_wait(ask)) is None:
         return
 
@@ -169,12 +177,21 @@ async def generate(screen: "CasesScreen") -> None:
             return _use(screen, parse(text, path.with_suffix(".csv").name))
 
 
+def calibrate(screen: "CasesScreen") -> None:
+    from playground.calibration.comparing import now
+    from playground.tui.calibration_screen import CalibrationScreen
+
+    test = now(screen.session, (screen.trial.collection.id,), recorded=False)
+    screen.app.push_screen(CalibrationScreen(test))
+
+
 ACTIONS = [
     Action("Back", common.stop_or_leave, "escape", "Back", "or stops the run"),
     Action("Run the cases", run, "ctrl+r", "Run", "resumes where it stopped"),
     Action("Open a test set", open_set, "o", "Open"),
     Action("Edit the rubric", edit_rubric, "ctrl+o", "Rubric"),
     Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
+    Action("Rate these drafts", calibrate, "ctrl+l", help="tests the critic against you"),
     Action("Open this case in the panes", lambda screen: screen.open_case(), "enter"),
     Action(
         "Run afresh", lambda screen: run(screen, fresh=True), "f", help="new drafts and verdicts"
