@@ -39,7 +39,8 @@ class Lineage:
                     self._known[about[0], field, name] = found[about]
         self._last = rubric, found
         self._note_senses(rubric, found, version)
-        return found | {about: about for about in ("pass", "grade", "claims")}
+        whole = ("pass", "grade", "claims")
+        return {about: found.get(about, about) for about in (*parts, *whole)}
 
     def _note_senses(self, rubric: Rubric, identities: dict[str, str], version: int) -> None:
         for n, criterion in enumerate(rubric.criteria, 1):

@@ -31,7 +31,7 @@ class CalibrationScreen(Page):
     def __init__(self, test: Calibration) -> None:
         super().__init__()
         self.test = test
-        self.progress = ""
+        self.progress = "The models are at work."
         self._report: Report | None = None
         self._wrong: list[Item] = []
         self._top, self._line = Line(id="banner"), Line(id="status")

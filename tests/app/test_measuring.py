@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from playground import load_session
-from playground.records import Draft
+from playground.records import Draft, Label
 from tests.app.driver import SMALL, WIDE, started
 from tests.kit import BAD, GOOD, RUBRIC, write
 from tests.server import Reply
@@ -106,3 +106,11 @@ async def test_a_cases_verdict_can_be_doubted_mended_and_calibrated(server):
             0.5,
         )
     assert load_session(user.app.bench.file.path).records == user.session.records
+
+
+async def test_criteria_are_rated_in_the_rubrics_order_after_an_edit():
+    async with started() as user:
+        await user.press("ctrl+r")
+        await user.edit_rubric(RUBRIC.replace("say sorry", "open with sorry"))
+        await user.press("ctrl+l", "r", "down", "enter", "y", "n")
+        assert [(x.about, x.value) for x in user.session.all(Label)] == [("c1", 1), ("c2", 0)]

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 
 async def judge(screen: "CalibrationScreen", *, recorded: bool = False) -> None:
     """Tests the rubric and the critic in force. With `recorded`, a table's own judge stands."""
+    if screen.playground.running:
+        again = partial(judge, recorded=recorded)
+        screen.playground.after_job = lambda: screen.start(again) if screen.is_attached else None
+        return
     bench, shown = screen.bench, screen.test
     test = now(screen.session, shown.collections, recorded, shown.long_words)
     if rows := rows_to_judge(bench, test):
