@@ -121,6 +121,24 @@ class VerdictPane(OptionList):
         if about in self._abouts:
             self.highlighted = self._abouts.index(about)
 
+    def _hidden(self) -> tuple[int, int]:
+        """How many lines of the selected finding are above the view, and how many below it."""
+        top = self._index_to_line.get(position := self.highlighted or 0, 0) - self.scroll_offset.y
+        return -top, top + self._heights.get(position, 0) - self.scrollable_content_region.height
+
+    def action_cursor_down(self) -> None:
+        """A finding that is taller than the pane is read to its end before the next."""
+        if (below := self._hidden()[1]) > 0:
+            self.scroll_relative(y=min(3, below), animate=False)
+        else:
+            super().action_cursor_down()
+
+    def action_cursor_up(self) -> None:
+        if (above := self._hidden()[0]) > 0:
+            self.scroll_relative(y=-min(3, above), animate=False)
+        else:
+            super().action_cursor_up()
+
     def draw(self, view: Viewpoint) -> None:
         session, verdict, live = view.session, view.verdict, view.judging(view.draft)
         state = view.draft, verdict, live, len(session.records)

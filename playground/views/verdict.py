@@ -68,7 +68,8 @@ def finding_view(
             quote.append(" ! not in the draft", f"not italic bold {WARN}")
         parts.append(quote)
     context = session.task_of(draft).context
-    parts += [_claim(claim, context) for claim in (answer.claims if answer else ())]
+    claims = sorted(answer.claims if answer else (), key=lambda claim: claim.supported)
+    parts += [_claim(claim, context) for claim in claims]
     if missed and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
     if label := standing(session, verdict, finding.about):

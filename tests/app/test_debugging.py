@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from playground.records import Label, RubricVersion
-from tests.app.driver import started
+from tests.app.driver import SMALL, started
 from tests.kit import BAD, RUBRIC, write
 
 CASH = RUBRIC.replace("offer credit", "say refund")
@@ -145,3 +145,17 @@ async def test_the_grid_opens_at_the_draft_on_view_and_tells_tasks_apart():
         await user.type("Another task")
         await user.press("ctrl+r", "ctrl+g")
         await user.sees("1.2 Sorry", "2.1 Sorry", "Task: Another task")
+
+
+async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(server):
+    facts = " ".join(f"Fact {n} holds." for n in range(9))
+    write("g.toml", f'task = "Say."\ncontext = "{facts}"\ngrounded = true')
+    server.author = lambda seen: f"{facts} A lie."
+    async with started("--rubric g.toml --revisions 0", size=SMALL) as user:
+        await user.press("ctrl+r")
+        await user.sees("✗ A lie.")
+        seen = ""
+        for _ in range(8):
+            await user.press("down")
+            seen += user.screen
+        assert all(f"Fact {n} holds." in seen for n in range(9))
