@@ -7,12 +7,12 @@ from playground.bench import Bench
 from playground.calls import call_model
 from playground.cases.reading import MODEL_WRITTEN
 from playground.critic.structured import TEXT, Malformed, closed, one_of, read_object
+from playground.csv_writing import to_csv
 from playground.errors import BadInput
 from playground.models import names
 from playground.models.protocol import Request
 from playground.records import Message
 from playground.rubric.form import FORMATS
-from playground.tables import to_csv
 from playground.text import encodable
 
 BATCH = 6  # cases in one call: a small model loses its way in a longer list

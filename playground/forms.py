@@ -35,6 +35,8 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         rest, advice = line[error.colno - 1 :], ""
         if re.search(r"[=\[,]\s*[“”‘’]|^\s*[“‘]|”\s*$", line):
             advice = ' TOML needs straight quotes ("), not curly ones.'
+        elif line.startswith("```"):
+            advice = " Remove the code fence around it."
         elif "\xa0" in line:
             advice = " The line holds a no-break space: retype its spaces."
         elif "\\" in line:

@@ -1,4 +1,4 @@
-"""Reads a table as people save it (CSV, TSV, xlsx, JSON, JSON Lines), and writes one as CSV."""
+"""Reads a table as people save it (CSV, TSV, xlsx, JSON, JSON Lines)."""
 
 import csv
 import hashlib
@@ -302,23 +302,3 @@ def _workbook(path: Path, columns: Columns) -> Table:
     return _table(
         sheets[fitting[0]] if fitting else next(iter(sheets.values()), []), str(path), columns
     )
-
-
-def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, guard: bool = True) -> str:
-    """With `guard`, text that a spreadsheet would run as a formula gets a leading apostrophe."""
-
-    def risky(value: object) -> bool:
-        return guard and isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
-
-    def cell(value: object) -> object:
-        return f"'{value}" if risky(value) else f"{value:g}" if isinstance(value, float) else value
-
-    named = [list(itertools.zip_longest(header, row)) for row in rows]
-    marks = ["+".join(name for name, value in row if risky(value)) for row in named]
-    marked = any(marks)
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow([*map(cell, header), *[GUARDED] * marked])
-    for row, mark in zip(named, marks, strict=True):
-        writer.writerow([*(cell(value) for _, value in row), *[cell(mark)] * marked])
-    return "\ufeff" * guard + out.getvalue()  # the mark makes Excel read UTF-8

@@ -61,6 +61,7 @@ def test_code_is_never_executed():
     [
         ("contains", {"value": "Sorry"}, "so SORRY", "no"),
         ("contains", {"value": "Sorry", "case_sensitive": True}, "Sorry", "sorry"),
+        ("contains", {"value": "cafe\u0301"}, "CAFÉ", "cafe"),
         ("not_contains", {"value": "refund"}, "credit", "REFUND"),
         ("matches", {"value": r"\d+ days"}, "in 30 days.", "soon"),
         ("not_matches", {"value": r"\d"}, "none", "a 1"),

@@ -154,6 +154,7 @@ def test_any_pasted_text_is_a_rubric_or_a_message(parts):
     ("text", "advice"),
     [
         ('criteria = [\n  "One?"\n  "Two?",\n]', "line 3: .* comma may be missing"),
+        ('```toml\ncriteria = ["One?"]\n```', "Remove the code fence"),
         ('criteria = ["Does it say "sorry"?"]', "A quote ends the text early"),
         ('[[criteria]]\nquestion = "Does it say "no refund"?"', "A quote ends the text early"),
         ("[[criteria]]\nquestion = 'Is it the user's name?'", "A quote ends the text early"),

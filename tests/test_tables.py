@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import BadInput
-from playground.tables import Columns, parse_table, read_table, to_csv
+from playground.csv_writing import to_csv
+from playground.tables import Columns, parse_table, read_table
 from tests.kit import write
 
 ROWS = [

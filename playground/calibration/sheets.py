@@ -2,9 +2,9 @@
 
 from playground.calibration.comparing import Item, picks_of
 from playground.calibration.report import Report
+from playground.csv_writing import to_csv
 from playground.records import Draft, Row, Task
 from playground.session import Session
-from playground.tables import to_csv
 
 
 def rating_word(item: Item, value: float | None) -> str:

@@ -1,6 +1,7 @@
 """Runs a rubric's checks on a draft: in code, free, and the same each time."""
 
 from dataclasses import replace
+from unicodedata import normalize
 
 from playground import limits
 from playground.records import CheckResult
@@ -25,7 +26,7 @@ def run_check(check: Check, draft: str, task_format: str = "") -> CheckResult:
         return CheckResult(message=f"The check “{check.title}” {SLOW}.", cause="unchecked")
     if kind.endswith("contains"):
         fold = str if check.case_sensitive else str.casefold
-        found = fold(check.value) in fold(draft)
+        found = normalize("NFC", fold(check.value)) in normalize("NFC", fold(draft))
         if kind == "contains":
             return _result(found, f"The draft lacks “{check.value}”. Include it.")
         return _result(not found, f"The draft contains “{check.value}”. Leave it out.")

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 from playground import prompts
 from playground.cases.reading import COLUMNS, cases_in, read_cases, take_cases
 from playground.cases.trial import Trial, check_cases, rescore, run_cases
+from playground.csv_writing import to_csv
 from playground.drafting import draft_cases
 from playground.errors import BadInput
 from playground.files import shipped
 from playground.rubric.form import load_rubric
-from playground.tables import Columns, Table, parse_table, to_csv
+from playground.tables import Columns, Table, parse_table
 from playground.tui.actions import common, rubrics
 from playground.tui.dialogs import Ask, Prompt, Read, Write
 from playground.tui.outside import pick_table, save_as, typed_path
