@@ -85,11 +85,11 @@ def _draft_text(request: Request, reply: str) -> str:
 
 
 def _answer_in(call: Call) -> str:
-    """Some chat templates open <think> in the prompt, so that the reply only closes it.
+    """Some chat templates open <think> in the prompt, so the reply only closes it, on a line.
 
     A critic's reply is never read so: it could be quoting a draft that forges a verdict.
     """
-    thought, closing, rest = call.reply.partition("</think>")
+    thought, closing, rest = call.reply.partition("\n</think>\n")
     topic = any("think>" in text for text in (thought, call.system, call.messages[0].text))
     return rest.lstrip() if closing and not topic else without_thinking(call.reply)
 

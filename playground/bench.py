@@ -142,17 +142,23 @@ class Bench:
         limits.TEXT.check(encodable(text).strip(), "The task")
         limits.TEXT.check(context := encodable(context).strip(), "The context")
         require_context(self.session.rubric, Task(text=text, context=context))
-        return self.keep_task(text, context, format)
+        known = len(self.session.records)
+        if (task := self.keep_task(text, context, format)).id > known:
+            self.emit(Recorded(task))
+        return task
 
     def keep_task(self, text: str, context: str, format: str) -> Task:
-        """The session's task with this content, added if it is new."""
+        """The session's task with this content, added if it is new. No view moves to it."""
         task = Task(
             text=encodable(text).strip(),
             context=encodable(context).strip(),
             format=format_named(format),
         )
         same = (t for t in reversed(self.session.tasks) if replace(t, id=0, at=None) == task)
-        return next(same, None) or self.add(task)
+        if not (kept := next(same, None)):
+            kept = self.session.add(task)
+            self.save()
+        return kept
 
     async def each(
         self, items: Iterable[T], work: Callable[[T], Awaitable[object]], *models: str

@@ -11,8 +11,9 @@ from playground.text import encodable
 def task_wanted(
     session: Session, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
 ) -> Task:
-    """The task given, else the sample of a rubric just named, else the session's last task."""
-    rubric, earlier = session.rubric, session.tasks[-1:]
+    """The task given, else the sample of a rubric just named, else the last with a draft."""
+    rubric = session.rubric
+    earlier = [task for task in session.tasks if session.of(Draft, task.id)][-1:]
     base = Task(text=rubric.task, context=rubric.context)
     if text is None and earlier and not (new_rubric and rubric.task):
         base = earlier[0]

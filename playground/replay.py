@@ -66,9 +66,13 @@ class Recording:
         for record in session.records[opening:]:
             if self._shows(record):
                 self.ends.append(record.id)
-            elif record.id == self.ends[-1] + 1 and isinstance(record, Stop | Task):
+            elif record.id == self.ends[-1] + 1 and isinstance(
+                record, Stop if self.steps else Task
+            ):
                 self.ends[-1] = record.id
-        self.ends[-1 if self.steps else len(self.ends) :] = [len(session.records)]
+        # A task that was typed last and never run would end it on empty panes.
+        end = next(r.id for r in reversed(session.records) if not isinstance(r, Task))
+        self.ends[-1 if self.steps else len(self.ends) :] = [max(end, self.ends[-1])]
 
     @property
     def steps(self) -> int:

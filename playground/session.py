@@ -133,10 +133,10 @@ class Session:
     def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:
         """The draft's latest verdict by a rubric version and a critic, or by those in force."""
         wanted = version or self.version, critic or self.setup.critic
-        for critique in reversed(self.of(Critique, draft.id)):
-            if (critique.rubric, critique.critic) == wanted:
-                return self._verdicts[critique.id]
-        return None
+        given = [c for c in self.of(Critique, draft.id) if (c.rubric, c.critic) == wanted]
+        # To stop a second asking takes nothing from the first.
+        given = [critique for critique in given if critique.ending != "cancelled"] or given
+        return self._verdicts[given[-1].id] if given else None
 
     def last_verdict(self, draft: Draft) -> Verdict | None:
         """The verdict in force, or else the latest under any rubric and critic."""

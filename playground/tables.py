@@ -120,23 +120,12 @@ def _lines(text: str, separator: str, name: str, strict: bool = True) -> Lines:
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
-            if strict and separator == "\t" and any(_holds_rows(c, len(cells)) for c in cells):
-                raise BadInput(
-                    f"{name}, row {number}: a cell opens with a quote, and takes in the rows "
-                    "below. Save the table as CSV or xlsx, where quotes are not in doubt."
-                )
             yield number, cells
     except csv.Error:
         raise BadInput(
             f"{name}, row {number + 1}: a quoted cell is not closed, or has text after its closing "
             'quote. Inside a quoted cell, write " twice.'
         ) from None
-
-
-def _holds_rows(cell: str, width: int) -> bool:
-    """Many programs write TSV with no quoting, so a quote that opens a cell may be its text."""
-    tabs = cell.count("\t")
-    return 0 < tabs == cell.count("\n") * (width - 1) and "\n\t" not in cell
 
 
 def _filled(lines: Lines) -> Iterator[tuple[int, list[str]]]:

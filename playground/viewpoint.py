@@ -11,7 +11,7 @@ Pane = Literal["author", "critic", "revision"]
 
 
 class Viewpoint:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, live: bool = False) -> None:
         self.session = session
         self.task: Task | None = None
         self.draft: Draft | None = None
@@ -21,8 +21,10 @@ class Viewpoint:
         self._writing: Writing | None = None
         self._judging: dict[tuple[int, str], Judging] = {}
         self._expecting = False  # the next critique is of the draft that the user has on view
+        self._live = False  # a record only hints at what was on view, while a live view knows
         for record in session.records:
             self.take(Recorded(record))
+        self._live = live
 
     def show(self, draft: Draft) -> None:
         self.task, self.draft = self.session.task_of(draft), draft
@@ -55,7 +57,7 @@ class Viewpoint:
                 self.show_task(task)
             case Recorded(RubricVersion() | Setup()):
                 self._expecting, self.stop = True, None
-            case Recorded(Label(blind=False) as label):
+            case Recorded(Label(blind=False) as label) if not self._live:
                 if self._is_ours((draft := self.session.get(Draft, label.draft)).task):
                     self._follow(draft.task, draft, "critic")
             case Recorded(Stop() as stop) if self._is_ours(stop.task):
@@ -73,6 +75,8 @@ class Viewpoint:
 
     def _attend(self, critique: Critique) -> None:
         draft = self.session.get(Draft, critique.draft)
+        if self._live and draft is not self.draft:
+            return
         if self._expecting and draft.origin != "variant" and self._is_ours(draft.task):
             self._expecting = False
             self._follow(draft.task, draft, "critic")

@@ -211,6 +211,16 @@ async def test_a_blind_yes_stays_a_yes_when_expect_is_corrected(bench):
         assert Report(bench.session, now(bench.session, (), False)).to_dict()["exact"] == 1
 
 
+async def test_a_question_turned_round_in_two_steps_keeps_its_labels(bench):
+    use(bench, RUDE.replace("rude", "polite"))
+    await rated_blind(bench, "c1", rude=0, polite=1)
+    use(bench, RUDE)
+    use(bench, RUDE + 'expect = "no"')
+    await judged(bench, "rude", "A source.")
+    await judged(bench, "polite", "A source.")
+    assert Report(bench.session, now(bench.session, (), False)).to_dict()["exact"] == 1
+
+
 @pytest.mark.parametrize(
     ("rubric", "about", "values"),
     [
@@ -247,13 +257,20 @@ def test_one_and_zero_are_read_afresh_under_another_rubric(cli):
     assert cli(command, "--rubric", "rubric.toml", "--json").json["exact"] == 1
 
 
-@pytest.mark.parametrize(("second", "n"), [("a.csv", 4), ("copy.csv", 4), ("a.csv b.csv", 8)])
-def test_a_corrected_table_replaces_its_earlier_copy_in_a_session(cli, second, n):
+@pytest.mark.parametrize(
+    ("second", "content", "n"),
+    [
+        ("a.csv", RATED.replace("voucher.,pass", "voucher.,fail"), 4),
+        ("another-rater.csv", RATED.replace("voucher.,pass", "voucher.,fail"), 8),
+        ("a.csv", "answer,human\nSomething else.,fail", 5),
+    ],
+)
+def test_only_a_corrected_table_replaces_its_earlier_copy(cli, second, content, n):
     cli(f"calibrate {write('a.csv', RATED)} --rubric rubric.toml --session s.toml")
-    write(second.split()[-1], RATED.replace("voucher.,pass", "voucher.,fail"))
-    direct = cli(f"calibrate {second} --session s.toml --json").json
-    assert direct["n"] == n
-    assert cli("calibrate s.toml --no-save --json").json == direct
+    cli(f"calibrate {write(second, content)} --session s.toml")
+    assert ("without its earlier a.csv" in cli("calibrate s.toml --session t.toml").out) == (n == 4)
+    for session in ("s.toml", "t.toml"):
+        assert cli(f"calibrate {session} --no-save --json").json["n"] == n
 
 
 async def test_another_sessions_tasks_do_not_become_ours(bench):

@@ -73,3 +73,12 @@ def test_a_runs_pass_is_not_told_under_a_later_fail(cli, server):
     assert "Passed." in cli("export own.toml --to md").out
     cli("judge --session own.toml", write("a.txt", "No."))
     assert "Passed." not in cli("export own.toml --to md").out
+
+
+def test_an_export_names_each_drafts_author_and_counts_revisions(cli, server):
+    server.author = lambda seen: GOOD if len(seen.turns) > 2 else "No."
+    cli("run --rubric rubric.toml --author openai:first --session own.toml")
+    cli("eval --revisions 2 --author openai:second --session own.toml", write("c.csv", "task\nA"))
+    text = cli("export own.toml --to md").out
+    assert "Draft by openai:first" in text
+    assert "mean 10.0 · 100% pass" in text

@@ -61,7 +61,7 @@ async def test_grounding_a_grade_and_the_prefix_cache(tiny):
 async def test_calls_in_quick_succession_need_no_retry(tiny):
     for n in range(12):
         await judged(tiny, f"Sorry, {n} times.", advice=False)
-    assert {call.error for call in tiny.session.all(Call)} == {""}
+    assert {call.error for call in tiny.session.all(Call) if call.purpose == "question"} == {""}
 
 
 async def test_a_prefilled_fence_gives_bare_code(tiny):

@@ -81,8 +81,13 @@ async def test_thinking_left_in_a_reply_is_no_part_of_the_draft(bench, server):
 
 
 @pytest.mark.parametrize(
-    ("task", "final"), [("Refuse.", "No."), ("Show a <think> tag.", "Sorry, credit?</think> No.")]
+    ("task", "reply", "cut"),
+    [
+        ("Refuse.", "Sorry, credit?\n</think>\n\nNo.", True),
+        ("Show a <think> tag.", "It ends in\n</think>\nNo.", False),
+        ("Drop the reasoning.", 'reply.split("</think>")', False),
+    ],
 )
-def test_thinking_that_only_closes_is_no_part_of_the_draft(cli, server, task, final):
-    server.author = lambda seen: "Sorry, credit?</think> No."
-    assert cli("run --rubric rubric.toml --json", task).json["final"] == final
+def test_thinking_that_only_closes_is_no_part_of_the_draft(cli, server, task, reply, cut):
+    server.author = lambda seen: reply
+    assert cli("run --rubric rubric.toml --json", task).json["final"] == ("No." if cut else reply)

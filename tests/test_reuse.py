@@ -1,13 +1,16 @@
 """Ask only what changed, and say what that changed."""
 
+import asyncio
+
 import pytest
 
 from playground import labels
-from playground.critic.judging import calls_needed
+from playground.critic.judging import calls_needed, stands
 from playground.grid import Grid, grid_drafts
+from playground.models import names
 from playground.records import Draft
 from playground.spending import Ledger
-from tests.kit import BAD, GOOD, RUBRIC, judged, use, write
+from tests.kit import BAD, GOOD, RUBRIC, judged, until, use, write
 from tests.server import Reply, Server, verdict
 
 SORRY, CREDIT = "Does it say sorry?", "Does it offer credit?"
@@ -131,6 +134,32 @@ def test_another_server_under_the_same_name_is_asked_again(
 
 async def test_a_shared_check_carries_no_label_into_another_rubric(bench):
     labels.label(bench, await judged(bench, BAD), "c1", 1)
-    use(bench, RUBRIC.replace("Refund", "Recipe").replace("sorry", "salt").replace("credit", "oil"))
+    recipe = RUBRIC.replace("Refund", "Recipe").replace("sorry", "salt").replace("credit", "oil")
+    use(bench, recipe.replace("Turn down a refund", "Cook"))
     assert grid_drafts(bench.session, None) == []
     assert labels.standing(bench.session, await judged(bench, BAD), "c1") is None
+
+
+async def test_a_label_outlives_a_new_name_and_wording_at_once(bench):
+    labels.label(bench, await judged(bench, BAD), "c1", 1)
+    use(bench, RUBRIC.replace("Refund", "Reply").replace("Does it", "Does the reply"))
+    assert labels.standing(bench.session, await judged(bench, BAD), "c1").value == 1
+
+
+async def test_an_answer_stored_without_its_address_is_still_reused(bench, server, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(names, "address", lambda name, config: "")
+        stored = await judged(bench, GOOD, critic="openai:judge")
+    assert stands(bench, stored)
+    assert (await judged(bench, GOOD, critic="openai:judge")).passed
+    assert len(server.requests) == 1
+
+
+async def test_a_second_asking_that_is_stopped_leaves_the_verdict(bench, server):
+    first = await judged(bench, GOOD)
+    server.critic = lambda seen: Reply(verdict(seen), fault="stall")
+    again = asyncio.create_task(judged(bench, GOOD, fresh=True))
+    await until(lambda: len(server.requests) == 2)
+    again.cancel()
+    await asyncio.wait([again])
+    assert bench.session.verdict(bench.session.all(Draft)[0]) is first

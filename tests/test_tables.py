@@ -119,24 +119,14 @@ def test_a_markdown_tables_rule_is_no_row():
     assert [cells["task"].strip() for _, cells in table.rows] == ["A"]
 
 
-def test_a_stray_quote_in_a_tsv_swallows_no_row():
-    text = 'answer\ttask\n1\t"Unclosed\n2\tSecond\n3\tConvert 12"\n'
-    with pytest.raises(BadInput, match="row 2: a cell opens with a quote"):
-        parse_table(text, "a.tsv", COLUMNS)
-
-
 COLUMNS = Columns(("task", "answer"), {})
 CELLS = st.text(',;\t|"\n aé', min_size=1, max_size=8).filter(lambda cell: cell == cell.strip())
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, separator):
-    try:
-        table = parse_table(sheet([COLUMNS.known, *rows], delimiter=separator), "a.csv", COLUMNS)
-    except BadInput as error:
-        assert separator == "\t" and "takes in the rows below" in str(error)
-    else:
-        assert [tuple(cells.values()) for _, cells in table.rows] == rows
+    table = parse_table(sheet([COLUMNS.known, *rows], delimiter=separator), "a.csv", COLUMNS)
+    assert [tuple(cells.values()) for _, cells in table.rows] == rows
 
 
 @given(st.lists(st.sampled_from(["task", *',;"\n{}[]:']) | st.text(max_size=3)).map("".join))

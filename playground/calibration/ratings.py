@@ -62,11 +62,13 @@ def typed_ratings(text: str, name: str, rubric: Rubric) -> Table:
 def take_in(session: Session, source: Source) -> Collection:
     """The source as a set of the session's. The same content again is the same set."""
     if isinstance(source, Table):
-        name, digest = source.name, source.digest
+        name, digest = Path(source.name).name, source.digest
     else:
         dumped = b"".join(map(dump_record, source[1].records))
-        name, digest = source[0], hashlib.sha256(dumped).hexdigest()[:24]
-    wanted = Collection(kind="ratings", name=Path(name).name, digest=digest)
+        name, digest = Path(source[0]).name, hashlib.sha256(dumped).hexdigest()[:24]
+        if left_out := dict.fromkeys(each.name for each in _superseded(source[1])):
+            name += f", without its earlier {' and '.join(left_out)}"
+    wanted = Collection(kind="ratings", name=name, digest=digest)
     known = [c for c in session.sets("ratings") if (c.name, c.digest) == (wanted.name, digest)]
     if not isinstance(source, Table):
         return known[0] if known else _merge(session, source[1], wanted)
@@ -86,8 +88,8 @@ def take_in(session: Session, source: Source) -> Collection:
     return collection
 
 
-def _superseded(session: Session) -> set[int]:
-    """The sets of which a later one is a corrected copy: the same name, or the same answers."""
+def _superseded(session: Session) -> list[Collection]:
+    """The sets that have a corrected copy: later, of the same name, and most answers the same."""
     sets, tests = session.sets("ratings"), session.all(Calibration)
 
     def material(row: Row) -> tuple[str, ...]:
@@ -95,17 +97,25 @@ def _superseded(session: Session) -> set[int]:
         return row.criterion, *(text for d in drafts for text in (session.task_of(d).text, d.text))
 
     held = {c.id: {material(row) for row in session.of(Row, c.id) if row.draft} for c in sets}
-    return {
-        old.id
+    return [
+        old
         for old, new in itertools.combinations(sets, 2)
-        if old.name == new.name or (held[old.id] and held[old.id] == held[new.id])
+        if old.name == new.name and 2 * len(held[old.id] & held[new.id]) > len(held[old.id])
         if not any({old.id, new.id} <= set(test.collections) for test in tests)
-    }
+    ]
+
+
+def _within_others(session: Session) -> list[Collection]:
+    """The sets that came in with another session, whose own set repeats their rows."""
+    sets = session.sets("ratings")
+    spans = [(c.id, row.id) for c in sets for row in session.of(Row, c.id)[:1]]
+    return [each for each in sets if any(start < each.id < end for start, end in spans)]
 
 
 def _merge(session: Session, other: Session, wanted: Collection) -> Collection:
     """Takes in another session, so that its labels keep their rubric and its answers count."""
-    gone, rows = _superseded(other), {row.draft: row for row in other.all(Row)}
+    gone = {each.id for each in (*_superseded(other), *_within_others(other))}
+    rows = {row.draft: row for row in other.all(Row)}
     current = (row for row in other.all(Row) if row.collection not in gone)
     rated = [row for row in current if row.human is not None or row.recorded]
     in_rows = {row.draft for row in rated}

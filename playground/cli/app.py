@@ -51,6 +51,7 @@ def build(args: Namespace) -> PlaygroundApp:
 
     revisions = REVISIONS if args.revisions is None else args.revisions
     app = PlaygroundApp(bench, first, revisions)
+    app.saves = not args.no_save
     if args.rubric:
         app.rubric_file = RubricFile.of(find_rubric(args.rubric), bench.session.rubric.text)
     return app
@@ -70,8 +71,8 @@ def launch(app: PlaygroundApp) -> int:
 
 
 def parting_words(app: PlaygroundApp) -> Iterator[str]:
-    if app.unapplied is not None:
-        yield f"This edit of the rubric was never applied:\n\n{app.unapplied}"
+    for text in filter(None, (*app.left_unapplied, app.unapplied)):
+        yield f"This edit of a rubric was never applied:\n\n{text}"
     if (own := app.rubric_file) and own.lacks(app.bench.session.rubric):
         yield f"{own.path} lacks your edits. In the session, ctrl+s saves them to it."
     if (file := app.bench.file) and file.saved:

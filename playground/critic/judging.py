@@ -27,8 +27,7 @@ async def hear(
     """Fills in the answers: from the session where it has them, else from the critic."""
     asking = questions if fresh else hearing.unanswered(bench.session, questions)
     for question in questions:
-        if question not in asking:
-            earlier = bench.session.answers[hearing.key(question)]
+        if not fresh and (earlier := hearing.earlier(bench.session, question)):
             found.answers[question.about] = replace(earlier, about=question.about, reused=True)
     if asking:
         found.changed()
@@ -36,7 +35,7 @@ async def hear(
         await asker.ask(bench, hearing, asking, found)
     for question in asking:
         answer = found.answers[question.about]
-        found.answers[question.about] = replace(answer, key=hearing.key(question))
+        found.answers[question.about] = replace(answer, key=hearing.keys(question)[0])
 
 
 class _Live(Findings):

@@ -34,29 +34,37 @@ class Hearing:
     other: str = ""  # in a pair, the answer in slot B
 
     @cached_property
-    def _digest(self) -> bytes:
-        small = names.is_local(self.critic)
-        parts = [
-            self.critic,
-            names.address(self.critic, self.config),
-            small_prompts.WORDING if small else prompts.CRITIC_WORDING,
+    def _digests(self) -> list[bytes]:
+        addresses = [names.address(self.critic, self.config)]
+        # A session may hold answers of an openai: critic whose keys name no address.
+        addresses += [""] * (names.split(self.critic)[0] == "openai")
+        rest = [
+            small_prompts.WORDING if names.is_local(self.critic) else prompts.CRITIC_WORDING,
             self.persona or prompts.ROLE,
             *(self.task.text, self.task.context, self.task.reference),
             *(self.draft.strip(), self.other.strip()),
         ]
-        return hashlib.sha256(json.dumps(parts).encode()).digest()
+        return [
+            hashlib.sha256(json.dumps([self.critic, address, *rest]).encode()).digest()
+            for address in addresses
+        ]
 
-    def key(self, question: Question) -> str:
+    def keys(self, question: Question) -> list[str]:
+        """Those under which an answer counts. A new one gets the first."""
         kind = question.about.rstrip("0123456789")
-        asked = json.dumps([kind, question.text, question.expect, question.scale])
-        return hashlib.sha256(self._digest + asked.encode()).hexdigest()[:24]
+        asked = json.dumps([kind, question.text, question.expect, question.scale]).encode()
+        return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in self._digests]
+
+    def earlier(self, session: Session, question: Question) -> Answer | None:
+        return next(filter(None, map(session.answers.get, self.keys(question))), None)
 
     def outdates(self, answer: Answer, question: Question) -> bool:
         """Whether the answer may be that of another server, which had the critic's name then."""
-        return bool(names.address(self.critic, self.config)) and answer.key != self.key(question)
+        addressed = bool(names.address(self.critic, self.config))
+        return addressed and answer.key not in self.keys(question)
 
     def unanswered(self, session: Session, questions: list[Question]) -> list[Question]:
-        return [question for question in questions if self.key(question) not in session.answers]
+        return [question for question in questions if not self.earlier(session, question)]
 
 
 def questions_of(rubric: Rubric) -> list[Question]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from playground.calibration.report import Report
-from playground.cases.trial import Trial, prompts_tried
+from playground.cases.trial import Trial, drafts_for, prompts_tried
 from playground.labels import standing
 from playground.models import names
-from playground.records import Calibration, Critique, Draft, RubricVersion, Stop, Task
+from playground.records import Calibration, Critique, Draft, RubricVersion, Setup, Stop, Task
 from playground.session import Session
 from playground.spending import Ledger
 from playground.text import Change, count, find_quote, line_diff, word_diff
@@ -63,7 +63,7 @@ def outline(session: Session) -> Iterator[Piece]:
     spending, setup = Ledger(session).spending(), session.setup
     yield Heading(1, session.rubric.name)
     yield Line(
-        f"Author {names.short(setup.author)} · critic {names.short(setup.critic)} · "
+        f"Last author {names.short(setup.author)} · critic {names.short(setup.critic)} · "
         f"{count(spending.total.calls, 'call')} · cost {spending.total}"
     )
     for n, task in enumerate(session.tasks, 1):
@@ -80,7 +80,9 @@ def outline(session: Session) -> Iterator[Piece]:
     for collection in session.sets("cases"):
         for tried in prompts_tried(session, collection):
             yield Heading(2, f"Test set {collection.name}")
-            yield Block(as_text(trial_view(Trial(session, collection, tried), ""), 110), drawn=True)
+            lines = (drafts_for(session, case, tried) for case in session.of(Task, collection.id))
+            trial = Trial(session, collection, tried, max(1, *map(len, lines)) - 1)
+            yield Block(as_text(trial_view(trial, ""), 110), drawn=True)
 
 
 def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
@@ -90,13 +92,15 @@ def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
         yield from (Heading(4, "Context"), Block(task.context))
     rounds = session.rounds(task.id)
     for n, draft in enumerate(rounds, 1):
-        critiques = {(c.rubric, c.critic): c for c in session.of(Critique, draft.id)}.values()
+        judges = dict.fromkeys((c.rubric, c.critic) for c in session.of(Critique, draft.id))
+        verdicts = filter(None, (session.verdict(draft, *judge) for judge in judges))
+        author = draft.setup and names.short(session.get(Setup, draft.setup).author)
         written: list[Piece] = [
-            Heading(4, f"Draft ({draft.origin})" if draft.origin != "author" else "Draft"),
+            Heading(4, f"Draft by {author}" if author else f"Draft ({draft.origin})"),
             Block(draft.text),
         ]
         written += [Line(draft.error)] * bool(draft.error)
-        judged = [piece for c in critiques for piece in _verdict(session, session.verdict_of(c))]
+        judged = [piece for verdict in verdicts for piece in _verdict(session, verdict)]
         changed: list[Piece] = []
         if draft.parent:
             parent = session.get(Draft, draft.parent)

@@ -10,6 +10,7 @@ from playground.models.local.weights import DEFAULT_REPO, Weights
 from playground.text import one_line
 
 STRONG, CHEAP = "claude-sonnet-5-6", "claude-haiku-5-5"
+OPENAI = "https://api.openai.com/v1"
 _FAMILIES = r"claude|gpt|gemini|gemma|smollm|deepseek|qwen|llama|mi[sx]tral|phi|grok|command"
 
 
@@ -53,11 +54,12 @@ def short(name: str) -> str:
 
 
 def address(name: str, config: Config) -> str:
-    """The server's address, where the name alone does not say which model answers."""
+    """Where it could be asked, if the name alone does not say which model answers."""
     provider = split(name)[0]
     if endpoint := config.endpoints.get(provider):
         return endpoint.base_url
-    return os.environ.get("OPENAI_BASE_URL", "") if provider == "openai" else ""
+    usual = OPENAI * bool(os.environ.get("OPENAI_API_KEY"))
+    return (os.environ.get("OPENAI_BASE_URL") or usual) if provider == "openai" else ""
 
 
 def takes_prefill(name: str, config: Config) -> bool:

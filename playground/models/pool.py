@@ -11,7 +11,6 @@ from playground.models.faults import Server
 from playground.models.local.weights import SMOLLM2
 from playground.models.protocol import Model, ModelError
 
-OPENAI = "https://api.openai.com/v1"
 KNOWN_CLAUDES = ("claude-opus-5-6", names.STRONG, names.CHEAP, "claude-haiku-4-5")
 
 
@@ -64,8 +63,8 @@ class Pool:
             key = os.environ.get("OLLAMA_API_KEY", "").strip()
             return Server(name, f"{host}/v1", "OLLAMA_API_KEY", key)
         if provider == "openai":
-            url, variable = os.environ.get("OPENAI_BASE_URL") or OPENAI, "OPENAI_API_KEY"
-            needed = url == OPENAI
+            url, variable = os.environ.get("OPENAI_BASE_URL") or names.OPENAI, "OPENAI_API_KEY"
+            needed = url == names.OPENAI
         else:
             endpoint = self.config.endpoints[provider]
             url, variable = endpoint.base_url, endpoint.api_key_env

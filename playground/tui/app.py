@@ -53,6 +53,8 @@ class PlaygroundApp(App[None]):
         self.last_key = ""
         self.typed = 0.0  # when a character was last typed in an editor
         self.unapplied: str | None = None  # what was typed in the rubric editor
+        self.left_unapplied: list[str] = []  # the same, in sessions that have been left
+        self.saves = True
         self.rubric_file: RubricFile | None = None
         self.running: asyncio.Task[Any] | None = None
         self.after_job: Callable[[], None] | None = None
@@ -160,6 +162,7 @@ class PlaygroundApp(App[None]):
 
     async def switch_to(self, bench: Bench, first: Callable[[], Page]) -> None:
         """Goes on in another session, with the models that are already loaded."""
+        self.left_unapplied += filter(None, [self.unapplied])
         old, self.bench, self.unapplied = self.bench, bench, None
         old.listeners.clear()
         if old.file:

@@ -89,7 +89,10 @@ class CasesScreen(Page):
     @on(DataTable.RowSelected)
     def open_case(self) -> None:
         if self.collection and self.is_active:
-            case, view = self.trial.cases[self._table.cursor_row], Viewpoint(self.session)
+            case, view = (
+                self.trial.cases[self._table.cursor_row],
+                Viewpoint(self.session, live=True),
+            )
             view.show_task(case.task)
             if case.draft:
                 view.show(case.draft)

@@ -136,8 +136,6 @@ class GridScreen(Page):
     def open(self) -> None:
         if self._rows and self.is_active:
             row, about = self._selected
-            if self.session.task_of(row.draft) is not self._main.view.task:
-                self._main.keep_typing()
             self._main.view.show(row.draft)
             self._main.stage.look_at("critic")
             self._main.stage.critic.select(about)

@@ -35,7 +35,7 @@ class MainScreen(StagePage):
     }
 
     def __init__(self, session: Session, task: Task | None = None) -> None:
-        super().__init__(Viewpoint(session))
+        super().__init__(Viewpoint(session, live=True))
         self.ledger = Ledger(session)
         self.paused: asyncio.Event | None = None
         self.advice = ""  # stays in the status line until the next job
@@ -78,6 +78,7 @@ class MainScreen(StagePage):
         self.context_editor.border_title = "Context" + f" · {count(words, 'word')}" * bool(words)
 
     def load_task(self, task: Task) -> None:
+        self.keep_typing()
         self.task_editor.load(task.text)
         self.context_editor.load(task.context)
         self.format, self._untouched = task.format, (task.text, task.context)

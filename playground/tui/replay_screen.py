@@ -99,7 +99,8 @@ class ReplayScreen(StagePage):
         self.seek(self.step)
         if await self.playground.may_leave_session():
             session = self.recording.after(self.step)
-            bench = Bench(session, SessionFile(new_path(session.rubric.name)), self.bench.config)
+            file = SessionFile(new_path(session.rubric.name)) if self.playground.saves else None
+            bench = Bench(session, file, self.bench.config)
             await self.playground.switch_to(bench, partial(MainScreen, session))
 
     async def leave(self) -> None:

@@ -3,7 +3,7 @@ import json
 import sys
 from pathlib import Path
 
-from playground.records import Label, RubricVersion
+from playground.records import Draft, Label, RubricVersion
 from tests.app.driver import SMALL, started
 from tests.kit import BAD, RUBRIC, write
 
@@ -159,3 +159,16 @@ async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(
             await user.press("down")
             seen += user.screen
         assert all(f"Fact {n} holds." in seen for n in range(9))
+
+
+async def test_judging_other_drafts_never_moves_the_view():
+    async with started() as user:
+        await user.press("ctrl+r")
+        await user.answer("ctrl+t", "openai:other")
+        await user.press("N")
+        await user.type("Another task")
+        await user.press("ctrl+r", "g", "enter")
+        before = user.app.screen.view.draft
+        await user.answer("ctrl+t", "claude-haiku-5-5")
+        assert user.app.screen.view.draft is before
+        assert user.session.verdict(user.session.all(Draft)[-1])

@@ -6,6 +6,10 @@ import pytest
 
 from playground import load_session
 from playground.cli.app import parting_words
+from playground.drafts import task_wanted
+from playground.records import Label
+from playground.replay import Recording
+from playground.viewpoint import Viewpoint
 from tests.app.driver import SMALL, started
 from tests.kit import RUBRIC, write
 
@@ -82,3 +86,30 @@ async def test_a_bad_row_is_not_blamed_on_the_columns():
         await user.press("enter")
         assert "row 2" in user.toasts
         assert "Map its columns" not in user.screen
+
+
+async def test_typing_is_kept_when_another_rubric_brings_its_sample():
+    async with started() as user:
+        await user.press("f2")
+        await user.type("My own context")
+        await user.press("escape")
+        await user.answer("r", "summary")
+        await user.sees("Summarise this incident")
+        assert [task.context for task in user.session.tasks] == ["My own context"]
+
+
+async def test_a_task_that_was_never_run_is_not_what_a_command_judges_by(server):
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("ctrl+r", "N", "q", "ctrl+q")
+    session = load_session("s.toml")
+    assert task_wanted(session, None, None, None, new_rubric=False).text == "Turn down a refund."
+    assert Viewpoint(Recording(session).after(-1)).draft
+
+
+async def test_an_unapplied_edit_outlives_its_session_and_no_save_holds_after_a_replay():
+    async with started("--no-save") as user:
+        await user.answer("ctrl+o", "half an edit", "escape")
+        await user.press("f12", "enter", "e", "ctrl+r", "2", "y")
+        assert user.session.all(Label)
+    assert next(parting_words(user.app)).endswith("half an edit")
+    assert not Path("sessions").exists()

@@ -28,7 +28,7 @@ async def code_checks(user):
 
 async def critics_fail(user):
     yield await user.press("ctrl+g")
-    yield await user.press("right", "right", "d", "down", "y")
+    yield await user.press("right", "right", "d", "up", "y")
     yield await user.press("escape", "left", "s", "escape")
     yield await user.press("n", "y")
 

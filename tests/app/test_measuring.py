@@ -1,6 +1,7 @@
 """The calibration and test set screens."""
 
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from playground import load_session
 from playground.records import Draft, Label
 from tests.app.driver import SMALL, WIDE, started
 from tests.kit import BAD, GOOD, RUBRIC, write
-from tests.server import Reply
+from tests.server import Reply, verdict
 
 
 @pytest.mark.parametrize("leave", ["enter", "escape"])
@@ -114,3 +115,19 @@ async def test_criteria_are_rated_in_the_rubrics_order_after_an_edit():
         await user.edit_rubric(RUBRIC.replace("say sorry", "open with sorry"))
         await user.press("ctrl+l", "r", "down", "enter", "y", "n")
         assert [(x.about, x.value) for x in user.session.all(Label)] == [("c1", 1), ("c2", 0)]
+
+
+async def test_a_set_opened_during_a_run_is_judged_next(server):
+    gate = threading.Event()
+    server.critic = lambda seen: Reply(verdict(seen), gate=gate)
+    for name in "ab":
+        write(f"{name}.csv", f"answer,human\nNo {name}.,fail")
+    async with started() as user:
+        await user.press("ctrl+l")
+        for name in "ab":
+            await user.pilot.press("o")
+            await user.sees("Open a set of answers")
+            await user.pilot.press(*f"{name}.csv", "enter")
+            await user.sees(f"Calibration · {name}.csv", "esc stops")
+        gate.set()
+        await user.sees("Calibration · b.csv", "With only 1 row")

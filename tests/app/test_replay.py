@@ -5,7 +5,8 @@ import pytest
 
 from playground import load_session
 from playground.records import Call, Draft
-from playground.replay import recordings
+from playground.replay import Recording, recordings
+from playground.viewpoint import Viewpoint
 from tests.app.driver import SMALL, started
 from tests.kit import BAD, GOOD, RUBRIC, until
 
@@ -83,3 +84,14 @@ async def test_presenter_mode_pauses_after_each_stage(server):
         await user.press("space")
         await user.sees("The draft fails.")
         assert len(server.requests) == 2
+
+
+def test_each_tasks_last_verdict_has_a_step_of_its_own(cli):
+    for task in ("One", "Two"):
+        cli(f"run {task} --rubric rubric.toml --session two.toml")
+    recording = Recording(load_session("two.toml"))
+    views = [Viewpoint(recording.after(step)) for step in range(recording.steps + 1)]
+    assert {view.task.text for view in views if view.verdict and view.verdict.passed} == {
+        "One",
+        "Two",
+    }

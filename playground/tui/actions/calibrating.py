@@ -44,7 +44,9 @@ async def judge(screen: "CalibrationScreen", *, recorded: bool = False) -> None:
             try:
                 await judge_rows(bench, test, rows, progress=progress)
             finally:
-                screen.test = bench.add(test)
+                test = bench.add(test)
+                if screen.test.collections == test.collections:  # unless another set was opened
+                    screen.test = test
     elif (report := Report(screen.session, test)).items or report.pair_rows:
         screen.test = bench.add(test)
     else:

@@ -56,7 +56,7 @@ async def start_lesson(screen: "MainScreen", text: str) -> None:
 
     app, setup = screen.playground, screen.session.setup
     if await app.may_leave_session():
-        rubric, save = parse_rubric(parse_lesson(text).rubric), screen.bench.file is not None
+        rubric, save = parse_rubric(parse_lesson(text).rubric), app.saves
         bench = Bench.open(None, rubric, save=save, author=setup.author, critic=setup.critic)
         set_up(bench, text)
         await app.switch_to(bench, partial(type(screen), bench.session))

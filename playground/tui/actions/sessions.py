@@ -38,7 +38,6 @@ def edit_task(screen: "MainScreen") -> None:
 
 async def new_task(screen: "MainScreen") -> None:
     await screen.playground.stop()
-    screen.keep_typing()
     screen.view.show_task(None)
     screen.load_task(Task(text=""))
     screen.task_editor.focus()
@@ -78,7 +77,7 @@ async def open_session(screen: "MainScreen") -> None:
     }
     picker = Pick("Open a session", choices, typed="a path", accept=typed_path)
     if (name := await app.push_screen_wait(picker)) and await app.may_leave_session():
-        bench = await asyncio.to_thread(Bench.open, typed_path(name), save=file is not None)
+        bench = await asyncio.to_thread(Bench.open, typed_path(name), save=app.saves)
         await app.switch_to(bench, partial(type(screen), bench.session))
 
 
