@@ -198,7 +198,7 @@ class Bench:
 
 def require_context(rubric: Rubric, task: Task) -> None:
     """Refuses a task that the rubric could not judge."""
-    if rubric.text == NO_RUBRIC:
+    if rubric.text == NO_RUBRIC and not task.context:
         raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
     if rubric.grounded and not task.context:
         whose = f"'{task.name}'" if task.name else "The task"

@@ -148,7 +148,7 @@ def _table(lines: Lines, name: str, columns: Columns) -> Table:
         raise BadInput(f"{name}, row {top}: the column '{twice[0]}' appears twice.")
     rows = []
     for number, cells in listed if columns.hits(header) else ():
-        if number <= top or (number == top + 1 and _is_markdown_rule(cells)):
+        if number <= top or (number == top + 1 and _is_markdown_rule(cells, names)):
             continue
         if any(cell.strip() for cell in cells[len(names) :]):
             raise BadInput(
@@ -160,9 +160,9 @@ def _table(lines: Lines, name: str, columns: Columns) -> Table:
     return _checked(name, header, rows, columns)
 
 
-def _is_markdown_rule(cells: list[str]) -> bool:
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    return len(cells) > 1 and all(re.fullmatch(r":?-{2,}:?|:-:?|-:", cell) for cell in filled)
+def _is_markdown_rule(cells: list[str], names: list[str]) -> bool:
+    named = [cell.strip() for cell, name in zip(cells, names, strict=False) if name]
+    return len(cells) > 1 and all(re.fullmatch(r":?-{2,}:?|:-:?|-:", cell) for cell in named)
 
 
 def _checked(

@@ -284,9 +284,10 @@ async def test_another_sessions_tasks_do_not_become_ours(bench):
 
 def test_a_session_of_recorded_ratings_has_no_rubric_to_judge_by(cli, server):
     cli("calibrate --session s.toml", write("a.csv", "human,judge\npass,pass"))
-    result = cli("judge a.csv --session s.toml --context a.csv")
+    result = cli("judge a.csv --session s.toml")
     assert (result.status, server.requests) == (2, [])
     assert "no rubric yet" in result.err
+    assert "only the claims" in cli("judge a.csv --session s.toml --context a.csv").err
 
 
 def test_a_pair_that_failed_is_no_wrong_pick(cli, server):

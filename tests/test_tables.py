@@ -117,6 +117,7 @@ def test_a_merged_cell_speaks_for_each_of_its_rows():
 def test_a_markdown_tables_rule_is_no_row():
     table = parse_table("| task | answer |\n|---|:-:|\n| A | b |\n", "pasted", COLUMNS)
     assert [cells["task"].strip() for _, cells in table.rows] == ["A"]
+    assert len(parse_table("task,answer\n---,\nA,b", "pasted", COLUMNS).rows) == 2
 
 
 COLUMNS = Columns(("task", "answer"), {})

@@ -10,7 +10,7 @@ from playground.events import Judging
 from playground.models import names
 from playground.records import CheckResult, Critique, Draft, Ending, Task
 from playground.rubric.checks import run_check
-from playground.rubric.form import Rubric
+from playground.rubric.form import NO_RUBRIC, Rubric
 from playground.verdict import Verdict
 
 
@@ -68,6 +68,8 @@ async def judge_draft(
     version, critic = version or session.version, critic or session.setup.critic
     rubric, task = session.rubric_at(version), session.task_of(draft)
     require_context(rubric, task)
+    if rubric.text == NO_RUBRIC:
+        bench.notice("This session has no rubric, so only the claims are checked.")
     checks = await run_checks(rubric, draft, task)
     found = _Live(bench, Critique(draft=draft.id, rubric=version, critic=critic, checks=checks))
 

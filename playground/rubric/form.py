@@ -20,7 +20,7 @@ from playground.text import one_line
 Severity = Literal["minor", "major", "critical"]
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 FORMATS = ("python", "json", "regex", "toml")
-# A session always has a rubric. This one stands in where rated rows need none, and judges nothing.
+# A session always has a rubric. This one stands in where rated rows need none.
 NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
 
 _OPTIONS = {
