@@ -139,16 +139,18 @@ class Session:
         return self._verdicts[given[-1].id] if given else None
 
     def last_verdict(self, draft: Draft) -> Verdict | None:
-        """The verdict in force, or else the latest under any rubric and critic."""
+        """The verdict in force, else the latest by the critic in force, else the latest of all."""
         critiques = self.of(Critique, draft.id)
+        critiques = [each for each in critiques if each.critic == self.setup.critic] or critiques
         return self.verdict(draft) or (self.verdict_of(critiques[-1]) if critiques else None)
 
     def best(self, drafts: list[Draft]) -> Draft | None:
-        """The best by the rubric and critic in force; of equals, the earliest."""
+        """The best by the rubric and critic in force, and by sign-off; of equals, the first."""
         ranks = []
         for draft in drafts:
             if (verdict := self.verdict(draft)) and verdict.severity:
-                rank = verdict.passed, verdict.exact_score, -SEVERITIES.index(verdict.severity)
+                passed = verdict.passed, not self.rejected(verdict)
+                rank = *passed, verdict.exact_score, -SEVERITIES.index(verdict.severity)
                 ranks.append((*rank, -len(verdict.misses), -draft.id))
         return self.get(Draft, -max(ranks)[-1]) if ranks else None
 

@@ -5,8 +5,8 @@ import pytest
 
 from playground.events import Writing
 from playground.loop import run_loop, run_of
-from playground.records import Critique, Draft, Stop
-from tests.kit import BAD, BOTH_SDKS, GOOD, RUBRIC, until, use
+from playground.records import Critique, Draft, SignOff, Stop
+from tests.kit import BAD, BOTH_SDKS, GOOD, RUBRIC, judged, until, use
 from tests.server import Reply, verdict
 
 
@@ -91,3 +91,11 @@ async def test_thinking_left_in_a_reply_is_no_part_of_the_draft(bench, server):
 def test_thinking_that_only_closes_is_no_part_of_the_draft(cli, server, task, reply, cut):
     server.author = lambda seen: reply
     assert cli("run --rubric rubric.toml --json", task).json["final"] == ("No." if cut else reply)
+
+
+async def test_a_rejected_pass_is_not_the_best_beside_another(bench):
+    use(bench, f"sign_off = true\n{RUBRIC}")
+    first = await judged(bench, GOOD)
+    await judged(bench, f"{GOOD} Thanks.")
+    bench.add(SignOff(critique=first.critique.id, approved=False))
+    assert bench.session.best(bench.session.all(Draft)).text.endswith("Thanks.")

@@ -103,9 +103,18 @@ class MainScreen(StagePage):
             self._loaded = task
             if task:
                 self.load_task(task)
+        if (added := self._added_to_task()) != (self.task_editor.border_subtitle or ""):
+            self.task_editor.border_subtitle = added
         self.banner.set(banner(self.bench, self.ledger.spending(), self.app.size.width))
         self.draw_stage("space goes on" * bool(self.paused))
         self.line.set(self.status(self._state()))
+
+    def _added_to_task(self) -> str:
+        """The author's prompt outlasts the task or the test set that it was written for."""
+        setup = self.session.setup
+        parts = ["system prompt"] * bool(setup.system)
+        parts += ["template"] * (setup.template != "{{task}}") + ["prefill"] * bool(setup.prefill)
+        return f"with your {', '.join(parts)}" if parts else ""
 
     def _state(self) -> Text:
         view = self.view

@@ -50,7 +50,9 @@ class StagePage(Page):
             key = f" {one_line(self.playground.last_key, 20)} "
             said = self.playground.status or self.view.caption
             caption = Text.assemble((key, "bold reverse"), "  ", plain(one_line(said), "bold"))
-            caption.append(f"  {prompt}", ACCENT)
+            caption += plain(f"  {prompt or self.changes()}", ACCENT)
+            if self.bench.file and self.bench.file.error:
+                caption.append("  ! not saved", WARN)
         self.caption.set(caption)
 
     def changes(self) -> str:
