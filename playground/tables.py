@@ -134,8 +134,12 @@ def _filled(lines: Lines) -> Iterator[tuple[int, list[str]]]:
 
 def _header(lines: Lines, columns: Columns) -> tuple[int, list[str]]:
     """Of the first rows, the earliest that names most columns. What stands above it is a title."""
-    first = itertools.islice(_filled(lines), HEADER_WITHIN)
-    return max(first, key=lambda line: columns.hits(line[1]), default=(0, []))
+
+    def fit(line: tuple[int, list[str]]) -> tuple[int, bool]:
+        hits, several = columns.hits(line[1]), sum(map(bool, line[1])) > 1
+        return hits, several and not hits  # with none of ours, the message should show theirs
+
+    return max(itertools.islice(_filled(lines), HEADER_WITHIN), key=fit, default=(0, []))
 
 
 def _table(lines: Lines, name: str, columns: Columns) -> Table:
@@ -170,7 +174,7 @@ def _checked(
 ) -> Table:
     if header and not columns.hits(header):
         raise WrongColumns(
-            f"{name} has none of the columns {', '.join(columns.known)}. It starts with: "
+            f"{name} has none of the columns {', '.join(columns.known)}. Its headings are: "
             f"{one_line(', '.join(header), 100)}.",
             "Add a header, or map one with --column OURS=THEIRS.",
         )

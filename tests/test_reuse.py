@@ -163,3 +163,10 @@ async def test_a_second_asking_that_is_stopped_leaves_the_verdict(bench, server)
     again.cancel()
     await asyncio.wait([again])
     assert bench.session.verdict(bench.session.all(Draft)[0]) is first
+
+
+async def test_a_second_opinion_does_not_stand_in_for_a_stale_verdict(bench):
+    ours = await judged(bench, GOOD)
+    await judged(bench, GOOD, critic="openai:other")
+    use(bench, RUBRIC + "weight = 2")
+    assert bench.session.last_verdict(bench.session.all(Draft)[0]) is ours

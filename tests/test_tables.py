@@ -136,3 +136,8 @@ def test_any_text_is_a_table_or_a_message(text):
         assert parse_table(text, "pasted", COLUMNS).rows
     except BadInput as error:
         assert str(error).startswith("pasted")
+
+
+def test_unknown_headings_are_shown_and_not_the_title_above_them():
+    with pytest.raises(BadInput, match="Its headings are: Question, Mark"):
+        parse_table("Quiz marks;\nQuestion;Mark\nWhy?;1", "a.csv", COLUMNS)

@@ -67,6 +67,8 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
         await user.press("escape", "w", "down", "enter")
         await user.sees("mean 4.4")
         assert server.requests == []
+        await user.press("escape")
+        await user.sees("with your template")
 
 
 async def test_generated_cases_are_reviewed_before_they_are_saved(server):
