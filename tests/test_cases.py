@@ -148,3 +148,10 @@ def test_checks_with_one_title_are_counted_apart(cli, server):
     shown = " ".join(cli("eval --rubric two.toml", write("one.csv", "task\nMatch.")).out.split())
     assert "1. a working pattern 0%" in shown
     assert "2. a working pattern 100%" in shown
+
+
+def test_cases_with_one_task_are_told_apart_by_context_and_show_their_drafts(cli, server):
+    server.author = lambda seen: "Sorry, credit."
+    write("same.csv", "task,context\nReply.,First letter\nReply.,Second letter")
+    shown = " ".join(cli("eval same.csv --rubric rubric.toml").out.split())
+    assert "Second letter “Sorry, credit.”" in shown

@@ -129,7 +129,9 @@ class CaseScreen(StagePage):
         yield footer()
 
     def draw(self) -> None:
-        self.banner.set(plain(f"{self._case.name} · ", "bold") + plain(one_line(self._case.text)))
+        case = self._case
+        context = quiet(f" · {one_line(case.context, 300)}" * bool(case.context))
+        self.banner.set(plain(f"{case.name} · ", "bold") + plain(one_line(case.text)) + context)
         self.draw_stage()
         busy = "Judging the cases." * bool(self.playground.running)
         self.line.set(self.status(quiet(busy or "d disagrees with the selected line.")))

@@ -49,7 +49,10 @@ def headline(trial: Trial) -> Text:
 
 def case_rows(cases: list[Case], width: int) -> tuple[list[str], list[list[Text]]]:
     """The headings and a row for each case, with the task and the cause cut to fit the width."""
-    headings, rows = ["case", "format", "score", "task", "why"], [_cells(case) for case in cases]
+    alike = len(cases) > 1 and len({case.task.text for case in cases}) == 1
+    by_context = alike and any(case.task.context for case in cases)
+    headings = ["case", "format", "score", "context" if by_context else "task", "why, or the draft"]
+    rows = [_cells(case, case.task.context if by_context else case.task.text) for case in cases]
     if not any(case.task.format for case in cases):
         del headings[1]
         rows = [[name, *rest] for name, _, *rest in rows]
@@ -57,15 +60,15 @@ def case_rows(cases: list[Case], width: int) -> tuple[list[str], list[list[Text]
         max(len(name), *(row[n].cell_len for row in rows)) for n, name in enumerate(headings)
     )
     room = max(16, width - sum(fixed) - 2 * len(headings))
-    why = min(why, max(room * 3 // 5, room - task))
+    why = min(why, max(room // 2, room - task))
     for *_, task_cell, why_cell in rows:
         task_cell.truncate(room - why, overflow="ellipsis")
         why_cell.truncate(why, overflow="ellipsis")
     return headings, rows
 
 
-def _cells(case: Case) -> list[Text]:
-    result, why = brief(case.verdict), ""
+def _cells(case: Case, given: str) -> list[Text]:
+    result, why = brief(case.verdict), f"“{one_line(case.draft.text, 200)}”" if case.draft else ""
     if case.error:
         result, why = Text("? unjudged", WARN), case.error
     elif case.verdict and case.verdict.misses:
@@ -73,7 +76,7 @@ def _cells(case: Case) -> list[Text]:
         why = miss.reason if miss.check else miss.title
     if case.verdict and case.first and len(case.drafts) > 1:
         result = Text.assemble((f"{score(case.first.score)} → ", QUIET), result)
-    name, task = one_line(case.task.name, 14), one_line(case.task.text, 200)
+    name, task = one_line(case.task.name, 14), one_line(given, 200)
     return [
         plain(name),
         plain(case.task.format, QUIET),
