@@ -59,9 +59,10 @@ async def test_grounding_a_grade_and_the_prefix_cache(tiny):
 
 
 async def test_calls_in_quick_succession_need_no_retry(tiny):
+    warming_up = len(tiny.session.all(Call))
     for n in range(12):
         await judged(tiny, f"Sorry, {n} times.", advice=False)
-    assert {call.error for call in tiny.session.all(Call) if call.purpose == "question"} == {""}
+    assert [call.error for call in tiny.session.all(Call)[warming_up:]] == [""] * 24
 
 
 async def test_a_prefilled_fence_gives_bare_code(tiny):

@@ -57,7 +57,21 @@ class MainScreen(StagePage):
         yield footer()
 
     def on_mount(self) -> None:
+        self._hint_at_keys()
+        self.label_editors()
+        self.draw()
+        self.set_focus(self.stage.pane(self.view.pane) if self.view.draft else self.task_editor)
+
+    def present(self) -> None:
+        super().present()
+        self._hint_at_keys()
+
+    def _hint_at_keys(self) -> None:
         stage = self.stage
+        if self.presenting:
+            for pane in (stage.author, stage.critic, stage.revision):
+                pane.border_subtitle = None
+            return
         stage.author.border_subtitle = key_hints(
             ("e", "edit", "Edit the draft"),
             ("h", "hint", "Give a hint"),
@@ -67,9 +81,6 @@ class MainScreen(StagePage):
             ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
         )
         stage.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
-        self.label_editors()
-        self.draw()
-        self.set_focus(stage.pane(self.view.pane) if self.view.draft else self.task_editor)
 
     @on(TextArea.Changed)
     def label_editors(self) -> None:

@@ -129,5 +129,10 @@ def looking(earlier: str = "left", later: str = "right") -> list[Action]:
         Action("Copy this pane", StagePage.copy, "c"),
         Action("Copy the draft", lambda page: page.copy("author")),
         Action("Copy the verdict", lambda page: page.copy("critic")),
-        Action("Presenter mode", StagePage.present, "f5", help="high contrast, captions, pauses"),
+        Action(
+            "Presenter mode",
+            lambda page: page.present(),
+            "f5",
+            help="high contrast, captions, pauses",
+        ),
     ]

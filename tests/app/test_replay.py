@@ -81,7 +81,7 @@ async def test_presenter_mode_pauses_after_each_stage(server):
         await user.press("f5", "ctrl+r")
         await user.sees("ctrl+r", "ready for the critic", "space goes on")
         assert ("Rounds" in user.screen, len(server.requests)) == (False, 1)
-        assert "Refund v1" not in user.screen and "Paused" not in user.screen
+        assert not any(text in user.screen for text in ("Refund v1", "Paused", "h hint"))
         await user.press("space")
         await user.sees("The draft fails.")
         assert len(server.requests) == 2
