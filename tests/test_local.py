@@ -13,9 +13,11 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from playground import load_rubric
+from playground import drafts, load_rubric
 from playground.author import write as write_draft
 from playground.loop import run_loop, run_of
+from playground.models import compatible
+from playground.models.local import model
 from playground.models.local.child import choose_file
 from playground.models.local.weights import Weights
 from playground.records import Call
@@ -30,6 +32,7 @@ pytestmark = pytest.mark.xdist_group("local")
 @pytest.fixture
 async def tiny(bench, monkeypatch):
     monkeypatch.setenv("PLAYGROUND_CACHE", CACHE)
+    monkeypatch.setattr(compatible, "LOCAL_TEMPERATURE", 0)  # or each run tests other drafts
     bench.configure(author=TINY, critic=TINY)
     error = (await judged(bench, BAD)).error or ""
     if "Could not fetch" in error or "runtime cannot load" in error:
@@ -38,15 +41,24 @@ async def tiny(bench, monkeypatch):
 
 
 async def test_the_whole_loop(tiny):
-    tiny.use_rubric(rubric := load_rubric("support-reply"))
-    use(tiny, rubric.text.replace("value = 60", "value = 6000"))
-    stop = await run_loop(tiny, tiny.set_task("Say hello to Sam."), revisions=1, hint="Be brief.")
-    run = run_of(tiny, stop)
-    assert run.error is None or "cut off" in run.error  # so small a model may never stop
-    first = run.rounds[0]
-    assert first.draft.strip()
-    assert all(0.5 <= c["probability"] <= 1 for c in first.verdict.to_dict()["criteria"])
+    """From a draft of ours, since so small a model may never end one, and that gets no verdict."""
+    tiny.use_rubric(load_rubric("support-reply"))
+    task = tiny.set_task("Say hello to Sam.")
+    start = drafts.paste(tiny, task, "Hello, Sam. It is good to see you.")
+    run = run_of(tiny, await run_loop(tiny, task, start, revisions=1, hint="Be brief."))
+    first, second = run.rounds
+    assert {0.5 <= c["probability"] <= 1 for c in first.verdict.to_dict()["criteria"]} == {True}
+    assert second.draft.strip()
+    assert run.error is None if second.verdict else "cut off" in run.error
     assert {call.cost for call in tiny.session.all(Call)} == {0}
+
+
+async def test_a_draft_that_runs_into_the_limit_is_kept_and_not_judged(tiny, monkeypatch):
+    monkeypatch.setattr(model, "MAX_TOKENS", 3)
+    run = run_of(tiny, await run_loop(tiny, tiny.set_task("Write a long story about a fox.")))
+    (only,) = run.rounds
+    assert (bool(only.draft.strip()), only.verdict, run.passed) == (True, None, None)
+    assert "cut off" in run.error
 
 
 async def test_grounding_a_grade_and_the_prefix_cache(tiny):

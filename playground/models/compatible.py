@@ -11,6 +11,8 @@ import openai
 from playground.models.faults import Server
 from playground.models.protocol import End, Odds, Piece, Request, Text, Thought, Usage
 
+LOCAL_TEMPERATURE = 0.3  # for the local author; the local critic takes the likeliest token
+
 # What a server may refuse, and how its refusal is recognised. We then do without.
 _OPTIONAL = {
     "stream_options": r"stream_options|include_usage",
@@ -94,7 +96,7 @@ class Compatible:
         if request.odds:
             parameters |= {"logprobs": True, "top_logprobs": 20}
         if self._kind == "local":
-            parameters["temperature"] = 0.3 if request.creative else 0
+            parameters["temperature"] = LOCAL_TEMPERATURE if request.creative else 0
         return parameters
 
     async def names(self) -> list[str]:
