@@ -147,7 +147,13 @@ def test_any_pasted_text_is_a_rubric_or_a_message(parts):
     try:
         assert parse_rubric(rubric_text(*read_list("".join(parts)))).asks_critic
     except BadInput as error:
-        assert "nothing to make" in str(error) or "twice" in str(error)
+        assert any(cause in str(error) for cause in ("nothing to make", "twice", "no description"))
+
+
+def test_a_pasted_grade_with_no_description_is_named():
+    with pytest.raises(BadInput, match="Grade 2 has no description"):
+        read_list("1: Poor\n2: \n3: Fine")
+    assert read_list("1: Poor\n2: \n  Fine")[1] == {1: "Poor", 2: "Fine"}
 
 
 @pytest.mark.parametrize(

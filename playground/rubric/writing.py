@@ -67,6 +67,9 @@ def read_list(text: str) -> tuple[dict[str, str], dict[int, str]]:
             items[-1] += f" {line.strip()}"
         else:
             items.append(line[bullet.end() :].strip().strip("*").strip())
+    scale = {grade: said.strip() for grade, said in scale.items()}
+    if blank := [grade for grade, said in scale.items() if not said]:
+        raise BadInput(f"Grade {blank[0]} has no description: say what earns it.")
     if len(items) > 1 and not scale and items[0] == title_of(text):
         del items[0]
     if not (any(items) or scale):
