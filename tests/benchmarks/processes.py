@@ -58,6 +58,11 @@ class Terminal:
         os.write(self.fd, keys.encode())
         return pressed
 
+    def megabytes(self):
+        """What it holds in memory now."""
+        said = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])
+        return int(said) * 1024 / 1e6
+
     def __enter__(self):
         return self
 

@@ -49,7 +49,7 @@ def app(line="--rubric rubric.toml"):
 
 def first_frame(terminal):
     with terminal:
-        return [terminal.until("Revision") - terminal.started]
+        return terminal.until("Revision") - terminal.started, terminal.megabytes()
 
 
 def ratings(rows, recorded=False):
@@ -59,7 +59,7 @@ def ratings(rows, recorded=False):
 
 
 def start(server):
-    (ours,), (bare,) = alternating(
+    (ours, _), (bare, _) = alternating(
         9,
         lambda: first_frame(app("")),
         lambda: first_frame(Terminal(sys.executable, HERE / "bare_app.py")),
@@ -161,8 +161,7 @@ def scale(server):
     ):
         many, few = alternating(3, *(lambda n=n, run=run: run(n) for n in (usual * 10, usual)))
         show(f"{usual * 10:,} {work}, time", many[0], few[0], 12)
-        if many[1:]:
-            show("  memory", many[1], few[1], 12, "MB")
+        show("  memory", many[1], few[1], 12, "MB")
 
 
 BENCHMARKS = {"start": start, "batch": batch, "stream": stream, "round": one_round, "scale": scale}
