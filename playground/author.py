@@ -18,6 +18,7 @@ from playground.verdict import Verdict
 
 PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
 OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
+THOUGHT_END = re.compile(r"^</think>|</think>$", re.MULTILINE)  # in mid-line it is a mention
 LANGUAGE = re.compile(r"(python3?|py|json|toml|regexp?|re|text|plaintext|bash|sh)\n", re.IGNORECASE)
 
 
@@ -85,13 +86,13 @@ def _draft_text(request: Request, reply: str) -> str:
 
 
 def _answer_in(call: Call) -> str:
-    """Some chat templates open <think> in the prompt, so the reply only closes it, on a line.
+    """Some chat templates open <think> in the prompt, so that the reply only closes it.
 
     A critic's reply is never read so: it could be quoting a draft that forges a verdict.
     """
-    thought, closing, rest = call.reply.partition("\n</think>\n")
+    thought, *rest = THOUGHT_END.split(call.reply, maxsplit=1)
     topic = any("think>" in text for text in (thought, call.system, call.messages[0].text))
-    return rest.lstrip() if closing and not topic else without_thinking(call.reply)
+    return rest[0].lstrip() if rest and not topic else without_thinking(call.reply)
 
 
 async def write(
