@@ -6,10 +6,13 @@ import pytest
 import playground
 from playground import labels
 from playground.calibration.comparing import now
+from playground.calibration.ratings import read_sources, take_in
 from playground.calibration.report import Report
 from playground.calibration.sheets import labels_csv
 from playground.lessons import parse_lesson, read_lesson
-from playground.records import Calibration, Label
+from playground.records import Calibration, Draft, Label
+from playground.views.report import report_view
+from playground.views.verdict import as_text
 from tests.kit import BAD, GOOD, RUBRIC, judged, rows_in, use, write
 from tests.server import Reply, verdict
 
@@ -221,6 +224,23 @@ async def test_a_question_turned_round_in_two_steps_keeps_its_labels(bench):
     assert Report(bench.session, now(bench.session, (), False)).to_dict()["exact"] == 1
 
 
+async def test_a_report_says_when_blind_ratings_could_count_either_way(bench):
+    async def report_after(*texts):
+        for text in texts:
+            use(bench, text)
+        await judged(bench, "rude", "A source.")
+        await judged(bench, "polite", "A source.")
+        report = Report(bench.session, now(bench.session, (), False))
+        return report.to_dict()["exact"], "Since 2 blind" in as_text(report_view(report))
+
+    use(bench, RUDE)
+    await rated_blind(bench, "c1", rude=1, polite=0)
+    reworded, no = RUDE.replace("rude", "at all rude"), 'expect = "no"'
+    assert await report_after(reworded) == (1, False)
+    assert await report_after(reworded + no) == (0, True)
+    assert await report_after(RUDE + no, reworded + no) == (1, False)
+
+
 @pytest.mark.parametrize(
     ("rubric", "about", "values"),
     [
@@ -271,6 +291,38 @@ def test_only_a_corrected_table_replaces_its_earlier_copy(cli, second, content, 
     assert ("without its earlier a.csv" in cli("calibrate s.toml --session t.toml").out) == (n == 4)
     for session in ("s.toml", "t.toml"):
         assert cli(f"calibrate {session} --no-save --json").json["n"] == n
+
+
+def test_a_corrected_table_without_answers_is_known_by_its_ids(cli):
+    for last in ("pass", "fail"):
+        cli("calibrate --session s.toml", write("a.csv", f"id,human,judge\na,no,no\nb,{last},no"))
+    report = cli("calibrate s.toml --no-save --json").json
+    assert (report["n"], report["exact"]) == (2, 1)
+
+
+def test_a_session_that_is_taken_in_again_counts_once(cli):
+    for text in (RATED, RATED.replace("voucher.,pass", "voucher.,fail")):
+        cli(f"calibrate {write('a.csv', text)} --rubric rubric.toml --session s.toml")
+        cli("calibrate s.toml --session t.toml")
+    assert cli("calibrate t.toml --no-save --json").json["n"] == 4
+
+
+def test_two_peoples_sessions_of_one_table_both_count(cli):
+    for name in ("one", "two"):
+        cli(f"calibrate {write('a.csv', RATED)} --rubric rubric.toml --session {name}.toml")
+    cli("calibrate one.toml two.toml --session t.toml")
+    assert cli("calibrate t.toml --no-save --json").json["n"] == 8
+    assert "without" not in cli("calibrate t.toml --no-save").out
+
+
+async def test_a_rating_of_a_row_that_came_in_with_a_session_counts(bench):
+    write("a.csv", "answer,human\nNo.,fail\nNever.,")
+    await playground.calibrate("a.csv", rubric=bench.session.rubric, session="s.toml")
+    take_in(session := bench.session, *read_sources([Path("s.toml")]))
+    (draft,) = (each for each in session.all(Draft) if each.text == "Never.")
+    bench.add(Label(draft=draft.id, rubric=session.version, about="pass", value=0, blind=True))
+    await bench.file.flush()
+    assert (await playground.calibrate("session.toml")).to_dict()["n"] == 2
 
 
 async def test_another_sessions_tasks_do_not_become_ours(bench):

@@ -132,10 +132,12 @@ def test_another_server_under_the_same_name_is_asked_again(
         assert len(harsh.requests) == 1
 
 
-async def test_a_shared_check_carries_no_label_into_another_rubric(bench):
+@pytest.mark.parametrize("tasks", [("Turn down a refund.", "Cook"), ("", "")])
+async def test_a_shared_check_carries_no_label_into_another_rubric(bench, tasks):
+    use(bench, RUBRIC.replace("Turn down a refund.", tasks[0]))
     labels.label(bench, await judged(bench, BAD), "c1", 1)
     recipe = RUBRIC.replace("Refund", "Recipe").replace("sorry", "salt").replace("credit", "oil")
-    use(bench, recipe.replace("Turn down a refund", "Cook"))
+    use(bench, recipe.replace("Turn down a refund.", tasks[1]))
     assert grid_drafts(bench.session, None) == []
     assert labels.standing(bench.session, await judged(bench, BAD), "c1") is None
 
@@ -151,6 +153,17 @@ async def test_an_answer_stored_without_its_address_is_still_reused(bench, serve
         patch.setattr(names, "address", lambda name, config: "")
         stored = await judged(bench, GOOD, critic="openai:judge")
     assert stands(bench, stored)
+    assert (await judged(bench, GOOD, critic="openai:judge")).passed
+    assert len(server.requests) == 1
+
+
+async def test_openais_own_answers_are_reused_without_a_key(bench, server, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(names, "address", lambda name, config: names.OPENAI)
+        stored = await judged(bench, GOOD, critic="openai:judge")
+    monkeypatch.setattr(names, "address", lambda name, config: "")
+    assert (await judged(bench, GOOD, critic="openai:judge")).passed == stored.passed
+    use(bench, RUBRIC + "weight = 2")
     assert (await judged(bench, GOOD, critic="openai:judge")).passed
     assert len(server.requests) == 1
 

@@ -35,6 +35,7 @@ _WORDS = {
 }
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d{1,6}([.,]\d+)?")
+_WITHOUT = ", without its earlier "
 Source = Table | tuple[str, Session]
 
 
@@ -67,7 +68,7 @@ def take_in(session: Session, source: Source) -> Collection:
         dumped = b"".join(map(dump_record, source[1].records))
         name, digest = Path(source[0]).name, hashlib.sha256(dumped).hexdigest()[:24]
         if left_out := dict.fromkeys(each.name for each in _superseded(source[1])):
-            name += f", without its earlier {' and '.join(left_out)}"
+            name += _WITHOUT + " and ".join(left_out)
     wanted = Collection(kind="ratings", name=name, digest=digest)
     known = [c for c in session.sets("ratings") if (c.name, c.digest) == (wanted.name, digest)]
     if not isinstance(source, Table):
@@ -88,35 +89,39 @@ def take_in(session: Session, source: Source) -> Collection:
     return collection
 
 
+def _holders(session: Session) -> dict[int, set[int]]:
+    """For each set, those of the sessions that it came in with, which repeat its rated rows."""
+    sets = session.sets("ratings")
+    spans = [(c.id, row.id) for c in sets for row in session.of(Row, c.id)[:1]]
+    return {c.id: {start for start, end in spans if start < c.id < end} for c in sets}
+
+
 def _superseded(session: Session) -> list[Collection]:
     """The sets that have a corrected copy: later, of the same name, and most answers the same."""
-    sets, tests = session.sets("ratings"), session.all(Calibration)
+    sets, tests, holders = session.sets("ratings"), session.all(Calibration), _holders(session)
 
     def material(row: Row) -> tuple[str, ...]:
         drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-        return row.criterion, *(text for d in drafts for text in (session.task_of(d).text, d.text))
+        texts = [text for d in drafts for text in (session.task_of(d).text, d.text)]
+        return row.criterion, *(texts or [row.name])
 
-    held = {c.id: {material(row) for row in session.of(Row, c.id) if row.draft} for c in sets}
+    held = {c.id: set(map(material, session.of(Row, c.id))) for c in sets}
+    origin = {c.id: (c.name.partition(_WITHOUT)[0], holders[c.id]) for c in sets}
     return [
         old
         for old, new in itertools.combinations(sets, 2)
-        if old.name == new.name and 2 * len(held[old.id] & held[new.id]) > len(held[old.id])
+        if origin[old.id] == origin[new.id]
+        if 2 * len(held[old.id] & held[new.id]) > len(held[old.id])
         if not any({old.id, new.id} <= set(test.collections) for test in tests)
     ]
 
 
-def _within_others(session: Session) -> list[Collection]:
-    """The sets that came in with another session, whose own set repeats their rows."""
-    sets = session.sets("ratings")
-    spans = [(c.id, row.id) for c in sets for row in session.of(Row, c.id)[:1]]
-    return [each for each in sets if any(start < each.id < end for start, end in spans)]
-
-
 def _merge(session: Session, other: Session, wanted: Collection) -> Collection:
     """Takes in another session, so that its labels keep their rubric and its answers count."""
-    gone = {each.id for each in (*_superseded(other), *_within_others(other))}
+    holders, replaced = _holders(other), {each.id for each in _superseded(other)}
+    gone = {id for id, above in holders.items() if replaced & {id, *above}}
     rows = {row.draft: row for row in other.all(Row)}
-    current = (row for row in other.all(Row) if row.collection not in gone)
+    current = (r for r in other.all(Row) if r.collection not in gone and not holders[r.collection])
     rated = [row for row in current if row.human is not None or row.recorded]
     in_rows = {row.draft for row in rated}
     for id in dict.fromkeys(label.draft for label in other.all(Label)):

@@ -12,7 +12,7 @@ from playground import statistics
 from playground.calibration.comparing import Item, items_of, picks_of, rows_of, set_name
 from playground.errors import BadInput
 from playground.models import names
-from playground.records import Calibration, Row, RowAnswer
+from playground.records import Calibration, Draft, Row, RowAnswer
 from playground.session import Session
 from playground.statistics import Figure, resampled, share
 from playground.verdict import exact
@@ -100,6 +100,16 @@ class Report:
         session, rubric = self.session, self.session.rubric_at(self.test.rubric)
         in_force = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
         return self.by_critic and not in_force
+
+    @property
+    def in_doubt(self) -> int:
+        """The blind ratings of a criterion that has since had a new wording and a new `expect`."""
+        session = self.session
+        return sum(
+            session.in_doubt(session.get(Draft, item.row.draft), item.about, self.test.rubric)
+            for item in self.every
+            if item.expect and item.row.draft and not item.seen
+        )
 
     @property
     def unjudged(self) -> int:

@@ -36,8 +36,9 @@ class Hearing:
     @cached_property
     def _digests(self) -> list[bytes]:
         addresses = [names.address(self.critic, self.config)]
-        # A session may hold answers of an openai: critic whose keys name no address.
-        addresses += [""] * (names.split(self.critic)[0] == "openai")
+        if names.split(self.critic)[0] == "openai":
+            # Stored answers may name no address; and with no API key set, OpenAI's still count.
+            addresses.append("" if addresses[0] else names.OPENAI)
         rest = [
             small_prompts.WORDING if names.is_local(self.critic) else prompts.CRITIC_WORDING,
             self.persona or prompts.ROLE,

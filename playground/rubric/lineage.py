@@ -28,7 +28,7 @@ class Lineage:
         if self._last:
             last, identities = self._last
             akin = {about[0] for about in found}
-            if rubric.name == last.name or (found and rubric.task == last.task):
+            if rubric.name == last.name or (found and rubric.task and rubric.task == last.task):
                 akin.add("c")
             for about, was in last.parts.items():
                 if about in parts and akin & {"c", about[0]} and not (was.id and parts[about].id):
@@ -46,8 +46,18 @@ class Lineage:
 
     def turned(self, identity: str, given: int, now: int) -> bool:
         """Whether the question that a criterion had in one version has a new `expect` now."""
+        last = self._last_expect(identity, given, now)
+        return bool(last) and last != self._criteria[identity][given].expect
+
+    def in_doubt(self, identity: str, given: int, now: int) -> bool:
+        """Whether it has a new wording and a new `expect`: it may ask the opposite, or the same."""
+        last = self._last_expect(identity, given, now)
+        return bool(last) and last != self._criteria[identity][now].expect
+
+    def _last_expect(self, identity: str, given: int, now: int) -> str:
+        """That of the latest version, up to `now`, with the question of the version `given`."""
         asked = self._criteria.get(identity, {})
         if not (then := asked.get(given)):
-            return False
+            return ""
         same = [c for version, c in asked.items() if version <= now and c.question == then.question]
-        return bool(same) and same[-1].expect != then.expect
+        return same[-1].expect if same else ""

@@ -226,6 +226,12 @@ def _notes(report: Report) -> list[str]:
     )
     if report.graded and {human for human, _ in report.cells} <= {0, 1}:
         notes.append("1 and 0 were read as grades. If they mean pass and fail, write those words.")
+    if in_doubt := report.in_doubt:
+        notes.append(
+            f"Since {count(in_doubt, 'blind rating')}, the criterion has had a new wording and a "
+            "new expect, so it is taken to ask the opposite. If it asks the same, apply the old "
+            "wording once with the new expect."
+        )
     if report.only_seen:
         notes.append("Every label was given with the verdict in view, so these figures are biased.")
     elif report.seen:
