@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from playground.calibration.report import Report
 from playground.cases.trial import Trial, drafts_for, prompts_tried
@@ -81,7 +82,8 @@ def outline(session: Session) -> Iterator[Piece]:
         for tried in prompts_tried(session, collection):
             yield Heading(2, f"Test set {collection.name}")
             lines = (drafts_for(session, case, tried) for case in session.of(Task, collection.id))
-            trial = Trial(session, collection, tried, max(1, *map(len, lines)) - 1)
+            judged = (len(list(takewhile(session.verdict, line))) for line in lines)
+            trial = Trial(session, collection, tried, max(1, *judged) - 1)
             yield Block(as_text(trial_view(trial, ""), 110), drawn=True)
 
 
