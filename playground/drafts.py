@@ -9,11 +9,20 @@ from playground.text import encodable
 
 
 def task_wanted(
-    session: Session, text: str | None, context: str | None, format: str | None, *, new_rubric: bool
+    session: Session,
+    text: str | None,
+    context: str | None,
+    format: str | None,
+    *,
+    new_rubric: bool,
+    unrun: bool = False,
 ) -> Task:
-    """The task given, else the sample of a rubric just named, else the last with a draft."""
+    """The task given, else the sample of a rubric just named, else the session's last.
+
+    One that was only typed counts with `unrun`: the app shows it, where a command would run it.
+    """
     rubric = session.rubric
-    earlier = [task for task in session.tasks if session.of(Draft, task.id)][-1:]
+    earlier = [task for task in session.tasks if unrun or session.of(Draft, task.id)][-1:]
     base = Task(text=rubric.task, context=rubric.context)
     if text is None and earlier and not (new_rubric and rubric.task):
         base = earlier[0]

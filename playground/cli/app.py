@@ -42,7 +42,9 @@ def build(args: Namespace) -> PlaygroundApp:
     bench.set_budget(args.budget, bench.session.setup.author, bench.session.setup.critic)
     task = None
     if any(given is not None for given in (args.task, context, args.format)):
-        task = task_wanted(bench.session, args.task, context, args.format, new_rubric=False)
+        task = task_wanted(
+            bench.session, args.task, context, args.format, new_rubric=False, unrun=True
+        )
 
     def first() -> MainScreen:
         if lesson:

@@ -27,6 +27,16 @@ async def test_a_task_that_was_never_run_is_kept(keys):
     assert [task.text for task in load_session("s.toml").tasks] == ["A long typed task"]
 
 
+@pytest.mark.parametrize("flags", ["", "--format json"])
+async def test_the_app_opens_on_a_task_that_was_only_typed(flags):
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("ctrl+r", "N")
+        await user.type("Not run yet")
+        await user.press("ctrl+q")
+    async with started(f"s.toml {flags}") as user:
+        await user.sees("Not run yet")
+
+
 async def test_looking_around_leaves_no_session():
     async with started() as user:
         await user.press("escape", "N", "ctrl+q")
