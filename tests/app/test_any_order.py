@@ -33,7 +33,8 @@ async def test_no_verdict_lands_on_the_wrong_draft_version_or_critic(server, see
         async with started(f"--session s.toml {flags}") as user:
             assert user.session.records[: len(before)] == before
             await user.press("ctrl+n")
-            for _ in range(25):
+            moves, enough = 0, len(user.session.all(Critique)) + 4
+            while (moves := moves + 1) <= 25 or len(user.session.all(Critique)) < enough:
                 move = chance.choice(["edit", "swap", "ctrl+r", "escape", "left", *"bdnf"])
                 if move == "edit":
                     use(user.app.bench, RUBRIC.replace("credit", chance.choice(WORDS)))
