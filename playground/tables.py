@@ -134,12 +134,11 @@ def _filled(lines: Lines) -> Iterator[tuple[int, list[str]]]:
 
 def _header(lines: Lines, columns: Columns) -> tuple[int, list[str]]:
     """Of the first rows, the earliest that names most columns. What stands above it is a title."""
-
-    def fit(line: tuple[int, list[str]]) -> tuple[int, bool]:
-        hits, several = columns.hits(line[1]), sum(map(bool, line[1])) > 1
-        return hits, several and not hits  # with none of ours, the message should show theirs
-
-    return max(itertools.islice(_filled(lines), HEADER_WITHIN), key=fit, default=(0, []))
+    first = list(itertools.islice(_filled(lines), HEADER_WITHIN))
+    best = max(first, key=lambda line: columns.hits(line[1]), default=(0, []))
+    # With none of ours, the message should show theirs, and not a title of one cell.
+    wide = [line for line in first if sum(map(bool, line[1])) > 1]
+    return wide[0] if not columns.hits(best[1]) and 2 * len(wide) > len(first) else best
 
 
 def _table(lines: Lines, name: str, columns: Columns) -> Table:

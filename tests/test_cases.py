@@ -155,3 +155,9 @@ def test_cases_with_one_task_are_told_apart_by_context_and_show_their_drafts(cli
     write("same.csv", "task,context\nReply.,First letter\nReply.,Second letter")
     shown = " ".join(cli("eval same.csv --rubric rubric.toml").out.split())
     assert "Second letter “Sorry, credit.”" in shown
+
+
+def test_a_missed_criterion_does_not_read_as_a_statement_about_the_draft(cli, server):
+    server.drafts("x = 1")
+    row = next(line for line in cli(EVAL).out.splitlines() if "One" in line)
+    assert "Missed: Has it an a?" in row

@@ -141,3 +141,5 @@ def test_any_text_is_a_table_or_a_message(text):
 def test_unknown_headings_are_shown_and_not_the_title_above_them():
     with pytest.raises(BadInput, match="Its headings are: Question, Mark"):
         parse_table("Quiz marks;\nQuestion;Mark\nWhy?;1", "a.csv", COLUMNS)
+    with pytest.raises(BadInput, match=r"Its headings are: Question\."):
+        parse_table("Question\nWhy?\nHello, world", "a.csv", COLUMNS)

@@ -12,7 +12,7 @@ from playground.records import Call, Draft
 from playground.session import Session
 from playground.text import find_quote, one_line, printable, word_diff
 from playground.tui.text_widgets import TextView
-from playground.verdict import Verdict
+from playground.verdict import GROUNDED, Verdict
 from playground.viewpoint import Viewpoint
 from playground.views.marks import ACCENT, BAD, QUIET, WARN, diff_words, lines, outcome, plain
 from playground.views.verdict import finding_view, source, summary
@@ -151,6 +151,8 @@ class VerdictPane(OptionList):
             set_title(self, "Critic")
             asked = [check.title for check in session.rubric.checks]
             asked += [criterion.question for criterion in session.rubric.criteria]
+            asked += [GROUNDED] * session.rubric.grounded
+            asked += ["A grade on the scale"] * bool(session.rubric.scale)
             said = "The critic's verdict will appear here, point by point."
             if view.draft and view.draft.error:
                 said, asked = "An unfinished draft is not judged.", []

@@ -50,7 +50,10 @@ class StagePage(Page):
             key = f" {one_line(self.playground.last_key, 20)} "
             said = self.playground.status or self.view.caption
             caption = Text.assemble((key, "bold reverse"), "  ", plain(one_line(said), "bold"))
-            caption += plain(f"  {prompt or self.changes()}", ACCENT)
+            if self.view.stop and self.view.stop.reason in ("revisions", "stalled", "cancelled"):
+                caption += Text("  ") + self.result()
+            for part in filter(None, (self.changes(), prompt)):
+                caption += plain(f"  {part}", ACCENT)
             if self.bench.file and self.bench.file.error:
                 caption.append("  ! not saved", WARN)
         self.caption.set(caption)

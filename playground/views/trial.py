@@ -73,7 +73,7 @@ def _cells(case: Case, given: str) -> list[Text]:
         result, why = Text("? unjudged", WARN), case.error
     elif case.verdict and case.verdict.misses:
         miss = case.verdict.misses[0]
-        why = miss.reason if miss.check else miss.title
+        why = miss.reason if miss.check else f"Missed: {miss.title}"
     if case.verdict and case.first and len(case.drafts) > 1:
         result = Text.assemble((f"{score(case.first.score)} → ", QUIET), result)
     name, task = one_line(case.task.name, 14), one_line(given, 200)

@@ -83,6 +83,7 @@ async def test_a_selected_quote_and_an_unsupported_claim_are_marked_in_the_draft
     server.drafts("So sorry. Parking is free.")
     async with started() as user:
         await user.edit_rubric('grounded = true\ncriteria = ["Does it say sorry?"]')
+        await user.sees("· Every claim is supported")
         await user.press("ctrl+n")
         assert ("has no context" in user.toasts, server.requests) == (True, [])
         await user.answer("f2", "So sorry.", "ctrl+n")

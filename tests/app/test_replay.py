@@ -87,6 +87,17 @@ async def test_presenter_mode_pauses_after_each_stage(server):
         assert len(server.requests) == 2
 
 
+async def test_a_room_is_told_why_a_run_ended_and_what_an_edit_changed(server):
+    server.author = lambda seen: BAD
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("f5", "ctrl+r", "space", "space", "space")
+        await user.sees("Stalled")
+        await user.edit_rubric(RUBRIC.replace("offer credit", "say refund"))
+    async with started("replay s.toml") as user:
+        await user.press("f5", "e")
+        await user.sees("v2 against v1", "space goes on")
+
+
 def test_each_tasks_last_verdict_has_a_step_of_its_own(cli):
     for task in ("One", "Two"):
         cli(f"run {task} --rubric rubric.toml --session two.toml")
