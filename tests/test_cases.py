@@ -161,3 +161,12 @@ def test_a_missed_criterion_does_not_read_as_a_statement_about_the_draft(cli, se
     server.drafts("x = 1")
     row = next(line for line in cli(EVAL).out.splitlines() if "One" in line)
     assert "Missed: Has it an a?" in row
+
+
+def test_long_tasks_that_begin_alike_are_shown_by_where_they_differ(cli, server):
+    start = "Write a short and friendly notice to all the parents of the school about the"
+    write("cases.csv", f"task\n{start} trip.\n{start} concert.")
+    server.drafts("a = 'A draft that is long enough to need its share of the width.'")
+    shown = cli(EVAL).out
+    assert "… trip." in shown
+    assert "… concert." in shown

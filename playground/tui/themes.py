@@ -7,6 +7,8 @@ from textual.theme import Theme
 
 def _theme(name: str, dark: bool, colours: str) -> Theme:
     background, panel, text, quiet, frame, primary, good, bad, warn, accent = colours.split()
+    # In 256 colours a stronger tint of our violet turns mid-grey, and a weaker yellow turns black.
+    tint = 16 if name == "playground-dark" else 20
     return Theme(
         name=name,
         dark=dark,
@@ -25,7 +27,7 @@ def _theme(name: str, dark: bool, colours: str) -> Theme:
             "border-blurred": frame,
             "footer-background": panel,
             "footer-key-foreground": primary,
-            "block-cursor-background": f"{primary} 20%",
+            "block-cursor-background": f"{primary} {tint}%",
             "block-cursor-foreground": text,
             "block-cursor-text-style": "none",
             "block-cursor-blurred-background": f"{primary} 10%",

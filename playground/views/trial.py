@@ -61,9 +61,15 @@ def case_rows(cases: list[Case], width: int) -> tuple[list[str], list[list[Text]
     )
     room = max(16, width - sum(fixed) - 2 * len(headings))
     why = min(why, max(room // 2, room - task))
-    for *_, task_cell, why_cell in rows:
-        task_cell.truncate(room - why, overflow="ellipsis")
-        why_cell.truncate(why, overflow="ellipsis")
+    # Where the tasks are cut, the words that they all begin with are the first to go.
+    tasks = [row[-2].plain for row in rows]
+    pairs = enumerate(zip(min(tasks), max(tasks), strict=False))
+    shared = tasks[0].rfind(" ", 0, next((n for n, (a, b) in pairs if a != b), 0))
+    for row in rows:
+        if task > room - why and shared > (room - why) // 2:
+            row[-2] = Text("…") + row[-2][shared:]
+        row[-2].truncate(room - why, overflow="ellipsis")
+        row[-1].truncate(why, overflow="ellipsis")
     return headings, rows
 
 
