@@ -7,8 +7,8 @@ from textual.theme import Theme
 
 def _theme(name: str, dark: bool, colours: str) -> Theme:
     background, panel, text, quiet, frame, primary, good, bad, warn, accent = colours.split()
-    # In 256 colours a stronger tint of our violet turns mid-grey, and a weaker yellow turns black.
-    tint = 16 if name == "playground-dark" else 20
+    # In 256 colours a stronger violet on dark turns mid-grey, and any yellow on black turns red.
+    selected = f"{text if name == 'projector-dark' else primary} {16 if dark else 20}%"
     return Theme(
         name=name,
         dark=dark,
@@ -27,7 +27,7 @@ def _theme(name: str, dark: bool, colours: str) -> Theme:
             "border-blurred": frame,
             "footer-background": panel,
             "footer-key-foreground": primary,
-            "block-cursor-background": f"{primary} {tint}%",
+            "block-cursor-background": selected,
             "block-cursor-foreground": text,
             "block-cursor-text-style": "none",
             "block-cursor-blurred-background": f"{primary} 10%",

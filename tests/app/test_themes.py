@@ -23,6 +23,7 @@ def test_a_selected_finding_stands_out_and_stays_legible(theme, system):
     tint, percent = theme.variables["block-cursor-background"].removesuffix("%").split()
     selected = shown(ground.blend(Color.parse(tint), int(percent) / 100))
     assert selected != shown(ground)
+    assert selected.r <= selected.b  # red would read as a fail
     for ink in (theme.variables["text-muted"], theme.error, theme.success, theme.secondary):
         dark, light = sorted(map(lightness, (selected, shown(Color.parse(ink)))))
         assert light / dark >= 3
