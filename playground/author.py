@@ -18,7 +18,7 @@ from playground.verdict import Verdict
 
 PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
 OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
-THOUGHT_END = re.compile(r"^</think>|</think>$", re.MULTILINE)  # in mid-line it is a mention
+THOUGHT_END = re.compile(r"^</think>|(?<! )</think>$", re.MULTILINE)  # elsewhere it is a mention
 LANGUAGE = re.compile(r"(python3?|py|json|toml|regexp?|re|text|plaintext|bash|sh)\n", re.IGNORECASE)
 
 

@@ -171,10 +171,10 @@ class Session:
                 standing[about] = flipped if label.blind and turned else label
         return standing
 
-    def in_doubt(self, draft: Draft, identity: str, version: int) -> bool:
-        """Whether a blind yes or no on a criterion of this version could now count either way."""
-        label = self.labels(draft, True, version).get(identity)
-        return label is not None and self._lineage.in_doubt(identity, label.rubric, version)
+    def in_doubt(self, draft: Draft, version: int) -> int:
+        """How many blind labels on the draft could count either way under this version."""
+        given = self.labels(draft, True, version).items()
+        return sum(self._lineage.in_doubt(about, label.rubric, version) for about, label in given)
 
     def sign_off(self, verdict: Verdict) -> SignOff | None:
         """The user's decision on this draft under this rubric version, if there is one."""

@@ -300,6 +300,20 @@ def test_a_corrected_table_without_answers_is_known_by_its_ids(cli):
     assert (report["n"], report["exact"]) == (2, 1)
 
 
+def test_other_ratings_under_the_same_name_and_row_numbers_are_kept(cli):
+    for rows in ("no,no\nyes,yes", "no,no\nyes,no"):
+        cli("calibrate --session s.toml", write("a.csv", f"human,judge\n{rows}"))
+    assert cli("calibrate s.toml --no-save --json").json["n"] == 4
+
+
+@pytest.mark.parametrize(("files", "n"), [("s.toml", 4), ("a.csv s.toml", 8)])
+def test_a_table_that_comes_back_in_a_session_counts_once_unless_tested_beside_it(cli, files, n):
+    cli(f"calibrate {write('a.csv', RATED)} --rubric rubric.toml --session t.toml")
+    write("s.toml", Path("t.toml").read_bytes())
+    cli(f"calibrate {files} --session t.toml")
+    assert cli("calibrate t.toml --no-save --json").json["n"] == n
+
+
 def test_a_session_that_is_taken_in_again_counts_once(cli):
     for text in (RATED, RATED.replace("voucher.,pass", "voucher.,fail")):
         cli(f"calibrate {write('a.csv', text)} --rubric rubric.toml --session s.toml")

@@ -6,7 +6,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from tests.kit import GOOD, HOSTILE, RUBRIC, write
-from tests.server import verdict
+from tests.server import Reply, verdict
 
 MARKUP = f"{HOSTILE} <script>alert(1)</script> <img src=x> ![a](b) [a](b) **b** @team\n```\n# Big"
 
@@ -85,3 +85,9 @@ def test_an_export_names_each_drafts_author_and_counts_revisions(cli, server):
     write("rubric.toml", RUBRIC.replace("credit", "cash"))
     cli("eval c.csv --rubric rubric.toml --session own.toml")
     assert "1 of 1 judged" in cli("export own.toml --to md").out
+
+
+def test_an_export_shows_a_revision_that_failed(cli, server):
+    server.author = lambda seen: Reply(status=400) if len(seen.turns) > 2 else "No."
+    cli("eval --revisions 1 --rubric rubric.toml --session own.toml", write("c.csv", "task\nA"))
+    assert "0 of 1 judged" in cli("export own.toml --to md").out

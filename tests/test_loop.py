@@ -87,6 +87,7 @@ async def test_thinking_left_in_a_reply_is_no_part_of_the_draft(bench, server):
         ("Refuse.", "Sorry, credit?</think>\n\nNo.", True),
         ("Refuse.", "Sorry, credit?\n</think>No.", True),
         ("Refuse.", "</think>\n\nNo.", True),
+        ("How does it end?", "At the tag </think>\nNo.", False),
         ("Show a <think> tag.", "It ends in\n</think>\nNo.", False),
         ("Drop the reasoning.", 'reply.split("</think>")', False),
     ],

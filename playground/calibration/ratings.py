@@ -100,19 +100,27 @@ def _superseded(session: Session) -> list[Collection]:
     """The sets that have a corrected copy: later, of the same name, and most answers the same."""
     sets, tests, holders = session.sets("ratings"), session.all(Calibration), _holders(session)
 
-    def material(row: Row) -> tuple[str, ...]:
+    def material(row: Row) -> tuple[object, ...]:
         drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-        texts = [text for d in drafts for text in (session.task_of(d).text, d.text)]
-        return row.criterion, *(texts or [row.name])
+        return row.criterion, *(text for d in drafts for text in (session.task_of(d).text, d.text))
 
-    held = {c.id: set(map(material, session.of(Row, c.id))) for c in sets}
-    origin = {c.id: (c.name.partition(_WITHOUT)[0], holders[c.id]) for c in sets}
+    def contents(rows: list[Row]) -> set[tuple[object, ...]]:
+        """Without answers, only the same rows with the same judge's ratings make a copy."""
+        recorded = tuple((row.name, row.judge, row.first, row.second) for row in rows)
+        return {material(row) for row in rows if row.draft} or {recorded}
+
+    def rivals(old: int, new: int) -> bool:
+        """Sets that were tested together, or came in with different sessions, both count."""
+        ends = {new, *holders[new]}
+        together = any(old in t.collections and ends & set(t.collections) for t in tests)
+        return not together and holders[old] in (set(), holders[new])
+
+    held = {c.id: contents(session.of(Row, c.id)) for c in sets}
     return [
         old
         for old, new in itertools.combinations(sets, 2)
-        if origin[old.id] == origin[new.id]
-        if 2 * len(held[old.id] & held[new.id]) > len(held[old.id])
-        if not any({old.id, new.id} <= set(test.collections) for test in tests)
+        if old.name.partition(_WITHOUT)[0] == new.name.partition(_WITHOUT)[0]
+        if 2 * len(held[old.id] & held[new.id]) > len(held[old.id]) and rivals(old.id, new.id)
     ]
 
 

@@ -101,15 +101,12 @@ class Report:
         in_force = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
         return self.by_critic and not in_force
 
-    @property
+    @cached_property
     def in_doubt(self) -> int:
         """The blind ratings of a criterion that has since had a new wording and a new `expect`."""
-        session = self.session
-        return sum(
-            session.in_doubt(session.get(Draft, item.row.draft), item.about, self.test.rubric)
-            for item in self.every
-            if item.expect and item.row.draft and not item.seen
-        )
+        rated = {item.row.draft for item in self.every if item.expect}
+        drafts = (self.session.get(Draft, id) for id in rated if id)
+        return sum(self.session.in_doubt(draft, self.test.rubric) for draft in drafts)
 
     @property
     def unjudged(self) -> int:

@@ -82,8 +82,8 @@ def outline(session: Session) -> Iterator[Piece]:
         for tried in prompts_tried(session, collection):
             yield Heading(2, f"Test set {collection.name}")
             lines = (drafts_for(session, case, tried) for case in session.of(Task, collection.id))
-            judged = (len(list(takewhile(session.verdict, line))) for line in lines)
-            trial = Trial(session, collection, tried, max(1, *judged) - 1)
+            judged = ([*takewhile(lambda d: d.error or session.verdict(d), line)] for line in lines)
+            trial = Trial(session, collection, tried, max(1, *map(len, judged)) - 1)
             yield Block(as_text(trial_view(trial, ""), 110), drawn=True)
 
 

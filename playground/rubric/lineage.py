@@ -51,8 +51,8 @@ class Lineage:
 
     def in_doubt(self, identity: str, given: int, now: int) -> bool:
         """Whether it has a new wording and a new `expect`: it may ask the opposite, or the same."""
-        last = self._last_expect(identity, given, now)
-        return bool(last) and last != self._criteria[identity][now].expect
+        current = self._criteria.get(identity, {}).get(now)
+        return bool(current and self._last_expect(identity, given, now) not in ("", current.expect))
 
     def _last_expect(self, identity: str, given: int, now: int) -> str:
         """That of the latest version, up to `now`, with the question of the version `given`."""

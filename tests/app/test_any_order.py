@@ -33,8 +33,10 @@ async def test_no_verdict_lands_on_the_wrong_draft_version_or_critic(server, see
         async with started(f"--session s.toml {flags}") as user:
             assert user.session.records[: len(before)] == before
             await user.press("ctrl+n")
-            moves, enough = 0, len(user.session.all(Critique)) + 4
-            while (moves := moves + 1) <= 25 or len(user.session.all(Critique)) < enough:
+            enough = len(user.session.all(Critique)) + 4
+            for moves in range(400):  # a slow machine needs more than 25 for as many verdicts
+                if moves >= 25 and len(user.session.all(Critique)) >= enough:
+                    break
                 move = chance.choice(["edit", "swap", "ctrl+r", "escape", "left", *"bdnf"])
                 if move == "edit":
                     use(user.app.bench, RUBRIC.replace("credit", chance.choice(WORDS)))
