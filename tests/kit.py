@@ -10,7 +10,7 @@ from playground.rubric.form import parse_rubric
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
-SAMPLES = ROOT / "tests" / "samples"
+SAMPLES = ROOT / "tests" / "released" / "samples"
 KEYS = {
     "ANTHROPIC_API_KEY": "planted-anthropic-0123456789",
     "OPENAI_API_KEY": "planted-openai-0123456789",
