@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from playground.api import calibrate, judge, run
     from playground.errors import BadInput
-    from playground.rubric.form import load_rubric
-    from playground.session_format import load_session
+    from playground.rubric.rubric import load_rubric
+    from playground.session.format import load_session
 
 __all__ = ["BadInput", "calibrate", "judge", "load_rubric", "load_session", "run"]
 
-_HOMES = {"BadInput": "errors", "load_rubric": "rubric.form", "load_session": "session_format"}
+_HOMES = {"BadInput": "errors", "load_rubric": "rubric.rubric", "load_session": "session.format"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,36 +1,42 @@
 """The functions of the Python API. Each raises BadInput before any call, and no model's error."""
 
 import contextlib
-import os
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from playground import drafts
-from playground.bench import Bench
-from playground.calibration.comparing import judge_rows, rows_to_judge
 from playground.calibration.ratings import read_sources
 from playground.calibration.report import Report
-from playground.calibration.testing import defaults_of, prepare
+from playground.calibration.running import (
+    calibration_from,
+    defaults_of,
+    rows_to_judge,
+    run_calibration,
+)
 from playground.critic.judging import judge_draft
+from playground.engine.engine import Engine
+from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
-from playground.loop import REVISIONS, Run, run_loop, run_of
-from playground.rubric.form import Rubric
-from playground.verdict import Verdict
+from playground.loop import from_user
+from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
+from playground.rubric.rubric import Rubric
+from playground.session.verdict import Verdict
 
 
 @contextlib.asynccontextmanager
-async def _bench(
-    session: str | Path | None, rubric: Rubric | None, **setup: str | None
-) -> AsyncIterator[Bench]:
+async def _engine(
+    session: str | Path | None,
+    rubric: Rubric | None,
+    fallback: Rubric | None = None,
+    **models: str | None,
+) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
-    bench = Bench.open(path, rubric, save=path is not None, **setup)
+    engine = open_session(path, rubric, fallback=fallback, save=path is not None, **models)
     try:
-        bench.require_trusted(**setup)
-        yield bench
+        yield engine
     finally:
-        await bench.close()
-    if bench.file and bench.file.error:
-        raise BadInput(bench.file.error)
+        await engine.close()
+    if engine.file and engine.file.error:
+        raise BadInput(engine.file.error)
 
 
 async def judge(
@@ -43,10 +49,11 @@ async def judge(
     critic: str | None = None,
     session: str | Path | None = None,
 ) -> Verdict:
-    """One verdict on an existing answer. A `session` file keeps it, and lends its answers."""
-    async with _bench(session, rubric, critic=critic) as bench:
-        chosen = drafts.choose_task(bench, task, context, format, new_rubric=True)
-        return await judge_draft(bench, drafts.paste(bench, chosen, draft))
+    """Judges an existing answer. A `session` file keeps the verdict, and its answers are reused."""
+    async with _engine(session, rubric, critic=critic) as engine:
+        prepare_calls(engine, critic=critic)
+        chosen = from_user.choose_task(engine, task, context, format, new_rubric=True)
+        return await judge_draft(engine, from_user.paste(engine, chosen, draft))
 
 
 async def run(
@@ -62,10 +69,11 @@ async def run(
     session: str | Path | None = None,
 ) -> Run:
     """Drafts, judges and revises until the draft passes or the revisions run out."""
-    async with _bench(session, rubric, author=author, critic=critic) as bench:
-        bench.configure(system=system)
-        chosen = drafts.choose_task(bench, task, context, format, new_rubric=True)
-        return run_of(bench, await run_loop(bench, chosen, revisions=revisions))
+    async with _engine(session, rubric, author=author, critic=critic) as engine:
+        prepare_calls(engine, author=author, critic=critic)
+        engine.configure(system=system)
+        chosen = from_user.choose_task(engine, task, context, format, new_rubric=True)
+        return run_of(engine, await run_loop(engine, chosen, revisions=revisions))
 
 
 async def calibrate(
@@ -81,10 +89,8 @@ async def calibrate(
         raise BadInput("Name at least one file of ratings.")
     renames = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
     sources = read_sources([Path(file) for file in files], renames)
-    continuing = bool(session and os.path.exists(session))
-    rubric = rubric or (None if continuing else defaults_of(sources)[0])
-    async with _bench(session, rubric, critic=critic) as bench:
-        test = prepare(bench, sources, continuing, critic, long_words)
-        bench.require_trusted(critic=critic)
-        await judge_rows(bench, test, rows_to_judge(bench, test))
-        return Report(bench.session, bench.add(test))
+    async with _engine(session, rubric, defaults_of(sources)[0], critic=critic) as engine:
+        test = calibration_from(engine, sources, critic, long_words)
+        if rows := rows_to_judge(engine, test):
+            prepare_calls(engine, critic=critic)
+        return await run_calibration(engine, test, rows)

@@ -18,7 +18,7 @@ class Figure:
 
 
 def share(hits: int, n: int) -> Figure:
-    """With Wilson's interval."""
+    """A proportion, with Wilson's interval."""
     if not n:
         return Figure(None, 0)
     middle = (hits + Z * Z / 2) / (n + Z * Z)
@@ -27,7 +27,7 @@ def share(hits: int, n: int) -> Figure:
 
 
 def mean(values: Sequence[float], within: Interval = (-math.inf, math.inf)) -> Figure:
-    """With Student's interval, which needs values that vary, and is cut to what is possible."""
+    """A mean with Student's interval, limited to `within`. Equal values have no interval."""
     if not (n := len(values)):
         return Figure(None, 0)
     centre = math.fsum(values) / n
@@ -111,7 +111,7 @@ def balanced_accuracy(cells: Cells) -> float | None:
 
 
 def resampled(statistic: Callable[[Cells], float | None], cells: Cells) -> Figure:
-    """With a seeded bootstrap interval.
+    """A statistic of the cells, with a seeded bootstrap interval.
 
     Two imagined rows are spread over all the cells first. Without them, ten rows that happen to
     agree would give an interval of no width.

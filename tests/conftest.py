@@ -1,5 +1,6 @@
 """Every test runs in an empty folder, with no real key, and with all providers on loopback."""
 
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -8,10 +9,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from playground import calls
-from playground.bench import Bench
 from playground.cli.main import main
-from playground.rubric.form import parse_rubric
+from playground.engine import calls
+from playground.engine.opening import open_session
+from playground.rubric.rubric import parse_rubric
 from tests.kit import KEYS, RUBRIC, SHARED
 from tests.server import Server
 
@@ -24,6 +25,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(200_000)  # as the program does
 
 
 @pytest.fixture(autouse=True)
@@ -52,8 +54,8 @@ def server(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-async def bench():
-    opened = Bench.open(Path("session.toml"), parse_rubric(RUBRIC))
+async def engine():
+    opened = open_session(Path("session.toml"), parse_rubric(RUBRIC))
     yield opened
     await opened.close()
 

@@ -4,9 +4,10 @@ import asyncio
 import json
 from pathlib import Path
 
-from playground import drafts
 from playground.critic.judging import judge_draft
-from playground.rubric.form import parse_rubric
+from playground.loop import from_user
+from playground.loop.from_user import set_task
+from playground.rubric.rubric import parse_rubric
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -45,13 +46,13 @@ def rows_in(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def use(bench, text):
-    bench.use_rubric(parse_rubric(text))
+def use(engine, text):
+    engine.use_rubric(parse_rubric(text))
 
 
-async def judged(bench, text, context="", **options):
-    task = bench.set_task("Turn down a refund.", context)
-    return await judge_draft(bench, drafts.paste(bench, task, text), **options)
+async def judged(engine, text, context="", **options):
+    task = set_task(engine, "Turn down a refund.", context)
+    return await judge_draft(engine, from_user.paste(engine, task, text), **options)
 
 
 async def until(condition, seconds=30):

@@ -9,13 +9,13 @@ import pytest
 from playground import load_rubric
 from playground.cli import app, replay
 from playground.cli.arguments import FLAGS, parse
-from playground.config import load_config
-from playground.files import shipped
-from playground.records import KINDS
-from playground.tui.calibration_screen import CalibrationScreen
-from playground.tui.cases_screen import CasesScreen
-from playground.tui.main_screen import MainScreen
-from playground.tui.replay_screen import ReplayScreen
+from playground.files.reading import shipped
+from playground.models.config import load_config
+from playground.session.records import KINDS
+from playground.tui.calibration.screen import CalibrationScreen
+from playground.tui.main.screen import MainScreen
+from playground.tui.replay.screen import ReplayScreen
+from playground.tui.test_set.screen import TestSetScreen
 from tests.kit import GOOD, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -41,7 +41,7 @@ def test_the_examples_run(page, cli, capsys):
         for _, *words in map(shlex.split, text.splitlines()) if language == "sh" else ():
             args, ran = parse(words), ran + 1
             if not args.command or (args.command == "replay" and args.opened):
-                assert (replay if args.command else app).build(args).bench.session.records
+                assert (replay if args.command else app).build(args).engine.session.records
             else:
                 assert (result := cli("", *words)).status in (0, 1), result.err
     assert ran
@@ -57,7 +57,7 @@ def test_the_config_example_loads():
     [
         ("screen", MainScreen),
         ("calibration", CalibrationScreen),
-        ("test-sets", CasesScreen),
+        ("test-sets", TestSetScreen),
         ("teaching", ReplayScreen),
     ],
 )

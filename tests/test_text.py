@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from playground.text import encodable, find_quote, printable, sentences, word_diff
-from playground.tui.text_widgets import wrap
+from playground.tui.widgets.text import wrap
 
 PROSE = st.text("ab .\n!界", max_size=60)
 

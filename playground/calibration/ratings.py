@@ -9,7 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 from playground.errors import BadInput, nearest
-from playground.records import (
+from playground.files.tables import Columns, Table, parse_table, read_table
+from playground.rubric.checks import format_named
+from playground.rubric.rubric import Rubric
+from playground.session.format import dump_record, load_session, renumbered
+from playground.session.records import (
     Calibration,
     Collection,
     Draft,
@@ -19,10 +23,7 @@ from playground.records import (
     RubricVersion,
     Task,
 )
-from playground.rubric.form import Rubric, format_named
-from playground.session import Session
-from playground.session_format import dump_record, load_session, renumbered
-from playground.tables import Columns, Table, parse_table, read_table
+from playground.session.session import Session
 from playground.text import one_line, word_count
 
 COLUMNS = (
@@ -60,7 +61,7 @@ def typed_ratings(text: str, name: str, rubric: Rubric) -> Table:
     return table
 
 
-def take_in(session: Session, source: Source) -> Collection:
+def add_ratings(session: Session, source: Source) -> Collection:
     """The source as a set of the session's. The same content again is the same set."""
     if isinstance(source, Table):
         name, digest = Path(source.name).name, source.digest
@@ -155,7 +156,7 @@ def _merge(session: Session, other: Session, wanted: Collection) -> Collection:
 
 
 def own_row(draft: Draft) -> Row:
-    """A draft of the session's as a row, whose ratings are its labels."""
+    """Treats one of the session's drafts as a row. Its ratings are its labels."""
     return Row(collection=0, name=f"draft #{draft.id}", kind="pass", draft=draft.id)
 
 
@@ -234,7 +235,7 @@ class _Cells:
         )
 
     def kind(self, grounded: bool) -> Literal["pass", "criterion", "claims"]:
-        """What a yes or a no is about. Only where the row does not say does its table decide."""
+        """What the row's yes or no is about. If the row does not say, the table decides."""
         said = f"{self.text('human')} {self.text('judge')}".lower()
         if "supported" in said:
             return "claims"

@@ -9,14 +9,21 @@ from statistics import median
 from typing import Any
 
 from playground import statistics
-from playground.calibration.comparing import Item, items_of, picks_of, rows_of, set_name
+from playground.calibration.items import Item, items_of, picks_of, rows_of, set_name
 from playground.errors import BadInput
 from playground.models import names
-from playground.records import Calibration, Draft, Row, RowAnswer
-from playground.session import Session
+from playground.session.records import Calibration, Draft, Row, RowAnswer
+from playground.session.session import Session
+from playground.session.verdict import exact
 from playground.statistics import Figure, resampled, share
-from playground.verdict import exact
 
+SIGNALS = {
+    "weak-agreement": "It disagrees with people too often to stand in for them.",
+    "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
+    "length-bias": "Next to people, it favours long answers over short ones.",
+    "lenient": "It is kinder than people are.",
+    "harsh": "It is harder than people are.",
+}
 HALF, BIASED = Fraction(1, 2), Fraction(3, 10)
 
 
@@ -92,7 +99,9 @@ class Report:
         critic = (
             f"{self.session.version_name(self.test.rubric)} with {names.short(self.test.critic)}"
         )
-        judges = ["the recorded judge"] * self.test.recorded + [critic] * self.by_critic
+        judges = (["the recorded judge"] if self.test.recorded else []) + (
+            [critic] if self.by_critic else []
+        )
         return " and ".join(judges)
 
     @property
@@ -198,7 +207,7 @@ class Report:
 
     @cached_property
     def disagreements(self) -> list[Item]:
-        """Worst first: the widest gap, then the surest judge, then the too kind."""
+        """Worst first: by the size of the gap, then the judge's certainty, then leniency."""
 
         def badness(item: Item) -> tuple[float, ...]:
             sure = item.answer.probability if item.answer else None

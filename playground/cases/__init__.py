@@ -1,1 +1,1 @@
-"""Test sets: one prompt over many cases."""
+"""A case, and the reader of tables of cases."""

@@ -1,1 +1,1 @@
-"""The commands: a thin skin over the core."""
+"""The commands: each reads its flags, calls the core, and prints the result."""

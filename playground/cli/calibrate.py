@@ -3,22 +3,27 @@
 import asyncio
 from argparse import Namespace
 
-from playground.calibration.comparing import judge_rows, rows_to_judge
+from playground.calibration.csv_export import report_csv
 from playground.calibration.ratings import read_sources
 from playground.calibration.report import Report
-from playground.calibration.sheets import report_csv
-from playground.calibration.testing import defaults_of, prepare
+from playground.calibration.running import (
+    calibration_from,
+    defaults_of,
+    rows_to_judge,
+    run_calibration,
+)
 from playground.cli.headless import (
     RESUME,
     check_output,
     deliver,
     interrupted,
     progress_bar,
-    ready,
     say,
     working,
 )
-from playground.cli.main import FAIL, INTERRUPTED, NO_VERDICT, PASS
+from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
+from playground.engine.opening import prepare_calls
+from playground.session.records import Calibration
 from playground.views.marks import WARN
 from playground.views.report import report_view
 
@@ -29,17 +34,16 @@ def command(args: Namespace) -> int:
 
 
 async def _calibrate(args: Namespace) -> int:
-    sources, stopped = read_sources(args.files, args.column), False
-    continuing = bool(args.session and args.session.exists())
-    async with working(args, fallback=defaults_of(sources)[0]) as bench:
-        test = prepare(bench, sources, continuing, args.critic, args.long_words)
-        if rows := rows_to_judge(bench, test, args.fresh):
-            ready(bench, args, "critic")
-            with progress_bar("Judging") as progress:
-                work = judge_rows(bench, test, rows, fresh=args.fresh, progress=progress)
-                stopped = await interrupted(work)
-        test = bench.add(test) if rows or args.session else test
-    report = Report(bench.session, test)
+    sources = read_sources(args.files, args.column)
+    async with working(args, fallback=defaults_of(sources)[0]) as engine:
+        test = calibration_from(engine, sources, args.critic, args.long_words)
+        if rows := rows_to_judge(engine, test, args.fresh):
+            prepare_calls(engine, args.budget, critic=args.critic)
+        elif not args.session:
+            engine.file = None  # no model is called, so there is nothing to keep
+        with progress_bar(engine, "Judging"):
+            stopped = await interrupted(run_calibration(engine, test, rows, args.fresh))
+    report = Report(engine.session, engine.session.all(Calibration)[-1])
     as_csv = args.output and args.output.suffix.lower() == ".csv"
     deliver(args, report_csv(report) if as_csv else report_view(report), report.to_dict())
     if stopped:

@@ -6,8 +6,6 @@ from fractions import Fraction
 
 from rich.console import Group
 
-from playground.cases.reading import cases_in, read_cases, take_cases, with_defaults
-from playground.cases.trial import Trial, check_cases, run_cases
 from playground.cli.headless import (
     RESUME,
     check_output,
@@ -18,12 +16,15 @@ from playground.cli.headless import (
     status_of,
     working,
 )
-from playground.cli.main import FAIL, INTERRUPTED, NO_VERDICT, PASS
-from playground.cli.setting_up import text_of
-from playground.rubric.form import format_named
-from playground.verdict import exact
+from playground.cli.opening import text_of
+from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
+from playground.rubric.checks import format_named
+from playground.session.verdict import exact
+from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.reading import cases_in, read_cases, with_defaults
+from playground.test_sets.running import add_cases, check_cases, run_cases
+from playground.views.evaluation import comparison_view, evaluation_view
 from playground.views.marks import WARN
-from playground.views.trial import comparison_view, trial_view
 
 CURES = "Two cures: ask for the code alone in a --template, or open a fence with --prefill '```'."
 
@@ -39,25 +40,24 @@ async def _eval(args: Namespace) -> int:
         table, context=text_of(args.context), format=args.format and format_named(args.format)
     )
     cases_in(table)
-    async with working(args, "author", "critic") as bench:
-        session = bench.session
-        collection = take_cases(session, table)
-        check_cases(bench, collection)
-        bench.save()
-        with progress_bar("Cases") as progress:
-            work = run_cases(bench, collection, revisions, fresh=args.fresh, progress=progress)
-            stopped = await interrupted(work)
-    trial = Trial(session, collection, session.setup, revisions)
-    earlier = [before for before in trial.others[-1:] if before.judged]
-    compared = (comparison_view(before, trial, drafts=False) for before in earlier)
-    deliver(args, Group(trial_view(trial, CURES), *compared), trial.to_dict())
+    async with working(args, "author", "critic") as engine:
+        session = engine.session
+        collection = add_cases(session, table)
+        check_cases(engine, collection)
+        engine.save()
+        with progress_bar(engine, "Cases"):
+            stopped = await interrupted(run_cases(engine, collection, revisions, fresh=args.fresh))
+    evaluation = Evaluation(session, collection, session.setup, revisions)
+    earlier = [before for before in evaluation.others[-1:] if before.judged]
+    compared = (comparison_view(before, evaluation, drafts=False) for before in earlier)
+    deliver(args, Group(evaluation_view(evaluation, CURES), *compared), evaluation.to_dict())
     if stopped:
         say(RESUME, WARN)
         return INTERRUPTED
-    if trial.error:
-        say(trial.error, WARN)
+    if evaluation.error:
+        say(evaluation.error, WARN)
         return NO_VERDICT
-    verdicts = [case.verdict for case in trial.cases if case.verdict]
+    verdicts = [case.verdict for case in evaluation.cases if case.verdict]
     if args.min_score is not None:
         total = sum((verdict.exact_score or 0 for verdict in verdicts), Fraction(0))
         return PASS if total >= exact(args.min_score) * len(verdicts) else FAIL

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from playground.cli.headless import check_output, deliver, say
-from playground.cli.main import PASS
-from playground.config import load_config
-from playground.export import export
-from playground.replay import open_recording
+from playground.cli.statuses import PASS
+from playground.exchange.export import export
+from playground.models.config import load_config
+from playground.teaching.replay import open_recording
 
 
 def command(args: Namespace) -> int:

@@ -7,22 +7,23 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
 
-from playground.bench import Bench
-from playground.cli.main import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
-from playground.cli.setting_up import open_bench
+from playground.cli.opening import open_engine
+from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
+from playground.engine.engine import Engine
+from playground.engine.events import Event, Notice, Progress, Status
+from playground.engine.opening import prepare_calls
 from playground.errors import BadInput
-from playground.events import Event, Notice, Status
-from playground.files import write_file
-from playground.rubric.form import Rubric, find_rubric
-from playground.session import Session
+from playground.files.writing import write_file
+from playground.rubric.rubric import Rubric, find_rubric
+from playground.session.session import Session
+from playground.session.verdict import Verdict
 from playground.text import printable
-from playground.verdict import Verdict
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
@@ -50,20 +51,12 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
         raise BadInput(f"Cannot write {output}: name a file in a folder that can be written.")
 
 
-def ready(bench: Bench, args: Namespace, *roles: str) -> None:
-    """Refuses, before any call, what would keep the models in these roles from working."""
-    bench.require_trusted(**{role: getattr(args, role) for role in roles})
-    bench.set_budget(args.budget, *(getattr(bench.session.setup, role) for role in roles))
-    if bench.file:
-        bench.file.hold()
-
-
 @contextlib.asynccontextmanager
 async def working(
     args: Namespace, *roles: str, fallback: Rubric | None = None
-) -> AsyncIterator[Bench]:
-    """A bench for the models in these roles. At the end its session is on disk."""
-    bench = open_bench(args, args.session, fallback)
+) -> AsyncIterator[Engine]:
+    """An engine for the models in these roles. At the end its session is on disk."""
+    engine = open_engine(args, args.session, fallback)
     last = ""
 
     def report(event: Event) -> None:
@@ -78,21 +71,21 @@ async def working(
                 say(event.text, QUIET)
             last = step
 
-    bench.listeners.append(report)
+    engine.listeners.append(report)
     try:
         if roles:
-            ready(bench, args, *roles)
-        yield bench
+            prepare_calls(engine, args.budget, **{role: getattr(args, role) for role in roles})
+        yield engine
     finally:
-        await bench.close()
-        if bench.file and bench.file.error:
-            say(f"The session was not saved. {bench.file.error}", WARN)
-        elif bench.file and bench.file.saved:
-            say(f"Session: {bench.file.path}", QUIET)
+        await engine.close()
+        if engine.file and engine.file.error:
+            say(f"The session was not saved. {engine.file.error}", WARN)
+        elif engine.file and engine.file.saved:
+            say(f"Session: {engine.file.path}", QUIET)
 
 
 async def interrupted(work: Awaitable[object]) -> bool:
-    """Does the work. Ctrl+c or a polite kill stops it, and what was done so far stands."""
+    """Does the work, and says whether ctrl+c or a signal stopped it. Finished steps are kept."""
     task = asyncio.ensure_future(work)
     with contextlib.suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
@@ -106,13 +99,24 @@ async def interrupted(work: Awaitable[object]) -> bool:
 
 
 @contextlib.contextmanager
-def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
-    from rich.progress import MofNCompleteColumn, Progress
+def progress_bar(engine: Engine, what: str) -> Iterator[None]:
+    from rich import progress
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        task = bar.add_task(what, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
+    line = bar.add_task(what, total=None)
+
+    def advance(event: Event) -> None:
+        if isinstance(event, Progress) and event.total:
+            bar.update(line, completed=event.done, total=event.total)
+            bar.start()
+
+    engine.listeners.append(advance)
+    try:
+        yield
+    finally:
+        if bar.live.is_started:
+            bar.stop()
 
 
 def deliver(args: Namespace, result: RenderableType, data: dict[str, Any] | None = None) -> None:

@@ -3,13 +3,14 @@
 import asyncio
 from argparse import Namespace
 
-from playground import drafts, limits
+from playground import limits
 from playground.cli.headless import check_output, deliver, interrupted, say, status_of, working
-from playground.cli.main import INTERRUPTED
-from playground.cli.setting_up import text_of
+from playground.cli.opening import text_of
+from playground.cli.statuses import INTERRUPTED
 from playground.critic.judging import judge_draft
-from playground.files import read_text
-from playground.records import Call, Critique
+from playground.files.reading import read_text
+from playground.loop import from_user
+from playground.session.records import Call, Critique
 from playground.views.marks import QUIET, WARN
 from playground.views.verdict import verdict_view
 
@@ -20,14 +21,14 @@ def command(args: Namespace) -> int:
 
 
 async def _judge(args: Namespace, text: str, context: str | None) -> int:
-    async with working(args, "critic") as bench:
-        session = bench.session
-        task = drafts.choose_task(
-            bench, args.task, context, args.format, new_rubric=bool(args.rubric)
+    async with working(args, "critic") as engine:
+        session = engine.session
+        task = from_user.choose_task(
+            engine, args.task, context, args.format, new_rubric=bool(args.rubric)
         )
-        draft = drafts.paste(bench, task, text)
+        draft = from_user.paste(engine, task, text)
         before = len(session.of(Critique, draft.id))
-        stopped = await interrupted(judge_draft(bench, draft, fresh=args.fresh))
+        stopped = await interrupted(judge_draft(engine, draft, fresh=args.fresh))
     if len(session.of(Critique, draft.id)) == before:
         return INTERRUPTED
     verdict = session.verdict_of(session.of(Critique, draft.id)[-1])

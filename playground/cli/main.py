@@ -8,10 +8,9 @@ import os
 import sys
 
 from playground.cli.arguments import parse
+from playground.cli.statuses import BAD_INPUT, INTERRUPTED
 from playground.errors import BadInput
 from playground.text import printable
-
-PASS, FAIL, BAD_INPUT, NO_VERDICT, WANTS_SIGN_OFF, INTERRUPTED = 0, 1, 2, 3, 4, 130
 
 
 def main(argv: list[str] | None = None) -> int:

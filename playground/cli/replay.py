@@ -3,19 +3,20 @@
 from argparse import Namespace
 from functools import partial
 
-from playground.bench import Bench
 from playground.cli.app import launch
-from playground.cli.main import PASS
-from playground.config import load_config
-from playground.replay import describe, open_recording, recordings
+from playground.cli.statuses import PASS
+from playground.engine.engine import Engine
+from playground.models.config import load_config
+from playground.teaching.replay import describe, open_recording, recordings
 from playground.tui.app import PlaygroundApp
-from playground.tui.replay_screen import ReplayScreen
+from playground.tui.main.screen import MainScreen
+from playground.tui.replay.screen import ReplayScreen
 
 
 def build(args: Namespace, *, playing: bool = True) -> PlaygroundApp:
     session = open_recording(args.opened)
-    bench = Bench(session, None, load_config())
-    return PlaygroundApp(bench, partial(ReplayScreen, session, playing=playing))
+    engine = Engine(session, None, load_config())
+    return PlaygroundApp(engine, partial(ReplayScreen, session, playing=playing), MainScreen)
 
 
 def command(args: Namespace) -> int:

@@ -5,14 +5,14 @@ from argparse import Namespace
 
 from rich.console import Console
 
-from playground import drafts
 from playground.cli.headless import check_output, deliver, interrupted, say, status_of, working
-from playground.cli.main import INTERRUPTED, NO_VERDICT
-from playground.cli.setting_up import text_of
-from playground.events import Event, Recorded
-from playground.loop import REVISIONS, drafts_until, run_loop, run_of
-from playground.records import Call, Critique, Draft, Stop
-from playground.spending import Cost
+from playground.cli.opening import text_of
+from playground.cli.statuses import INTERRUPTED, NO_VERDICT
+from playground.engine.events import Event, Recorded
+from playground.loop import from_user
+from playground.loop.rounds import REVISIONS, drafts_until, run_loop, run_of
+from playground.session.records import Call, Critique, Draft, Stop
+from playground.session.spending import Cost
 from playground.text import count, one_line
 from playground.views.marks import QUIET, WARN
 from playground.views.verdict import stop_words, verdict_view
@@ -24,10 +24,10 @@ def command(args: Namespace) -> int:
 
 
 async def _run(args: Namespace, context: str | None) -> int:
-    async with working(args, "author", "critic") as bench:
-        session = bench.session
-        task = drafts.choose_task(
-            bench, args.task, context, args.format, new_rubric=bool(args.rubric)
+    async with working(args, "author", "critic") as engine:
+        session = engine.session
+        task = from_user.choose_task(
+            engine, args.task, context, args.format, new_rubric=bool(args.rubric)
         )
 
         def report(event: Event) -> None:
@@ -37,13 +37,13 @@ async def _run(args: Namespace, context: str | None) -> int:
                 case Recorded(Critique() as critique):
                     Console(stderr=True).print(verdict_view(session, session.verdict_of(critique)))
 
-        bench.listeners.append(report)
+        engine.listeners.append(report)
         revisions = REVISIONS if args.revisions is None else args.revisions
-        stopped = await interrupted(run_loop(bench, task, revisions=revisions, fresh=args.fresh))
+        stopped = await interrupted(run_loop(engine, task, revisions=revisions, fresh=args.fresh))
         if not (stops := session.of(Stop, task.id)):
             return INTERRUPTED
         stop = stops[-1]
-        run = run_of(bench, stop)
+        run = run_of(engine, stop)
         cost = Cost.of(session.all(Call))
         say(stop_words(stop), WARN if run.error else "")
         say(f"The session has made {count(cost.calls, 'call')}, costing {cost}.", QUIET)

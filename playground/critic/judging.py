@@ -3,45 +3,43 @@
 import asyncio
 from dataclasses import replace
 
-from playground.bench import Bench, require_context
-from playground.critic import small, structured
-from playground.critic.questions import Findings, Hearing, NoAnswer, Question, questions_of
-from playground.events import Judging
-from playground.models import names
-from playground.records import CheckResult, Critique, Draft, Ending, Task
-from playground.rubric.checks import run_check
-from playground.rubric.form import NO_RUBRIC, Rubric
-from playground.verdict import Verdict
+from playground.critic import by_schema
+from playground.critic.by_odds import ByOdds
+from playground.critic.by_schema import BySchema
+from playground.critic.method import Method
+from playground.critic.questions import (
+    AnswerSheet,
+    Material,
+    NoAnswer,
+    questions_of,
+    require_context,
+)
+from playground.engine.engine import Engine
+from playground.engine.events import Judging
+from playground.rubric.checks import CheckResult
+from playground.rubric.rubric import NO_RUBRIC, Rubric
+from playground.session.records import Critique, Draft, Ending, Task
+from playground.session.verdict import Verdict
+
+METHODS: tuple[type[Method], ...] = (ByOdds, BySchema)  # the first that fits the critic is used
 
 
 async def run_checks(rubric: Rubric, draft: Draft, task: Task) -> tuple[CheckResult, ...]:
     def run() -> tuple[CheckResult, ...]:
-        return tuple(run_check(check, draft.text, task.format) for check in rubric.checks)
+        return tuple(check.run(draft.text, task.format) for check in rubric.checks)
 
     return await asyncio.to_thread(run) if rubric.checks else ()
 
 
-async def hear(
-    bench: Bench, hearing: Hearing, questions: list[Question], found: Findings, fresh: bool = False
-) -> None:
-    """Fills in the answers: from the session where it has them, else from the critic."""
-    asking = questions if fresh else hearing.unanswered(bench.session, questions)
-    for question in questions:
-        if not fresh and (earlier := hearing.earlier(bench.session, question)):
-            found.answers[question.about] = replace(earlier, about=question.about, reused=True)
-    if asking:
-        found.changed()
-        asker = small if names.is_local(hearing.critic) else structured
-        await asker.ask(bench, hearing, asking, found)
-    for question in asking:
-        answer = found.answers[question.about]
-        found.answers[question.about] = replace(answer, key=hearing.keys(question)[0])
+def method_for(engine: Engine, critic: str, material: Material) -> Method:
+    method = next(method for method in METHODS if method.fits(engine.model(critic)))
+    return method(engine, critic, material)
 
 
-class _Live(Findings):
-    def __init__(self, bench: Bench, critique: Critique) -> None:
+class _Live(AnswerSheet):
+    def __init__(self, engine: Engine, critique: Critique) -> None:
         super().__init__()
-        self._bench, self._start = bench, critique
+        self._engine, self._start = engine, critique
         self._shown: Judging | None = None
 
     @property
@@ -51,11 +49,11 @@ class _Live(Findings):
     def changed(self, thinking: bool = False) -> None:
         if (event := Judging(self.critique, thinking)) != self._shown:
             self._shown = event
-            self._bench.emit(event)
+            self._engine.emit(event)
 
 
 async def judge_draft(
-    bench: Bench,
+    engine: Engine,
     draft: Draft,
     *,
     critic: str = "",
@@ -64,19 +62,19 @@ async def judge_draft(
     advice: bool = True,
 ) -> Verdict:
     """Judges by the rubric and the critic in force as it starts, unless others are named."""
-    session = bench.session
+    session = engine.session
     version, critic = version or session.version, critic or session.setup.critic
     rubric, task = session.rubric_at(version), session.task_of(draft)
     require_context(rubric, task)
     if rubric.text == NO_RUBRIC:
-        bench.notice("This session has no rubric, so only the claims are checked.")
+        engine.notice("This session has no rubric, so only the claims are checked.")
     checks = await run_checks(rubric, draft, task)
-    found = _Live(bench, Critique(draft=draft.id, rubric=version, critic=critic, checks=checks))
+    found = _Live(engine, Critique(draft=draft.id, rubric=version, critic=critic, checks=checks))
 
     def record(ending: Ending = "complete", error: str = "") -> Verdict:
         # Half a critique is no verdict, so its answers are not kept either.
         critique = replace(found.critique, ending=ending, error=error)
-        return session.verdict_of(bench.add(replace(critique, answers=()) if error else critique))
+        return session.verdict_of(engine.add(replace(critique, answers=()) if error else critique))
 
     # A variant is there to test the critic, so the critic sees it even after a veto.
     if Verdict(rubric, found.critique).vetoed and draft.origin != "variant":
@@ -84,9 +82,9 @@ async def judge_draft(
     if unchecked := [check.message for check in checks if check.cause == "unchecked"]:
         return record("error", unchecked[0])
     questions = [q if advice else replace(q, wants_advice=False) for q in questions_of(rubric)]
-    hearing = Hearing(critic, rubric.persona, task, draft.text, bench.config)
+    method = method_for(engine, critic, Material(rubric.persona, task, draft.text))
     try:
-        await hear(bench, hearing, questions, found, fresh)
+        await method.answer(questions, found, fresh)
     except NoAnswer as failure:
         return record(failure.ending, str(failure))
     except asyncio.CancelledError:
@@ -95,39 +93,40 @@ async def judge_draft(
     return record()
 
 
-def stands(bench: Bench, verdict: Verdict) -> bool:
-    """Whether there is no need to judge its draft again by that rubric and that critic."""
-    critique, session = verdict.critique, bench.session
-    draft = session.get(Draft, critique.draft)
-    task, answers = session.task_of(draft), {answer.about: answer for answer in critique.answers}
-    hearing = Hearing(critique.critic, verdict.rubric.persona, task, draft.text, bench.config)
-    asked = (question for question in questions_of(verdict.rubric) if question.about in answers)
-    return not (verdict.error or any(hearing.outdates(answers[q.about], q) for q in asked))
+def is_current(engine: Engine, verdict: Verdict) -> bool:
+    """Whether its critic, asked again, would get the same prompt at the same address."""
+    critique, rubric = verdict.critique, verdict.rubric
+    draft = engine.session.get(Draft, critique.draft)
+    material = Material(rubric.persona, engine.session.task_of(draft), draft.text)
+    method = method_for(engine, critique.critic, material)
+    keys = {answer.about: answer.key for answer in critique.answers}
+    asked = (question for question in questions_of(rubric) if question.about in keys)
+    return not verdict.error and all(keys[q.about] in method.keys(q) for q in asked)
 
 
 async def verdict_in_force(
-    bench: Bench, draft: Draft, *, fresh: bool = False, advice: bool = True
+    engine: Engine, draft: Draft, *, fresh: bool = False, advice: bool = True
 ) -> Verdict:
     """The draft's verdict by the rubric and the critic in force, judged only if it has none."""
-    verdict = bench.session.verdict(draft)
-    if fresh or verdict is None or not stands(bench, verdict):
-        verdict = await judge_draft(bench, draft, fresh=fresh, advice=advice)
-    while not verdict.error and bench.session.verdict(draft) is not verdict:
-        verdict = await judge_draft(bench, draft, advice=advice)  # one of them changed meanwhile
+    verdict = engine.session.verdict(draft)
+    if fresh or verdict is None or not is_current(engine, verdict):
+        verdict = await judge_draft(engine, draft, fresh=fresh, advice=advice)
+    while not verdict.error and engine.session.verdict(draft) is not verdict:
+        verdict = await judge_draft(engine, draft, advice=advice)  # one of them changed meanwhile
     return verdict
 
 
-async def calls_needed(bench: Bench, drafts: list[Draft]) -> tuple[int, int]:
+async def calls_needed(engine: Engine, drafts: list[Draft]) -> tuple[int, int]:
     """How many calls it would take to judge these drafts now, and about how many prompt tokens."""
-    session, calls, tokens = bench.session, 0, 0
+    session, calls, tokens = engine.session, 0, 0
     rubric, critic = session.rubric, session.setup.critic
     for draft in drafts:
         task = session.task_of(draft)
-        hearing = Hearing(critic, rubric.persona, task, draft.text, bench.config)
-        if not (asking := hearing.unanswered(session, questions_of(rubric))):
+        method = method_for(engine, critic, Material(rubric.persona, task, draft.text))
+        if not (asking := [q for q in questions_of(rubric) if not method.stored(q)]):
             continue
         checks = await run_checks(rubric, draft, task)
         if not Verdict(rubric, Critique(draft=0, rubric=0, critic="", checks=checks)).vetoed:
-            calls += small.calls_needed(hearing, asking) if names.is_local(critic) else 1
-            tokens += structured.build_request(hearing, asking).estimated_tokens
+            calls += method.calls_needed(asking)
+            tokens += by_schema.build_request(method.material, asking).estimated_tokens
     return calls, tokens

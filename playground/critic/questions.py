@@ -1,16 +1,10 @@
-"""What the critic is asked about a draft, and the key by which an answer is reused."""
+"""What the critic is asked about a draft, and where its answers go."""
 
-import hashlib
-import json
 from dataclasses import dataclass
-from functools import cached_property
 
-from playground import prompts, small_prompts
-from playground.config import Config
-from playground.models import names
-from playground.records import Answer, Call, Ending, Task
-from playground.rubric.form import Rubric
-from playground.session import Session
+from playground.errors import BadInput
+from playground.rubric.rubric import NO_RUBRIC, Rubric
+from playground.session.records import Answer, Call, Ending, Task
 
 
 @dataclass(frozen=True)
@@ -23,49 +17,13 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Material:
     """All that a critic sees beside the questions. The author's prompt is not in it."""
 
-    critic: str
     persona: str
     task: Task
     draft: str
-    config: Config
     other: str = ""  # in a pair, the answer in slot B
-
-    @cached_property
-    def _digests(self) -> list[bytes]:
-        addresses = [names.address(self.critic, self.config)]
-        if names.split(self.critic)[0] == "openai":
-            # Stored answers may name no address; and with no API key set, OpenAI's still count.
-            addresses.append("" if addresses[0] else names.OPENAI)
-        rest = [
-            small_prompts.WORDING if names.is_local(self.critic) else prompts.CRITIC_WORDING,
-            self.persona or prompts.ROLE,
-            *(self.task.text, self.task.context, self.task.reference),
-            *(self.draft.strip(), self.other.strip()),
-        ]
-        return [
-            hashlib.sha256(json.dumps([self.critic, address, *rest]).encode()).digest()
-            for address in addresses
-        ]
-
-    def keys(self, question: Question) -> list[str]:
-        """Those under which an answer counts. A new one gets the first."""
-        kind = question.about.rstrip("0123456789")
-        asked = json.dumps([kind, question.text, question.expect, question.scale]).encode()
-        return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in self._digests]
-
-    def earlier(self, session: Session, question: Question) -> Answer | None:
-        return next(filter(None, map(session.answers.get, self.keys(question))), None)
-
-    def outdates(self, answer: Answer, question: Question) -> bool:
-        """Whether the answer may be that of another server, which had the critic's name then."""
-        addressed = bool(names.address(self.critic, self.config))
-        return addressed and answer.key not in self.keys(question)
-
-    def unanswered(self, session: Session, questions: list[Question]) -> list[Question]:
-        return [question for question in questions if not self.earlier(session, question)]
 
 
 def questions_of(rubric: Rubric) -> list[Question]:
@@ -88,8 +46,8 @@ class NoAnswer(Exception):
         self.ending = ending
 
 
-class Findings:
-    """Where an asker puts what it learns, as it learns it."""
+class AnswerSheet:
+    """Collects the critic's answers as they come, and the calls that gave them."""
 
     def __init__(self) -> None:
         self.answers: dict[str, Answer] = {}
@@ -103,3 +61,15 @@ class Findings:
         if call.ending != "complete":
             raise NoAnswer(call.error, call.ending)
         return call
+
+
+def require_context(rubric: Rubric, task: Task) -> None:
+    """Refuses a task that the rubric could not judge."""
+    if rubric.text == NO_RUBRIC and not task.context:
+        raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
+    if rubric.grounded and not task.context:
+        whose = f"'{task.name}'" if task.name else "The task"
+        raise BadInput(
+            f"{whose} has no context, and the rubric is grounded: add a context to check "
+            "the claims against."
+        )

@@ -1,14 +1,16 @@
 """Anthropic's models, through their SDK."""
 
 import os
+import re
 from collections.abc import AsyncGenerator
+from pathlib import Path
 from typing import Any
 
-import anthropic
-
 from playground.models.faults import Server
+from playground.models.model import Model, OnStatus, published_price
 from playground.models.protocol import (
     LONGEST_REPLY,
+    Client,
     End,
     ModelError,
     Piece,
@@ -18,9 +20,56 @@ from playground.models.protocol import (
     Usage,
 )
 
+STRONG, CHEAP = "claude-sonnet-5-6", "claude-haiku-5-5"
+# Newer than the price library. Cache reads are taken at a tenth, the dearest known rate.
+NEWER_PRICES = {"claude-opus-5-6": (4, 20), "claude-sonnet-5-6": (2, 10)}
 
-class Claude:
+
+class Claude(Model):
+    KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    SUGGESTED = ("claude-opus-5-6", STRONG, CHEAP, "claude-haiku-4-5")
+    trims_prefill = True
+
+    @property
+    def name(self) -> str:
+        return self.id if self.id.startswith("claude-") else super().name
+
+    @property
+    def takes_prefill(self) -> bool:
+        return bool(re.match(r"claude-(3|[a-z]+-4(-[0-5])?(-\d{8})?$)", self.id))
+
+    @property
+    def note(self) -> str:
+        return "" if has_anthropic_credentials() else "needs ANTHROPIC_API_KEY"
+
+    def list_price(self, usage: Usage) -> float | None:
+        if price := NEWER_PRICES.get(self.id):
+            weighted = usage.input - 0.9 * usage.cache_read + 0.25 * usage.cache_write
+            return (weighted * price[0] + (usage.output or 0) * price[1]) / 1e6
+        return published_price(self, usage)
+
+    def connect(self, status: OnStatus) -> Client:
+        if not has_anthropic_credentials():
+            raise self.missing_key("ANTHROPIC_API_KEY")
+        return _Client(self.id, self.config.timeout)
+
+
+def has_anthropic_credentials() -> bool:
+    """Looks for credentials as the SDK does, without importing it, which takes seconds."""
+    env = os.environ
+    ways = ("API_KEY", "AUTH_TOKEN", "PROFILE", "FEDERATION_RULE_ID")
+    if any(env.get(f"ANTHROPIC_{way}") for way in ways):
+        return True
+    windows = os.name == "nt" and env.get("APPDATA")
+    usual = Path(windows, "Anthropic") if windows else Path.home() / ".config" / "anthropic"
+    folder = Path(env.get("ANTHROPIC_CONFIG_DIR") or usual)
+    return any(os.path.exists(folder / file) for file in ("active_config", "configs/default.json"))
+
+
+class _Client:
     def __init__(self, name: str, timeout: float) -> None:
+        import anthropic
+
         self._name = name
         try:
             # Retries are ours, so that they can be seen and cancelled.

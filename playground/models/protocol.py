@@ -4,7 +4,8 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from playground.records import Ending, Message
+from playground.cases.conversation import Message
+from playground.session.records import Ending
 
 LONGEST_REPLY = 16_000  # tokens, thinking included
 
@@ -23,7 +24,7 @@ class Request:
 
     @property
     def estimated_tokens(self) -> int:
-        """On the high side: English runs at about four bytes a token."""
+        """A high estimate: three bytes a token, where English has about four."""
         parts = [self.system, self.prefill, str(self.schema or "")]
         return estimate_tokens("".join(parts + [message.text for message in self.messages])) + 50
 
@@ -77,7 +78,7 @@ class ModelError(Exception):
         self.fatal = fatal  # every other call to this model would fail too
 
 
-class Model(Protocol):
+class Client(Protocol):
     def stream(self, request: Request) -> AsyncGenerator[Piece]:
         """Yields the reply. One that lacks an `End` was broken off."""
 

@@ -1,13 +1,13 @@
-"""The user's own file of a rubric, which an edit in a session leaves as it was."""
+"""The file that a rubric was read from. An edit in a session does not change it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from playground.errors import BadInput
-from playground.files import shipped
-from playground.forms import parse_toml
-from playground.rubric.form import Rubric
+from playground.files.reading import shipped
+from playground.files.toml import parse_toml
+from playground.rubric.rubric import Rubric
 
 
 def name_in(text: str) -> str:
@@ -26,10 +26,10 @@ class RubricFile:
 
     @classmethod
     def of(cls, path: Path, text: str) -> Self | None:
-        """None for a starter, which is not the user's to change."""
+        """The file at this path, or None for a starter rubric, which the user cannot change."""
         starter = path.resolve() in (each.resolve() for each in shipped("rubrics").values())
         return None if starter else cls(path, text, name_in(text))
 
     def lacks(self, rubric: Rubric) -> bool:
-        """Whether this is an edit of it that the file does not hold."""
+        """Whether the rubric is an edited version of this file that is not saved in it."""
         return rubric.name == self.name and rubric.text != self.text

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from playground.rubric.form import Criterion, Rubric
+from playground.rubric.rubric import Criterion, Rubric
 
 _SUBJECT = (
     r"(it|this|(the|this) (\w+ )?(answer|reply|response|draft|text|summary|output|code|writing))"

@@ -1,6 +1,6 @@
 """Recognises a criterion or a check across rubric versions."""
 
-from playground.rubric.form import Criterion, Rubric
+from playground.rubric.rubric import Criterion, Rubric
 
 
 class Lineage:

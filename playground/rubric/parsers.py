@@ -16,7 +16,7 @@ from typing import Any
 FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)\n?[ \t]*\1[ \t]*$", re.M | re.S)
 INLINE = re.compile(r"(`+)([^`\n]+)\1")
 PROSE = re.compile(r"[A-Z][\w'’]*[,!.]?( [^=\n]*)?[.:!?]|[A-Z][a-z'’]+,?( [a-z]+){2}[^=\n]*")
-NAMES = {"json": "JSON", "python": "Python", "regex": "regular expression", "toml": "TOML"}
+LANGUAGES = {"json": "JSON", "python": "Python", "regex": "regular expression", "toml": "TOML"}
 
 
 def _refuse_constant(name: str) -> None:
@@ -97,11 +97,12 @@ def syntax(kind: str, text: str, allow_fence: bool) -> dict[str, Any]:
     if not (fault := _fault(kind, text)):
         return {"code": text, "fault": ""}
     if not (wrapping := _wrapping(kind, text)):
-        return {"fault": f"Not {'a ' * (kind == 'regex')}valid {NAMES[kind]}: {fault}."}
+        valid = "a valid" if kind == "regex" else "valid"
+        return {"fault": f"Not {valid} {LANGUAGES[kind]}: {fault}."}
     around, code = wrapping
-    inner = _fault(kind, code)
+    inner, name = _fault(kind, code), LANGUAGES[kind]
     return {
-        "fault": f"The {NAMES[kind]} has {around} around it. Reply with the {NAMES[kind]} alone."
+        "fault": f"The {name} has {around} around it. Reply with the {name} alone."
         + (f" What is inside is not valid either: {inner}." if inner else ""),
         "wrapped": not inner,
     }

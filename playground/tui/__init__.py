@@ -1,1 +1,1 @@
-"""The app. Screens wire widgets, and `actions` holds what the keys do."""
+"""The app: a folder for each screen, and one for the widgets that they share."""

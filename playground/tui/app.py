@@ -1,11 +1,10 @@
-"""The app: it holds the bench, passes its events to the screens, and runs one job at a time."""
+"""The app: it holds the engine, passes its events to the screens, and runs one job at a time."""
 
 import asyncio
 import contextlib
 import time
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterable
-from functools import partial
 from typing import Any
 
 from textual import events
@@ -15,23 +14,37 @@ from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.widgets import TextArea
 
-from playground.bench import Bench
+from playground.engine.engine import Engine
+from playground.engine.events import Event, Notice, Status
 from playground.errors import BadInput
-from playground.events import Event, Notice, Status
-from playground.loop import REVISIONS
-from playground.models import names
-from playground.models.local.weights import Weights
+from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
+from playground.session.session import Session
 from playground.text import printable
-from playground.tui.dialogs import Ask, Dialog, Read
-from playground.tui.page import Page
-from playground.tui.stage import NARROW
 from playground.tui.themes import THEMES, terminal_colours
+from playground.tui.widgets.dialogs import Ask, Dialog, Read
+from playground.tui.widgets.round import NARROW
 from playground.views.marks import plain
 
 
 class Declined(BadInput):
     """The user said no, and needs no message about it."""
+
+
+class BasePage(Screen[None]):
+    """What the app needs of a full screen."""
+
+    def take(self, event: Event) -> None:
+        """Called with each event of the open session."""
+
+    def redraw_soon(self) -> None:
+        """Called when something that the screen shows has changed."""
+
+    def keep_typing(self) -> None:
+        """Called as the user leaves the session."""
+
+    def commands(self) -> Iterable[SystemCommand]:
+        return ()
 
 
 class PlaygroundApp(App[None]):
@@ -46,9 +59,17 @@ class PlaygroundApp(App[None]):
     theme = Reactive("playground-dark")
     ansi_theme_dark = Reactive(terminal_colours(THEMES["playground-dark"]))
 
-    def __init__(self, bench: Bench, first: Callable[[], Page], revisions: int = REVISIONS) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        first: Callable[[], BasePage],
+        home: Callable[[Session], BasePage],
+        revisions: int = REVISIONS,
+    ) -> None:
+        """`first` makes the opening screen, and `home` the one for a session opened later."""
         super().__init__()
-        self.bench, self._first, self.revisions = bench, first, revisions
+        self._home = home
+        self.engine, self._first, self.revisions = engine, first, revisions
         self.status = self.doing = ""
         self.last_key = ""
         self.typed = 0.0  # when a character was last typed in an editor
@@ -60,7 +81,7 @@ class PlaygroundApp(App[None]):
         self.after_job: Callable[[], None] | None = None
         self._agreed: set[str] = set()
         self.animation_level = "none"
-        bench.listeners.append(self._take)
+        engine.listeners.append(self._take)
         for theme in THEMES.values():
             self.register_theme(theme)
         self.stylesheet.set_variables(self.get_css_variables())
@@ -77,7 +98,7 @@ class PlaygroundApp(App[None]):
         elif isinstance(event, Notice):
             self.notify(event.text, severity="warning", timeout=10)
         for screen in self.screen_stack:
-            if isinstance(screen, Page):
+            if isinstance(screen, BasePage):
                 screen.take(event)
             elif isinstance(screen, Read) and screen.is_mounted:
                 screen.call_later(screen.draw)
@@ -87,7 +108,7 @@ class PlaygroundApp(App[None]):
             self.last_key = event.key
             if event.is_printable and isinstance(self.focused, TextArea):
                 self.typed = time.monotonic()
-            if isinstance(self.screen, Page) and self.screen.has_class("presenting"):
+            if isinstance(self.screen, BasePage) and self.screen.has_class("presenting"):
                 self.screen.redraw_soon()
         elif isinstance(event, events.Paste) and not event.is_forwarded:
             # Terminals send a pasted line end as a carriage return.
@@ -102,15 +123,12 @@ class PlaygroundApp(App[None]):
             self.notify(message, severity="error", timeout=10)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, Page):
-            for action in screen.actions():
-                about = " · ".join(filter(None, (action.key, action.help)))
-                yield SystemCommand(action.title, about, partial(screen.start, action.run))
+        return screen.commands() if isinstance(screen, BasePage) else ()
 
     async def agree_to_download(self, *models: str) -> None:
-        for model in dict.fromkeys(filter(names.is_local, models)):
-            if model not in self._agreed and (weights := Weights.named(model)).needs_download:
-                text = f"{weights.terms} It is fetched once, and then needs no network."
+        for model in models:
+            if model not in self._agreed and (terms := self.engine.model(model).download):
+                text = f"{terms} It is fetched once, and then needs no network."
                 if await self.push_screen_wait(Ask("Download a model?", text, "Download it")) != 0:
                     raise Declined
                 self._agreed.add(model)
@@ -144,12 +162,12 @@ class PlaygroundApp(App[None]):
         """Stops the models and saves. If that fails, the user decides."""
         await self.stop()
         for screen in self.screen_stack:
-            if isinstance(screen, Page | Dialog):
+            if isinstance(screen, BasePage | Dialog):
                 screen.keep_typing()
-        if not (file := self.bench.file):
+        if not (file := self.engine.file):
             return True
         if file.error:
-            self.bench.save()
+            self.engine.save()
         await file.flush()
         text = f"{file.error} To keep the session, close this and use “Save the session as”."
         return (
@@ -160,20 +178,20 @@ class PlaygroundApp(App[None]):
             == 0
         )
 
-    async def switch_to(self, bench: Bench, first: Callable[[], Page]) -> None:
+    async def switch_to(self, engine: Engine) -> None:
         """Goes on in another session, with the models that are already loaded."""
         self.left_unapplied += filter(None, [self.unapplied])
-        old, self.bench, self.unapplied = self.bench, bench, None
+        old, self.engine, self.unapplied = self.engine, engine, None
         old.listeners.clear()
         if old.file:
             old.file.release()
-        old.pool.status = bench.pool.status
-        bench.pool, bench.budget, bench.jobs = old.pool, old.budget, old.jobs
+        old.pool.status = engine.pool.status
+        engine.pool, engine.budget, engine.jobs = old.pool, old.budget, old.jobs
         with self.batch_update():
             while len(self.screen_stack) > 1:
                 await self.pop_screen()
-            bench.listeners.append(self._take)
-            await self.push_screen(first())
+            engine.listeners.append(self._take)
+            await self.push_screen(self._home(engine.session))
 
     async def action_quit(self) -> None:
         async def leave() -> None:
@@ -183,16 +201,16 @@ class PlaygroundApp(App[None]):
         self.run_worker(leave(), group="quit", exclusive=True)
 
     async def on_unmount(self) -> None:
-        self.bench.listeners.clear()
+        self.engine.listeners.clear()
         await self.stop()
-        await self.bench.close()
+        await self.engine.close()
 
     def _print_error_renderables(self) -> None:
         # Textual's own report prints local variables, and one of them could be a key.
         if self._exception and self._exit_renderables:
             error = getattr(self._exception, "error", self._exception)
             report = "".join(traceback.format_exception(error))
-            for secret in self.bench.pool.secrets():
+            for secret in self.engine.pool.secrets():
                 report = report.replace(secret, "[key]")
             self._exit_renderables[:] = [plain(report)]
         super()._print_error_renderables()

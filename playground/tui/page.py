@@ -1,26 +1,23 @@
 """What every full screen shares: a table of actions that gives it keys, a palette and help."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from rich.text import Text
+from textual.app import SystemCommand
 from textual.binding import Binding
-from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Footer, Static
 
-from playground.bench import Bench
+from playground.engine.engine import Engine
+from playground.engine.events import Event
 from playground.errors import BadInput
-from playground.events import Event
-from playground.records import LessonStart
-from playground.session import Session
-from playground.views.marks import QUIET, WARN, lines, plain
-
-if TYPE_CHECKING:
-    from playground.tui.app import PlaygroundApp
+from playground.session.records import LessonStart
+from playground.session.session import Session
+from playground.tui.app import BasePage, PlaygroundApp
+from playground.views.marks import WARN, lines, plain
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Action:
         return names.get(first, first)
 
 
-class Page(Screen[None]):
+class Page(BasePage):
     ACTIONS: ClassVar[dict[str, list[Action]]] = {}  # by the heading that they have in the help
     FRAME: ClassVar[float] = 1 / 30
     stale = False
@@ -75,12 +72,12 @@ class Page(Screen[None]):
         return cast("PlaygroundApp", self.app)
 
     @property
-    def bench(self) -> Bench:
-        return self.playground.bench
+    def engine(self) -> Engine:
+        return self.playground.engine
 
     @property
     def session(self) -> Session:
-        return self.bench.session
+        return self.engine.session
 
     def action_do(self, title: str) -> None:
         self.start(next(action for action in self.actions() if action.title == title).run)
@@ -126,17 +123,19 @@ class Page(Screen[None]):
     def draw(self) -> None:
         raise NotImplementedError
 
-    def keep_typing(self) -> None:
-        """Called as the user leaves the session."""
+    def commands(self) -> Iterator[SystemCommand]:
+        for action in self.actions():
+            about = " · ".join(filter(None, (action.key, action.help)))
+            yield SystemCommand(action.title, about, partial(self.start, action.run))
 
     def status(self, otherwise: Text) -> Text:
-        """What the status line says: a passing state or a failure to save, before all else."""
+        """The status line. A passing state or a failure to save replaces `otherwise`."""
         if self.playground.status:
             otherwise = plain(f"… {self.playground.status}", WARN)
         elif self.playground.running and self.playground.doing:
             otherwise = plain(f"… {self.playground.doing} esc stops.", WARN)
-        elif self.bench.file and self.bench.file.error:
-            said = f"! Not saved. {self.bench.file.error} Try “Save the session as”."
+        elif self.engine.file and self.engine.file.error:
+            said = f"! Not saved. {self.engine.file.error} Try “Save the session as”."
             otherwise = plain(said, WARN)
         return lines(otherwise or None, self.lesson() or None)
 
@@ -148,26 +147,3 @@ class Page(Screen[None]):
 
             self._lesson = len(session.records), lesson_view(session)
         return self._lesson[1]
-
-
-class Line(Static):
-    """Text that takes no room while it is empty, and costs nothing while it is unchanged."""
-
-    def set(self, text: Text) -> None:
-        self.set_class(not text.plain, "empty")
-        if (text := Text.assemble(text)) != self.content:
-            self.update(text)
-
-
-def footer() -> Footer:
-    return Footer(compact=True)
-
-
-def key_hints(*hints: tuple[str, str, str]) -> Content:
-    """Keys for a frame's lower edge, each with its word and the action that a click runs."""
-    parts = (f"[@click=screen.do({title!r})][b]{key}[/b] {word}[/]" for key, word, title in hints)
-    return Content.from_markup(" · ".join(parts))
-
-
-def quiet(text: str) -> Text:
-    return plain(text, QUIET)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -15,18 +15,16 @@ from textual.widgets import Static
 
 from playground import limits
 from playground.errors import BadInput
-from playground.files import read_text, shipped
+from playground.files.reading import read_text, shipped
 from playground.rubric.file import RubricFile, name_in
-from playground.rubric.form import Rubric, find_rubric, parse_rubric
 from playground.rubric.hints import hints
+from playground.rubric.rubric import Rubric, find_rubric, parse_rubric
 from playground.text import count
-from playground.tui.dialogs import Dialog, Pick
-from playground.tui.outside import edit_outside, save_as
-from playground.tui.text_widgets import Editor
+from playground.tui.app import PlaygroundApp
+from playground.tui.widgets.dialogs import Dialog, Pick
+from playground.tui.widgets.file_dialogs import edit_in_own_editor, save_as
+from playground.tui.widgets.text import Editor
 from playground.views.marks import BAD, GOOD, WARN, lines, plain
-
-if TYPE_CHECKING:
-    from playground.tui.app import PlaygroundApp
 
 
 async def pick_rubric(app: "PlaygroundApp") -> str | None:
@@ -52,14 +50,14 @@ class RubricEditor(Dialog[Rubric]):
         Binding("ctrl+o", "open", "Open"),
         Binding("f2", "save", "Save as"),
         Binding("f3", "restore", "Undo all"),
-        Binding("f4", "outside", "$EDITOR"),
+        Binding("f4", "own_editor", "$EDITOR"),
     ]
     BUTTONS = {
         "apply": "^s Apply",
         "open": "^o Open",
         "save": "f2 Save as",
         "restore": "f3 Undo all",
-        "outside": "f4 $EDITOR",
+        "own_editor": "f4 $EDITOR",
     }
 
     def __init__(
@@ -125,7 +123,7 @@ class RubricEditor(Dialog[Rubric]):
 
     def keep_typing(self) -> None:
         typed, app = self._editor.value, self.playground
-        app.unapplied = None if typed == app.bench.session.rubric.text else typed
+        app.unapplied = None if typed == app.engine.session.rubric.text else typed
 
     def action_close(self) -> None:
         self.keep_typing()
@@ -134,13 +132,13 @@ class RubricEditor(Dialog[Rubric]):
         self.finish(None)
 
     def _replace(self, text: str) -> None:
-        """As an edit, so that ctrl+z brings back what was typed."""
+        """Replaces the text in one edit, so that ctrl+z brings back what was typed."""
         self._editor.replace(text, (0, 0), self._editor.document.end)
         self._editor.move_cursor((0, 0))
         self._editor.focus()
 
     def action_restore(self) -> None:
-        self._replace(self.playground.bench.session.rubric.text)
+        self._replace(self.playground.engine.session.rubric.text)
 
     @work
     async def action_open(self) -> None:
@@ -154,9 +152,9 @@ class RubricEditor(Dialog[Rubric]):
     async def action_save(self) -> None:
         await save_rubric(self.playground, self._editor.value)
 
-    def action_outside(self) -> None:
+    def action_own_editor(self) -> None:
         try:
-            self._replace(edit_outside(self.app, self._editor.value, ".toml"))
+            self._replace(edit_in_own_editor(self.app, self._editor.value, ".toml"))
         except BadInput as error:
             self.playground.complain(str(error))
 

@@ -53,7 +53,7 @@ THEMES = {
 
 
 def terminal_colours(theme: Theme) -> TerminalTheme:
-    """For a theme that is not ours, those of ours that is as light or as dark."""
+    """A theme's terminal colours. One of Textual's gets those of our dark or light theme."""
     ours = THEMES.get(theme.name) or THEMES["playground-dark" if theme.dark else "playground-light"]
 
     def rgb(colour: str | None) -> tuple[int, int, int]:

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from playground.records import Call
-from playground.spending import dollars
+from playground.session.records import Call
+from playground.session.spending import dollars
 from playground.views.marks import ACCENT, QUIET, WARN, lines, plain
 
 
@@ -20,8 +20,8 @@ def reply_parts(call: Call) -> list[tuple[str, str]]:
 
 
 def facts(call: Call) -> str:
-    about = "~" * call.estimated
-    cached = f" ({call.cached_tokens:,} cached)" * bool(call.cached_tokens)
+    about = "~" if call.estimated else ""
+    cached = f" ({call.cached_tokens:,} cached)" if call.cached_tokens else ""
     first = "no token came" if call.first_token is None else f"first token {call.first_token:.2f} s"
     return (
         f"{call.model} · {about}{call.input_tokens:,} tokens in{cached}, "
@@ -36,6 +36,6 @@ def sections(parts: list[tuple[str, str]]) -> Text:
 
 
 def call_view(call: Call) -> Text:
-    """The reply comes first, since it is what one came to see."""
+    """A call's figures, then its reply, then its prompt."""
     head = lines(plain(facts(call), QUIET), plain(call.error, WARN) if call.error else None)
     return Text("\n\n").join([head, sections(reply_parts(call) + prompt_parts(call))])

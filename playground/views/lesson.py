@@ -3,9 +3,9 @@
 from rich.text import Text
 
 from playground.errors import BadInput
-from playground.lessons import parse_lesson
-from playground.records import LessonStart
-from playground.session import Session
+from playground.session.records import LessonStart
+from playground.session.session import Session
+from playground.teaching.lessons import parse_lesson
 from playground.views.marks import ACCENT, GOOD, WARN, plain
 
 

@@ -7,8 +7,8 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from playground.session.verdict import Verdict
 from playground.text import Change, printable
-from playground.verdict import Verdict
 
 GOOD, BAD, WARN, ACCENT, QUIET = "green", "red", "yellow", "cyan", "bright_black"
 SYMBOL = {True: "✓", False: "✗", None: "?"}

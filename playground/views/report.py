@@ -5,10 +5,10 @@ from collections import Counter
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from playground.calibration.comparing import Item
-from playground.calibration.report import Report, agreement
-from playground.calibration.sheets import rating_word
-from playground.records import Draft
+from playground.calibration.csv_export import rating_word
+from playground.calibration.items import Item
+from playground.calibration.report import SIGNALS, Report, agreement
+from playground.session.records import Draft
 from playground.statistics import Figure, share, sign_test
 from playground.text import count, one_line
 from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, hanging, lines, plain, table
@@ -25,13 +25,6 @@ MEANINGS = {
     "balanced_accuracy": ("Balanced", "Its hits on passes and on fails, averaged: 50% is luck."),
     "gap_long": ("Gap, long", "Judge minus person, on answers of {long} words or more."),
     "gap_short": ("Gap, short", "The same on shorter ones. Above 0 is too kind."),
-}
-SIGNALS = {
-    "weak-agreement": "It disagrees with people too often to stand in for them.",
-    "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
-    "length-bias": "Next to people, it favours long answers over short ones.",
-    "lenient": "It is kinder than people are.",
-    "harsh": "It is harder than people are.",
 }
 SHOWN, FEW_ROWS = 10, 10
 
@@ -62,7 +55,7 @@ def status(report: Report) -> Text:
         else count(report.pairs.n, "pair")
     )
     line = plain(f"Calibration on {one_line(report.name, 40)}: {said}, by {report.judge}", QUIET)
-    return line.append(" ! stale" * report.stale, WARN).append(". ", QUIET)
+    return line.append(" ! stale" if report.stale else "", WARN).append(". ", QUIET)
 
 
 def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
@@ -171,7 +164,7 @@ def _pairs(report: Report) -> list[RenderableType]:
     said = f"{pairs.same_slot} of {count(pairs.n, 'pair')} got the same slot twice: "
     said += f"{value} ({interval})."
     if a != b:
-        chance = ", which could be chance" * (sign_test(a, b) >= 0.05)
+        chance = ", which could be chance" if sign_test(a, b) >= 0.05 else ""
         said += f" It leans to slot {'AB'[b > a]}: A {a} times and B {b}{chance}."
     elif a:
         said += " It leans to neither slot."
@@ -191,7 +184,7 @@ def _shares(title: str, figures: dict[str, Figure], most: int = SHOWN) -> list[R
         rows.add_row(
             plain(one_line(name, 50)), value, Text(interval, QUIET), Text(f"n = {figure.n}", QUIET)
         )
-    more = f": {most} of {len(figures)}" * (len(figures) > most)
+    more = f": {most} of {len(figures)}" if len(figures) > most else ""
     return [heading(title + more), rows] if figures else []
 
 
@@ -216,14 +209,12 @@ def _change(report: Report) -> list[RenderableType]:
 
 
 def _notes(report: Report) -> list[str]:
-    notes = [f"{count(report.unjudged, 'row')} unjudged, and left out."] * bool(report.unjudged)
+    notes = [f"{count(report.unjudged, 'row')} unjudged, and left out."] if report.unjudged else []
     notes += [f"  {times} × {cause}" for cause, times in report.errors.most_common(3)]
-    notes += [f"{count(report.unrated, 'row')} without a person's rating, and left out."] * bool(
-        report.unrated
-    )
-    notes += [f"{count(report.other_kind, 'rating')} of another kind, and left out."] * bool(
-        report.other_kind
-    )
+    if report.unrated:
+        notes.append(f"{count(report.unrated, 'row')} without a person's rating, and left out.")
+    if report.other_kind:
+        notes.append(f"{count(report.other_kind, 'rating')} of another kind, and left out.")
     if report.graded and {human for human, _ in report.cells} <= {0, 1}:
         notes.append("1 and 0 were read as grades. If they mean pass and fail, write those words.")
     if in_doubt := report.in_doubt:
@@ -276,8 +267,9 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
             ("Reference", task.reference),
             ("Context", task.context),
         ):
-            material += [
-                heading(name),
-                plain(text if len(text) < 4000 else one_line(text, 4000)),
-            ] * bool(text)
+            if text:
+                material += [
+                    heading(name),
+                    plain(text if len(text) < 4000 else one_line(text, 4000)),
+                ]
     return Group(*parts, why, *material)

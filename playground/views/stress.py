@@ -4,12 +4,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from playground.grid import flips
+from playground.debugging.grid import flips
+from playground.debugging.stress import FAULTS, REPEATS, Stress
 from playground.models import names
-from playground.session import Session
-from playground.stress import FAULTS, REPEATS, Stress
+from playground.session.session import Session
+from playground.session.verdict import GROUNDED, Verdict
 from playground.text import one_line, word_diff
-from playground.verdict import GROUNDED, Verdict
 from playground.views.marks import (
     GOOD,
     QUIET,
@@ -64,7 +64,7 @@ def stress_view(stress: Stress, running: bool) -> RenderableType:
 def _cell(stress: Stress, about: str, variants: tuple[str, ...], faulty: bool) -> Text:
     values = [stress.said(variant, about) for variant in variants]
     shown = ["·" if v is None else str(v) if about == "grade" else SYMBOL[bool(v)] for v in values]
-    return Text(" ".join(shown) + " !" * faulty, f"bold {WARN}" if faulty else "")
+    return Text(" ".join(shown) + (" !" if faulty else ""), f"bold {WARN}" if faulty else "")
 
 
 def _damage(stress: Stress, titles: dict[str, str]) -> list[RenderableType]:
@@ -102,6 +102,6 @@ def opinions_view(session: Session, both: dict[str, tuple[Verdict, bool]]) -> Re
             for verdict, live in sides
             if (finding := verdict.finding(about))
         ]
-        grid.add_row(Text("≠" * (about in differing), f"bold {WARN}"), *views)
+        grid.add_row(Text("≠" if about in differing else "", f"bold {WARN}"), *views)
     told = f"They disagree on {len(differing)} of {len(abouts)}.\n" if settled else ""
     return Group(Text(told, WARN if differing else GOOD, end=""), grid)

@@ -3,12 +3,12 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from playground.labels import standing
+from playground.debugging.labels import label_on
 from playground.models import names
-from playground.records import Claim, Draft, Label, Stop
-from playground.session import Session
+from playground.session.records import Claim, Draft, Label, Stop
+from playground.session.session import Session
+from playground.session.verdict import Finding, Verdict
 from playground.text import find_quote, one_line
-from playground.verdict import Finding, Verdict
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -72,7 +72,7 @@ def finding_view(
     parts += [_claim(claim, context) for claim in claims]
     if missed and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
-    if label := standing(session, verdict, finding.about):
+    if label := label_on(session, verdict, finding.about):
         parts.append(label_line(label, verdict.grade if finding.about == "grade" else finding.met))
 
     symbol = mark(finding.met)
@@ -110,7 +110,7 @@ def summary(session: Session, verdict: Verdict) -> Text:
     else:
         why = f"A pass needs {rubric.pass_score:g}. Worst miss: {verdict.severity}."
     parts = [plain(why, WARN if verdict.error else QUIET)]
-    if label := standing(session, verdict, "pass"):
+    if label := label_on(session, verdict, "pass"):
         parts.append(label_line(label, verdict.passed))
     if session.awaits_sign_off(verdict):
         parts.append(Text("◆ Waiting for your sign-off", f"bold {WARN}"))

@@ -14,23 +14,24 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
 from playground import load_rubric
-from playground.bench import Bench
-from playground.loop import run_loop
+from playground.engine.opening import open_session
+from playground.loop.from_user import set_task
+from playground.loop.rounds import run_loop
 from playground.models.local.child import serve
-from playground.records import Call, Critique
+from playground.session.records import Call, Critique
 
 
 async def ours():
     rubric = load_rubric("support-reply")
-    bench = Bench.open(None, rubric, save=False, author="local", critic="local")
+    engine = open_session(None, rubric, save=False, author="local", critic="local")
     try:
-        await (await bench.pool.get("local"))._start()
+        await (await engine.pool.get("local"))._start()
         started = time.monotonic()
-        stop = await run_loop(bench, bench.set_task(rubric.task, rubric.context))
+        stop = await run_loop(engine, set_task(engine, rubric.task, rubric.context))
         assert not stop.error, stop.error
-        return time.monotonic() - started, bench.session
+        return time.monotonic() - started, engine.session
     finally:
-        await bench.close()
+        await engine.close()
 
 
 def direct(calls):

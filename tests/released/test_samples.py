@@ -4,9 +4,9 @@ import pytest
 
 from playground import load_rubric, load_session
 from playground.calibration.report import Report
-from playground.config import load_config
-from playground.lessons import parse_lesson
-from playground.records import KINDS, Calibration, Critique, Draft
+from playground.models.config import load_config
+from playground.session.records import KINDS, Calibration, Critique, Draft
+from playground.teaching.lessons import parse_lesson
 from tests.kit import SAMPLES, write
 
 

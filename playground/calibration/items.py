@@ -1,0 +1,137 @@
+"""Puts each person's rating beside what the judge said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from playground.calibration.ratings import own_row
+from playground.debugging.labels import said
+from playground.rubric.rubric import Criterion
+from playground.session.records import Answer, Calibration, Collection, Draft, Row, RowAnswer, Task
+from playground.session.session import Session
+from playground.session.verdict import GROUNDED, Verdict
+from playground.text import word_count
+
+
+@dataclass(frozen=True)
+class Item:
+    """A person's rating and the judge's. Either may be missing."""
+
+    row: Row
+    about: str  # `pass`, `grade`, or the identity of a criterion
+    question: str  # empty for a rating of the whole answer
+    human: float | None
+    judge: float | None
+    words: int | None
+    seen: bool = False  # the person had the verdict in view
+    verdict: Verdict | None = None
+    answer: Answer | None = None
+    error: str = ""
+    expect: str = ""  # for a criterion of the rubric's, where 1 means met
+
+    @property
+    def gap(self) -> float:
+        return (self.judge or 0) - (self.human or 0)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.row.id, self.row.draft, self.about, self.seen
+
+
+def rows_of(session: Session, collections: tuple[int, ...]) -> list[Row]:
+    """The rows of these sets. For a test set, or for no set, each draft is a row."""
+    rows: list[Row] = []
+    for collection in collections or (None,):
+        if collection and session.get(Collection, collection).kind == "ratings":
+            rows += session.of(Row, collection)
+        else:
+            drafts = (d for task in session.of(Task, collection) for d in session.rounds(task.id))
+            rows += (own_row(draft) for draft in drafts if draft.ending == "complete")
+    return rows
+
+
+def set_name(session: Session, collections: tuple[int, ...]) -> str:
+    return (
+        " + ".join(session.get(Collection, c).name for c in collections) or "this session's drafts"
+    )
+
+
+def calibration_of(
+    session: Session, collections: tuple[int, ...], recorded: bool, long_words: int | None = None
+) -> Calibration:
+    """The test of a set against the rubric and the critic in force, not yet recorded."""
+    return Calibration(
+        collections=collections,
+        rubric=session.version,
+        critic=session.setup.critic,
+        recorded=recorded and any(row.recorded for row in rows_of(session, collections)),
+        long_words=long_words,
+    )
+
+
+def row_answer_of(
+    session: Session, test: Calibration, row: Row, swapped: bool = False
+) -> RowAnswer | None:
+    wanted = test.rubric, test.critic, swapped
+    found = (
+        a
+        for a in reversed(session.of(RowAnswer, row.id))
+        if (a.rubric, a.critic, a.swapped) == wanted
+    )
+    return next(found, None)
+
+
+def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
+    """A row's rating and its draft's labels. An unrated row gives one item with no rating."""
+    draft = session.get(Draft, row.draft) if row.draft else None
+    words = word_count(draft.text) if draft and row.words is None else row.words
+    about = "grade" if row.kind == "grade" else "pass"
+    given: dict[tuple[str, bool], float | None] = {}  # by identity, and whether seen
+    if draft:
+        for blind in (True, False):
+            labels = session.labels(draft, blind, test.rubric)
+            given |= {(identity, not blind): label.value for identity, label in labels.items()}
+    if row.human is not None or not given:
+        given[about, False] = row.human
+    rubric = session.rubric_at(test.rubric)
+    abouts = {identity: about for about, identity in session.identities(test.rubric).items()}
+    for (identity, seen), human in given.items():
+        question = {"criterion": row.criterion, "claims": GROUNDED}.get(row.kind, "")
+        item = Item(row, identity, question, human, None, words, seen)
+        if test.recorded and row.recorded:
+            yield replace(item, judge=row.judge if identity == about else None)
+        elif question:
+            found = row_answer_of(session, test, row)
+            answer = found.answer if found else None
+            met = answer and (
+                answer.value == "yes" if answer.value else all(c.supported for c in answer.claims)
+            )
+            yield replace(
+                item,
+                judge=None if met is None else int(bool(met)),
+                answer=answer,
+                error=found.error if found else "",
+            )
+        elif identity in abouts:  # a label on a criterion that is gone says nothing of this rubric
+            point = abouts[identity]
+            verdict = session.verdict(draft, test.rubric, test.critic) if draft else None
+            part = rubric.parts.get(point)
+            error = verdict and (
+                verdict.error or ("A check vetoed it first." if verdict.vetoed else "")
+            )
+            yield replace(
+                item,
+                question=part.title if part else (GROUNDED if point == "claims" else ""),
+                judge=said(verdict, point) if verdict else None,
+                verdict=verdict,
+                expect=part.expect if isinstance(part, Criterion) else "",
+                error=error or "",
+            )
+
+
+def picks_of(session: Session, test: Calibration, row: Row) -> tuple[int | None, int | None]:
+    """The slot picked in the first order, and in the swapped one."""
+    if test.recorded and row.recorded:
+        return row.first, row.second
+    found = [row_answer_of(session, test, row, swapped) for swapped in (False, True)]
+    first, second = (int(a.answer.value == "b") if a and a.answer else None for a in found)
+    return first, second

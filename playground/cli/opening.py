@@ -1,0 +1,31 @@
+"""Opens the session that the flags describe, for the commands and the app."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from playground import limits
+from playground.engine.engine import Engine
+from playground.engine.opening import open_session
+from playground.files.reading import read_text
+from playground.rubric.rubric import Rubric, load_rubric
+
+
+def text_of(path: Path | None) -> str | None:
+    return None if path is None else read_text(path, limits.TEXT).strip()
+
+
+def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = None) -> Engine:
+    rubric = load_rubric(args.rubric) if args.rubric else None
+    engine = open_session(
+        path,
+        rubric,
+        fallback=fallback,
+        save=not args.no_save,
+        author=args.author,
+        critic=args.critic,
+        system=text_of(args.system),
+        template=text_of(args.template),
+        prefill=args.prefill,
+    )
+    engine.jobs = args.jobs or engine.jobs
+    return engine

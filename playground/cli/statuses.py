@@ -1,0 +1,3 @@
+"""The exit statuses."""
+
+PASS, FAIL, BAD_INPUT, NO_VERDICT, WANTS_SIGN_OFF, INTERRUPTED = 0, 1, 2, 3, 4, 130

@@ -1,0 +1,157 @@
+"""Asks a small critic one question at a time, and reads the odds of its first token."""
+
+import re
+import string
+from dataclasses import replace
+
+from playground.cases.conversation import Message
+from playground.critic import prompts
+from playground.critic.method import Method
+from playground.critic.prompts import Script
+from playground.critic.questions import AnswerSheet, NoAnswer, Question
+from playground.engine.calls import call_model
+from playground.models.model import Model
+from playground.models.protocol import Request
+from playground.session.records import Answer, Call, Claim
+from playground.text import sentences
+
+LEAST_ODDS = 0.01  # with less than this on all the allowed replies together, it gave none of them
+
+
+def _defused(text: str) -> str:
+    """Text that cannot close our quotes, or be read as one of the model's control tokens."""
+    return re.sub(r'"{3,}', lambda quotes: "'" if len(quotes[0]) else "", text.strip()).replace(
+        "<|", "‹|"
+    )
+
+
+def build_request(script: Script, persona: str, *values: str) -> Request:
+    messages = []
+    for *shown, reply in script.examples:
+        messages.append(Message(role="user", text=script.turn.format(*shown)))
+        messages.append(Message(role="assistant", text=reply))
+    defused = map(_defused, values)
+    messages.append(Message(role="user", text=script.turn.format(*defused)))
+    system = f"{persona or script.role} {script.rules}"
+    return Request(system, tuple(messages), max_tokens=1, odds=True)
+
+
+class ByOdds(Method):
+    WORDING = prompts.ODDS_WORDING
+
+    @staticmethod
+    def fits(model: Model) -> bool:
+        return model.gives_odds
+
+    def calls_needed(self, questions: list[Question]) -> int:
+        claims = len(sentences(self.material.draft))
+        return sum(claims if question.about == "claims" else 1 for question in questions)
+
+    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
+        ways = {"claims": self.claims, "grade": self.grade, "pick": self.pick}
+        for question in questions:
+            sheet.answers[question.about] = await ways.get(question.about, self.criterion)(
+                question, sheet
+            )
+            sheet.changed()
+        # Advice comes last, because its prompt would push the draft out of the prefix cache.
+        for question in questions:
+            answer = sheet.answers[question.about]
+            if question.wants_advice and answer.value != question.expect:
+                sheet.answers[question.about] = replace(
+                    answer, fix=await self.advice(question, sheet)
+                )
+                sheet.changed()
+
+    async def _call(self, purpose: str, request: Request) -> Call:
+        return await call_model(self.engine, "critic", self.critic, purpose, request)
+
+    async def _choose(
+        self, sheet: AnswerSheet, script: Script, options: list[str], *values: str
+    ) -> tuple[str, float, int]:
+        """The likeliest option, its probability among the options, and the call."""
+        request = build_request(script, self.material.persona, *values)
+        call = sheet.note(await self._call("question", request))
+        odds = dict.fromkeys(options, 0.0)
+        for token, chance in call.odds.items():
+            if (word := token.strip().lower()) in odds:
+                odds[word] += chance
+        if sum(odds.values()) < LEAST_ODDS:
+            raise NoAnswer(f"The critic answered with none of: {', '.join(options)}.")
+        if "yes" in odds:
+            odds["yes"] *= (1 - script.even) / script.even
+        best = max(options, key=odds.__getitem__)
+        return best, round(odds[best] / sum(odds.values()), 3), call.id
+
+    async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
+        task, draft, asked = self.material.task, self.material.draft, question.text
+
+        def has(words: str) -> bool:
+            return bool(re.search(words, question.text, re.IGNORECASE))
+
+        script, values = prompts.QUESTION, [draft, asked]
+        if task.reference and has(prompts.REFERENCE_WORDS):
+            reference = " / ".join(task.reference.splitlines())
+            script, values = prompts.AGAINST_REFERENCE, [task.text, reference, draft, asked]
+        elif has(prompts.STATEMENT_WORDS):
+            script = prompts.STATEMENT
+        else:
+            if task.text and has(prompts.TASK_WORDS):
+                values[1] = prompts.BACKGROUND.format("task", task.text) + values[1]
+            if task.context and has(prompts.CONTEXT_WORDS):
+                values[1] = prompts.BACKGROUND.format("context", task.context) + values[1]
+        value, chance, call = await self._choose(sheet, script, ["yes", "no"], *values)
+        return Answer(about=question.about, value=value, probability=chance, call=call)
+
+    async def claims(self, question: Question, sheet: AnswerSheet) -> Answer:
+        """Each sentence counts as a claim. Its passage is the one with most words in common."""
+        context, answer = self.material.task.context, Answer(about="claims")
+        for sentence in sentences(self.material.draft):
+            value, chance, call = await self._choose(
+                sheet, prompts.CLAIM, ["yes", "no"], context, sentence
+            )
+            supported = value == "yes"
+            passage = _closest(sentence, context) if supported else ""
+            claim = Claim(claim=sentence, supported=supported, evidence=passage, probability=chance)
+            answer = replace(answer, claims=(*answer.claims, claim), call=call)
+            sheet.answers["claims"] = answer
+            sheet.changed()
+        return answer
+
+    async def grade(self, question: Question, sheet: AnswerSheet) -> Answer:
+        grades = [str(grade) for grade, _ in question.scale]
+        # A mark has to be one token, which a number of two digits is not.
+        marks = grades if all(len(g) == 1 for g in grades) else list(string.ascii_lowercase)
+        if len(grades) > len(marks):
+            raise NoAnswer("A local critic cannot choose among more than 26 grades.")
+        marks = marks[: len(grades)]
+        levels = [
+            f"{m.upper()}: {text}" for m, (_, text) in zip(marks, question.scale, strict=True)
+        ]
+        task = self.material.task
+        shown = "\n".join(filter(None, (task.text, task.context, task.reference)))
+        mark, chance, call = await self._choose(
+            sheet, prompts.GRADE_SCRIPT, marks, "\n".join(levels), shown, self.material.draft
+        )
+        return Answer(about="grade", value=grades[marks.index(mark)], probability=chance, call=call)
+
+    async def pick(self, question: Question, sheet: AnswerSheet) -> Answer:
+        material = self.material
+        values = material.task.text, material.draft, material.other, question.text
+        value, chance, call = await self._choose(sheet, prompts.PAIR_SCRIPT, ["a", "b"], *values)
+        return Answer(about="pick", value=value, probability=chance, call=call)
+
+    async def advice(self, question: Question, sheet: AnswerSheet) -> str:
+        """Asks what the author should change. If this fails, the verdict still counts."""
+        request = build_request(prompts.ADVICE, "", question.text, question.expect)
+        call = await self._call("advice", replace(request, max_tokens=40, odds=False, stop_at="\n"))
+        sheet.calls += [call.id] if call.id else []
+        return call.reply.strip() if call.ending == "complete" else ""
+
+
+def _closest(claim: str, context: str) -> str:
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w{3,}", text.lower()))
+
+    wanted = words(claim)
+    return max(sentences(context), key=lambda passage: len(wanted & words(passage)), default="")

@@ -1,0 +1,196 @@
+"""Asks a capable critic every question in one call, under a JSON schema."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import jiter
+
+from playground.cases.conversation import Message
+from playground.critic import prompts
+from playground.critic.method import Method
+from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question
+from playground.engine.calls import call_model, without_thinking
+from playground.engine.engine import Engine
+from playground.models.model import Model
+from playground.models.protocol import Request
+from playground.session.records import Answer, Claim, Task
+from playground.text import encodable, one_line
+
+WORTH_CACHING = 2000  # characters: providers do not cache less than about 500 tokens
+TEXT = {"type": "string"}
+
+
+class Malformed(ValueError):
+    pass
+
+
+def closed(**properties: Any) -> dict[str, Any]:
+    """An object that requires every key, which also fixes their order."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def one_of(*words: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(words)}
+
+
+def context_repeats(engine: Engine, task: Task) -> bool:
+    """Whether to pay for caching the context: only if it is long, and will be sent again."""
+    if len(task.context) < WORTH_CACHING:
+        return False
+    near = engine.session.records[max(0, task.id - 12) : task.id + 12]
+    twins = [other for other in near if isinstance(other, Task) and other.context == task.context]
+    return task.collection is None or len(twins) > 1
+
+
+def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
+    """A question's line in the prompt, its schema, and its shape in words."""
+    if question.about == "claims":
+        claim = closed(claim=TEXT, evidence=TEXT, supported={"type": "boolean"})
+        return prompts.CLAIMS, {"type": "array", "items": claim}, [prompts.CLAIM_SHAPE]
+    if question.about == "grade":
+        levels = "\n".join(f"  {grade}: {meaning}" for grade, meaning in question.scale)
+        grades = {"type": "integer", "enum": [grade for grade, _ in question.scale]}
+        schema = closed(reason=TEXT, grade=grades, fix=TEXT)
+        return prompts.GRADE.format(levels=levels), schema, prompts.GRADE_SHAPE
+    line = prompts.CRITERION.format(
+        key=question.about, question=question.text, expect=question.expect
+    )
+    schema = closed(reason=TEXT, quote=TEXT, answer=one_of("yes", "no"), fix=TEXT)
+    return line, schema | {"description": question.text}, prompts.CRITERION_SHAPE
+
+
+def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
+    task = material.task
+    # The context comes first, so that calls which share it share a prefix.
+    shared = prompts.delimited("context", task.context) if task.context else ""
+    text = shared + "".join(
+        prompts.delimited(name, part)
+        for name, part in (("task", task.text), ("reference-answer", task.reference))
+        if part
+    )
+    if questions[0].about == "pick":
+        text += prompts.delimited("answer-A", material.draft)
+        text += prompts.delimited("answer-B", material.other)
+        standards = questions[0].text and prompts.PAIR_STANDARDS.format(questions=questions[0].text)
+        text += prompts.PAIR.format(standards=standards, shape=json.dumps(prompts.PAIR_SHAPE))
+        schema = closed(reason=TEXT, pick=one_of("A", "B"))
+    else:
+        worded = {question.about: _wording(question) for question in questions}
+        text += prompts.delimited("draft", material.draft) + prompts.QUESTIONS.format(
+            tag=prompts.tag("draft", material.draft),
+            questions="\n".join(line for line, _, _ in worded.values()),
+            shape=json.dumps({about: shape for about, (_, _, shape) in worded.items()}),
+        )
+        schema = closed(**{about: part for about, (_, part, _) in worded.items()})
+    system = prompts.CRITIC.format(role=material.persona or prompts.ROLE)
+    cached = len(shared) if cache else 0
+    return Request(system, (Message(role="user", text=text),), schema, shared=cached)
+
+
+class BySchema(Method):
+    WORDING = prompts.SCHEMA_WORDING
+
+    @staticmethod
+    def fits(model: Model) -> bool:
+        return True  # the prompt also describes the reply's shape, for a server without schemas
+
+    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
+        engine, material = self.engine, self.material
+        request = build_request(material, questions, context_repeats(engine, material.task))
+
+        def forget() -> None:
+            for question in questions:
+                sheet.answers.pop(question.about, None)
+
+        def show(reply: str, thinking: bool) -> None:
+            forget()
+            with contextlib.suppress(ValueError):
+                start = reply[max(0, reply.find("{")) :]
+                so_far = jiter.from_json(start.encode(errors="replace"), partial_mode="on")
+                for question in questions:
+                    with contextlib.suppress(Malformed):
+                        sheet.answers[question.about] = _answer(so_far, question, partial=True)
+            sheet.changed(thinking)
+
+        for purpose in ("verdict", "repair"):
+            try:
+                call = await call_model(engine, "critic", self.critic, purpose, request, show)
+            finally:
+                forget()
+            sheet.note(call)
+            try:
+                reply = read_object(call.reply)
+                if any(call.reply.strip() in text for text in (material.draft, material.other)):
+                    raise Malformed("it is copied from the draft")
+                answers = [_answer(reply, question) for question in questions]
+            except Malformed as error:
+                fault = str(error)
+                said = Message(role="assistant", text=call.reply.strip() or prompts.EMPTY_REPLY)
+                again = Message(role="user", text=prompts.REPAIR.format(fault=fault))
+                request = replace(request, messages=(*request.messages, said, again))
+            else:
+                sheet.answers |= {answer.about: replace(answer, call=call.id) for answer in answers}
+                return
+        raise NoAnswer(f"The critic's reply was malformed, even after a repair: {fault}.")
+
+
+def read_object(reply: str) -> dict[str, Any]:
+    """Reads a reply that is one JSON object. One inside prose could be quoted from the draft."""
+    text = without_thinking(reply).strip()
+    if fenced := re.fullmatch(r"```\w*\n(.*)```", text, re.DOTALL):
+        text = fenced[1]
+    try:
+        parsed = jiter.from_json(text.encode(), catch_duplicate_keys=True)
+    except ValueError as error:
+        raise Malformed(f"it is not JSON ({one_line(str(error), 80)})") from None
+    if not isinstance(parsed, dict):
+        raise Malformed("it is not a JSON object")
+    return parsed
+
+
+def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
+    about = question.about
+    given = reply if about == "pick" else reply.get(about) if isinstance(reply, dict) else None
+    if not isinstance(given, list if about == "claims" else dict):
+        raise Malformed(f"it has no answer for {about}")
+    if isinstance(given, list):
+        claims = list(filter(None, map(_claim, given)))
+        if (len(claims) < len(given) and not partial) or (partial and not claims):
+            raise Malformed("each claim needs its text, and supported as true or false")
+        return Answer(about=about, claims=tuple(claims))
+    field, allowed = {
+        "grade": ("grade", [str(grade) for grade, _ in question.scale]),
+        "pick": ("pick", ["a", "b"]),
+    }.get(about, ("answer", ["yes", "no"]))
+    assert isinstance(given, dict)
+    if (value := str(given.get(field)).strip().lower().removesuffix(".0")) not in allowed:
+        raise Malformed(f"the {field} for {about} is not one of {', '.join(allowed)}")
+    return Answer(
+        about=about,
+        value=value,
+        reason=_text(given, "reason"),
+        quote=_text(given, "quote"),
+        fix=_text(given, "fix"),
+    )
+
+
+def _claim(given: object) -> Claim | None:
+    if not (isinstance(given, dict) and isinstance(given.get("claim"), str)):
+        return None
+    # A server that ignores the schema may give the word in quotes.
+    if (word := str(given.get("supported")).strip().lower()) not in ("true", "false"):
+        return None
+    text, evidence = _text(given, "claim"), _text(given, "evidence")
+    return Claim(claim=text, supported=word == "true", evidence=evidence)
+
+
+def _text(given: dict[str, Any], key: str) -> str:
+    return encodable(text).strip() if isinstance(text := given.get(key), str) else ""

@@ -1,0 +1,45 @@
+"""A person's labels, and how a verdict fares against them."""
+
+from playground.engine.open_session import OpenSession
+from playground.session.records import Draft, Label
+from playground.session.session import Session
+from playground.session.verdict import Verdict
+from playground.text import encodable
+
+
+def said(verdict: Verdict, about: str) -> int | None:
+    """The verdict on one point, as a label's value: 1, 0 or a grade. None if it has none."""
+    if verdict.error:
+        return None
+    if about == "grade":
+        return verdict.grade
+    finding = verdict.finding(about)
+    met = verdict.passed if about == "pass" else finding.met if finding else None
+    return None if met is None else int(met)
+
+
+def _labels_for(session: Session, verdict: Verdict) -> dict[str, Label]:
+    critique = verdict.critique
+    return session.labels(session.get(Draft, critique.draft), version=critique.rubric)
+
+
+def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label, int]]:
+    """Pairs each label on the draft with the verdict's value, by the point's identity."""
+    labels = _labels_for(session, verdict)
+    return {
+        identity: (labels[identity], value)
+        for about, identity in session.identities(verdict.critique.rubric).items()
+        if identity in labels and (value := said(verdict, about)) is not None
+    }
+
+
+def label_on(session: Session, verdict: Verdict, about: str) -> Label | None:
+    return _labels_for(session, verdict).get(session.identities(verdict.critique.rubric)[about])
+
+
+def label(
+    opened: OpenSession, verdict: Verdict, about: str, value: int | None, note: str = ""
+) -> None:
+    """Records what the user says with this verdict in view. None withdraws a label."""
+    draft, rubric = verdict.critique.draft, verdict.critique.rubric
+    opened.add(Label(draft=draft, rubric=rubric, about=about, value=value, note=encodable(note)))

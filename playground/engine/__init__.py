@@ -1,0 +1,1 @@
+"""The open session, and the calls that it makes to models."""

@@ -1,0 +1,39 @@
+"""Works through many items, several at a time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from playground.engine.engine import Engine
+from playground.engine.events import Progress
+from playground.errors import BadInput
+
+T = TypeVar("T")
+
+
+async def run_batch(
+    engine: Engine, items: Iterable[T], work: Callable[[T], Awaitable[object]], *models: str
+) -> None:
+    """`models` are those that the work calls. Without any, it calls the critic in force."""
+    listed, done = list(items), 0
+    queue = iter(listed)
+    # If the models take one call at a time, items begun together would all finish late.
+    serial = all(engine.model(m).one_at_a_time for m in models or [engine.session.setup.critic])
+
+    async def worker() -> None:
+        nonlocal done
+        for item in queue:
+            await work(item)
+            engine.emit(Progress(done := done + 1, len(listed)))
+            await asyncio.sleep(0)  # reused answers never wait, and the screen must not starve
+
+    engine.paces = {}
+    engine.emit(Progress(0, len(listed)))
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(1 if serial else engine.jobs):
+                group.create_task(worker())
+    except* BadInput as errors:
+        raise errors.exceptions[0] from None
+    finally:
+        engine.paces = None

@@ -1,0 +1,42 @@
+"""An open session with all that it needs to call models."""
+
+from playground.engine.budget import Budget, require_price
+from playground.engine.events import Status
+from playground.engine.open_session import OpenSession
+from playground.engine.pacing import Pace
+from playground.models.config import Config
+from playground.models.model import Model
+from playground.models.pool import Pool
+from playground.session.file import SessionFile
+from playground.session.session import Session
+
+JOBS = 8
+
+
+class Engine(OpenSession):
+    def __init__(self, session: Session, file: SessionFile | None, config: Config) -> None:
+        super().__init__(session, file, config)
+        self.pool = Pool(config)
+        self.pool.status = lambda text: self.emit(Status(text))
+        self.budget: Budget | None = None
+        self.jobs = JOBS
+        self.paces: dict[str, Pace] | None = None  # by model, while a batch runs
+
+    def model(self, name: str) -> Model:
+        return self.pool.model(name)
+
+    def set_budget(self, dollars: float | None, *models: str) -> None:
+        if dollars is not None:
+            for name in models:
+                require_price(self.model(name))
+            self.budget = Budget(dollars)
+
+    async def close(self) -> None:
+        try:
+            if self.file:
+                if self.file.error:
+                    self.save()
+                await self.file.flush()
+                self.file.release()
+        finally:
+            await self.pool.close()

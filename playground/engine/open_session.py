@@ -1,0 +1,75 @@
+"""A session that is in use: each new record is saved, and told to the listeners."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from playground.engine.events import Event, Notice, Recorded, Saved
+from playground.models.config import Config
+from playground.models.providers import canonical
+from playground.rubric.rubric import Rubric
+from playground.session.file import SessionFile
+from playground.session.records import Record, RubricVersion, Setup
+from playground.session.session import Session
+from playground.text import encodable
+
+R = TypeVar("R", bound=Record)
+
+
+class OpenSession:
+    def __init__(self, session: Session, file: SessionFile | None, config: Config) -> None:
+        self.session, self.file, self.config = session, file, config
+        self.listeners: list[Callable[[Event], None]] = []
+        self.continued = False  # it was read from a file
+        self._noticed: set[str] = set()
+
+    def emit(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def notice(self, text: str) -> None:
+        if text not in self._noticed:
+            self._noticed.add(text)
+            self.emit(Notice(text))
+
+    def add(self, record: R) -> R:
+        record = self.session.add(record)
+        self.save()
+        self.emit(Recorded(record))
+        return record
+
+    def save(self) -> None:
+        if self.file:
+            self.file.save_soon(self.session, lambda saved, error: self.emit(Saved(saved, error)))
+
+    def save_as(self, path: Path) -> None:
+        """Saves to another file from now on."""
+        file = SessionFile(path)
+        file.hold()
+        if self.file:
+            self.file.release()
+        self.file = file
+        self.save()
+
+    def use_rubric(self, rubric: Rubric) -> None:
+        if rubric.text != self.session.rubric.text:
+            self.add(RubricVersion(text=rubric.text))
+
+    def configure(self, **changes: str | None) -> None:
+        if (
+            setup := changed_setup(self.session.setup, self.config, changes)
+        ) is not self.session.setup:
+            self.add(setup)
+
+
+def changed_setup(setup: Setup, config: Config, changes: dict[str, str | None]) -> Setup:
+    """A new record with these changes, or the same one if they change nothing."""
+    values = {
+        field: canonical(value, config) if field in ("author", "critic") else encodable(value)
+        for field, value in changes.items()
+        if value is not None
+    }
+    if all(getattr(setup, field) == value for field, value in values.items()):
+        return setup
+    return replace(setup, id=0, at=None, **values)

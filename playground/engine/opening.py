@@ -1,0 +1,74 @@
+"""Opens a session, new or saved, and checks that it may call its models."""
+
+import os
+from pathlib import Path
+
+from playground.engine.engine import Engine
+from playground.engine.open_session import changed_setup
+from playground.errors import BadInput
+from playground.models.config import Config, load_config
+from playground.models.providers import default_models
+from playground.rubric.rubric import Rubric
+from playground.session.file import SessionFile, new_path
+from playground.session.format import load_session
+from playground.session.records import RubricVersion, Setup
+from playground.session.session import Session
+
+
+def open_session(
+    path: Path | None = None,
+    rubric: Rubric | None = None,
+    *,
+    fallback: Rubric | None = None,
+    save: bool = True,
+    **setup: str | None,
+) -> Engine:
+    """Continues the session at the path, or starts one. Nothing is written until a step.
+
+    `fallback` is the rubric for a new session that is given none.
+    """
+    config = load_config()
+    continuing = path is not None and os.path.exists(path)
+    if not (continuing or (rubric := rubric or fallback)):
+        raise BadInput("There is no rubric: give --rubric NAME or FILE, or a --session with one.")
+    file = SessionFile(path or new_path(rubric.name if rubric else "")) if save else None
+    try:
+        if file and path:
+            file.hold()
+        session = load_session(path) if path and continuing else Session()
+        if file and path:
+            file.saved = len(session.records)
+        if rubric and (not continuing or rubric.text != session.rubric.text):
+            session.add(RubricVersion(text=rubric.text))
+        base = session.setup if continuing else _first_setup(config, setup)
+        if (wanted := changed_setup(base, config, setup)) is not base or not continuing:
+            session.add(wanted)
+    except BadInput:
+        if file:
+            file.release()
+        raise
+    engine = Engine(session, file, config)
+    engine.continued = continuing
+    return engine
+
+
+def _first_setup(config: Config, given: dict[str, str | None]) -> Setup:
+    named = {role: name for role in ("author", "critic") if (name := given.get(role))}
+    author, critic = default_models(config.model_copy(update=named))
+    return Setup(author=author, critic=critic)
+
+
+def prepare_calls(engine: Engine, budget: float | None = None, **named: str | None) -> None:
+    """Refuses, before any call, what would keep these roles from working with nobody to ask.
+
+    `named` gives, for each role, the model that the user named, or None. Local weights that only
+    the session file names are refused, since the file may be a stranger's.
+    """
+    models = {role: getattr(engine.session.setup, role) for role in named}
+    for role, name in models.items():
+        chosen = named[role] or name in (engine.config.author, engine.config.critic)
+        if not chosen and engine.model(name).needs_consent:
+            raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
+    engine.set_budget(budget, *models.values())
+    if engine.file:
+        engine.file.hold()

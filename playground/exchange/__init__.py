@@ -1,0 +1,1 @@
+"""Imports from other tools, and exports for them."""

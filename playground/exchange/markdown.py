@@ -1,0 +1,60 @@
+"""A session as Markdown for a pull request. No text of a user's or a model's becomes markup."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from playground.exchange.outline import (
+    Block,
+    Columns,
+    Diff,
+    Findings,
+    Heading,
+    Line,
+    Piece,
+    outline,
+)
+from playground.session.session import Session
+from playground.text import printable
+from playground.views.marks import SIGN, SYMBOL
+
+
+def to_markdown(session: Session) -> str:
+    return printable("\n\n".join(_write(outline(session)))) + "\n"
+
+
+def _write(pieces: Iterable[Piece]) -> Iterator[str]:
+    for piece in pieces:
+        match piece:
+            case Heading(level, text):
+                yield f"{'#' * level} {_inline(text)}"
+            case Line(text):
+                yield _inline(text)
+            case Block(text):
+                yield _fenced(text, "text")
+            case Diff(_, lines):
+                yield _fenced("\n".join(f"{SIGN[change]} {line}" for change, line in lines), "diff")
+            case Findings(rows):
+                yield "\n".join(
+                    f"- {'–' if met is None else SYMBOL[met]} {_inline(title)}"
+                    + "".join(f"\n  - {_inline(line)}" for line in said)
+                    for met, title, said in rows
+                )
+            case Columns(columns):
+                yield from _write(piece for column in columns for piece in column)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = _ticks(text := printable(text), 3)
+    return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def _inline(text: str) -> str:
+    line = " ".join(text.split())
+    # GitHub makes mentions, references, links and emoji even of escaped text, but not of code.
+    if re.search(r"@\w|#\d|://|www\.|:\w+:", line):
+        return f"{_ticks(line, 1)} {line} {_ticks(line, 1)}"
+    return re.sub(r"[\\`*_\[\]<>#|~&$]|^[-+=]|(?<=\d)[.)](?= )", r"\\\g<0>", line)

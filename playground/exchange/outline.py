@@ -1,0 +1,160 @@
+"""A session as a plain outline, which Markdown and HTML each write in their own way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from playground.calibration.report import Report
+from playground.debugging.labels import label_on
+from playground.models import names
+from playground.session.records import (
+    Calibration,
+    Critique,
+    Draft,
+    RubricVersion,
+    Setup,
+    Stop,
+    Task,
+)
+from playground.session.session import Session
+from playground.session.spending import Ledger
+from playground.session.verdict import Finding, Verdict
+from playground.test_sets.evaluation import Evaluation, drafts_for, prompts_tried
+from playground.text import Change, count, find_quote, line_diff, word_diff
+from playground.views.evaluation import evaluation_view
+from playground.views.marks import outcome
+from playground.views.report import report_view
+from playground.views.verdict import as_text, label_line, source, stop_words, summary
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    met: bool | None = None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Text whose spacing matters. One that is `drawn` in columns must not wrap."""
+
+    text: str
+    drawn: bool = False
+
+
+@dataclass(frozen=True)
+class Diff:
+    words: list[tuple[Change, str]]
+    lines: list[tuple[Change, str]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    rows: list[tuple[bool | None, str, list[str]]]  # met, title, and what was said
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The parts of a round, side by side where there is room."""
+
+    columns: list[list["Piece"]]
+
+
+Piece = Heading | Line | Block | Diff | Findings | Columns
+
+
+def outline(session: Session) -> Iterator[Piece]:
+    spending, setup = Ledger(session).spending(), session.setup
+    yield Heading(1, session.rubric.name)
+    yield Line(
+        f"Last author {names.short(setup.author)} · critic {names.short(setup.critic)} · "
+        f"{count(spending.total.calls, 'call')} · cost {spending.total}"
+    )
+    for n, task in enumerate(session.tasks, 1):
+        yield from _task(session, task, f"Task {n}")
+    yield Heading(2, "Rubric history")
+    earlier = ""
+    for version in session.all(RubricVersion):
+        yield Heading(3, session.version_name(version.id))
+        yield Diff([], line_diff(earlier, version.text)) if earlier else Block(version.text)
+        earlier = version.text
+    for test in {test.collections: test for test in session.all(Calibration)}.values():
+        yield Heading(2, "Calibration")
+        yield Block(as_text(report_view(Report(session, test)), 110), drawn=True)
+    for collection in session.sets("cases"):
+        for tried in prompts_tried(session, collection):
+            yield Heading(2, f"Test set {collection.name}")
+            lines = (drafts_for(session, case, tried) for case in session.of(Task, collection.id))
+            judged = ([*takewhile(lambda d: d.error or session.verdict(d), line)] for line in lines)
+            evaluation = Evaluation(session, collection, tried, max(1, *map(len, judged)) - 1)
+            yield Block(as_text(evaluation_view(evaluation, ""), 110), drawn=True)
+
+
+def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
+    yield Heading(2, title)
+    yield Block(task.text or "(none given)")
+    if task.context:
+        yield from (Heading(4, "Context"), Block(task.context))
+    rounds = session.rounds(task.id)
+    for n, draft in enumerate(rounds, 1):
+        judges = dict.fromkeys((c.rubric, c.critic) for c in session.of(Critique, draft.id))
+        verdicts = filter(None, (session.verdict(draft, *judge) for judge in judges))
+        author = draft.setup and names.short(session.get(Setup, draft.setup).author)
+        written: list[Piece] = [
+            Heading(4, f"Draft by {author}" if author else f"Draft ({draft.origin})"),
+            Block(draft.text),
+        ]
+        if draft.error:
+            written.append(Line(draft.error))
+        judged = [piece for verdict in verdicts for piece in _verdict(session, verdict)]
+        changed: list[Piece] = []
+        if draft.parent:
+            parent = session.get(Draft, draft.parent)
+            changed = [Heading(4, f"Changes from round {rounds.index(parent) + 1}")]
+            if draft.hint:
+                changed.append(Line(f"The user's hint: {draft.hint}"))
+            changed.append(
+                Diff(word_diff(parent.text, draft.text), line_diff(parent.text, draft.text))
+            )
+        yield Heading(3, f"Round {n}")
+        yield Columns([written + changed, judged or [Line("Not judged.")]])
+    # How a run ended says nothing of a later draft or verdict.
+    later = [
+        *rounds,
+        *(critique for draft in rounds for critique in session.of(Critique, draft.id)),
+    ]
+    latest = max((record.id for record in later), default=0)
+    ending = [stop_words(stop) for stop in session.of(Stop, task.id)[-1:] if stop.id > latest]
+    if best := session.best(rounds):
+        ending.append(f"The best draft is round {rounds.index(best) + 1}.")
+    yield from ([Line(" ".join(ending))] if ending else [])
+
+
+def _verdict(session: Session, verdict: Verdict) -> Iterator[Piece]:
+    yield Heading(4, f"Verdict by {source(session, verdict)}")
+    yield Line(f"{outcome(verdict).plain}. {summary(session, verdict).plain}", verdict.passed)
+    yield Findings([(f.met, f.title, _said(session, verdict, f)) for f in verdict.findings])
+
+
+def _said(session: Session, verdict: Verdict, finding: Finding) -> list[str]:
+    draft, answer = session.get(Draft, verdict.critique.draft), finding.answer
+    said = [finding.reason]
+    if answer:
+        chance = f" (p = {answer.probability:.2f})" if answer.probability is not None else ""
+        said.insert(0, chance if finding.about == "grade" else answer.value.capitalize() + chance)
+        if answer.quote:
+            said.append(
+                f"“{answer.quote}”"
+                + (" (not in the draft)" if not find_quote(answer.quote, draft.text) else "")
+            )
+        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
+        if finding.met is False:
+            said.append(f"Fix ({finding.severity}): {finding.fix}")
+    if label := label_on(session, verdict, finding.about):
+        said.append(label_line(label, None).plain.replace("You say", "The user says"))
+    return [line for line in said if line]

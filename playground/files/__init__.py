@@ -1,0 +1,1 @@
+"""Reads users' text, tables and TOML, and writes files safely."""

@@ -1,0 +1,58 @@
+"""Writes files whole or not at all, and CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import itertools
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from playground.errors import BadInput
+from playground.files.tables import GUARDED
+from playground.text import encodable
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, guard: bool = True) -> str:
+    """Writes CSV. With `guard`, text that would run as a formula gets a leading apostrophe."""
+
+    def risky(value: object) -> bool:
+        return guard and isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@")
+
+    def cell(value: object) -> object:
+        return f"'{value}" if risky(value) else f"{value:g}" if isinstance(value, float) else value
+
+    named = [list(itertools.zip_longest(header, row)) for row in rows]
+    marks = ["+".join(name for name, value in row if risky(value)) for row in named]
+    marked = any(marks)
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(map(cell, [*header, GUARDED] if marked else header))
+    for row, mark in zip(named, marks, strict=True):
+        writer.writerow([*(cell(value) for _, value in row), *([cell(mark)] if marked else [])])
+    return ("\ufeff" if guard else "") + out.getvalue()  # the mark makes Excel read UTF-8
+
+
+def write_file(path: Path, *parts: str | bytes) -> None:
+    """Replaces the file whole, or leaves it as it was."""
+    data = (encodable(part).encode() if isinstance(part, str) else part for part in parts)
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe is not ours to replace
+            path.write_bytes(b"".join(data))
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = target.with_name(f".{target.name}.tmp")
+        scratch.unlink(missing_ok=True)
+        try:
+            with scratch.open("xb") as file:
+                file.writelines(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None

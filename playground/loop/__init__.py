@@ -1,0 +1,1 @@
+"""The author, and the rounds of drafting, judging and revising."""

@@ -1,0 +1,50 @@
+"""Has the author suggest a list of things, such as the questions of a rubric."""
+
+from typing import Any
+
+from playground.cases.conversation import Message
+from playground.critic.by_schema import TEXT, Malformed, closed, one_of, read_object
+from playground.engine.calls import call_model
+from playground.engine.engine import Engine
+from playground.errors import BadInput
+from playground.loop import prompts
+from playground.models.protocol import Request
+from playground.text import encodable
+
+
+async def ask_for_list(
+    engine: Engine, key: str, item: dict[str, Any], most: int, prompt: str
+) -> list[dict[str, str]]:
+    """The well-formed items of a list that the author writes under a schema."""
+    author = engine.session.setup.author
+    listed: dict[str, Any] = {"type": "array", "items": item}
+    if engine.model(author).bounds_lists:  # a small model would never end the list
+        listed |= {"minItems": min(3, most), "maxItems": most}
+    message = Message(role="user", text=prompt)
+    request = Request(prompts.AUTHOR, (message,), closed(**{key: listed}), creative=True)
+    call = await call_model(engine, "author", author, key, request)
+    if call.error:
+        raise BadInput(call.error)
+    try:
+        found = read_object(call.reply).get(key)
+    except Malformed as fault:
+        raise BadInput(f"The author's reply cannot be used: {fault}. Try again.") from None
+    return [
+        {name: encodable(each[name]).strip() for name in item["properties"]}
+        for each in (found if isinstance(found, list) else [])
+        if isinstance(each, dict) and all(isinstance(each.get(n), str) for n in item["properties"])
+    ]
+
+
+async def draft_questions(engine: Engine, task: str) -> dict[str, str]:
+    """Questions for a rubric, each with the answer that passes."""
+    item = closed(question=TEXT, expect=one_of("yes", "no"))
+    written = await ask_for_list(engine, "criteria", item, 5, prompts.RUBRIC.format(task=task))
+    questions = {
+        c["question"]: "no" if c["expect"].lower() == "no" else "yes"
+        for c in written
+        if c["question"]
+    }
+    if not questions:
+        raise BadInput("The author wrote no question. Try again, or choose another author.")
+    return questions

@@ -1,0 +1,80 @@
+"""The providers that speak OpenAI's protocol: OpenAI, Ollama and the config file's endpoints."""
+
+import os
+from typing import Literal
+
+from playground.models.faults import Server
+from playground.models.model import Model, OnStatus, published_price
+from playground.models.protocol import Client, ModelError, Request, Usage
+
+OPENAI = "https://api.openai.com/v1"
+OLLAMA_CONTEXT = 4096
+
+
+def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Client:
+    from playground.models.compatible import Compatible
+
+    key = os.environ.get(variable, "").strip() if variable else ""
+    if needs_key and not key:
+        raise model.missing_key(variable)
+    server = Server(model.name, url, variable or "the variable that api_key_env names", key)
+    kind: Literal["openai", "other"] = "openai" if isinstance(model, OpenAI) else "other"
+    try:
+        return Compatible(model.id, server, model.config.timeout, kind)
+    except Exception:
+        raise ModelError(
+            f"The address for {model.name} is not valid: correct it.", fatal=True
+        ) from None
+
+
+class OpenAI(Model):
+    KEY_VARIABLES = ("OPENAI_API_KEY",)
+
+    @property
+    def url(self) -> str:
+        return os.environ.get("OPENAI_BASE_URL") or OPENAI
+
+    @property
+    def addresses(self) -> list[str]:
+        return [self.url, ""]  # some stored answers name no address, and those count at any
+
+    def list_price(self, usage: Usage) -> float | None:
+        return published_price(self, usage)
+
+    def connect(self, status: OnStatus) -> Client:
+        return _connect(self, self.url, "OPENAI_API_KEY", needs_key=self.url == OPENAI)
+
+
+class Ollama(Model):
+    KEY_VARIABLES = ("OLLAMA_API_KEY",)
+
+    def warning(self, request: Request) -> str:
+        if request.estimated_tokens <= OLLAMA_CONTEXT:
+            return ""
+        return (
+            f"A prompt for {self.name} may exceed Ollama's default context of {OLLAMA_CONTEXT:,} "
+            "tokens, and Ollama cuts in silence: raise OLLAMA_CONTEXT_LENGTH on its server."
+        )
+
+    def list_price(self, usage: Usage) -> float | None:
+        return None if self.id.endswith("cloud") else 0
+
+    def connect(self, status: OnStatus) -> Client:
+        host = os.environ.get("OLLAMA_HOST", "").rstrip("/").removesuffix("/v1") or "localhost"
+        if "://" not in host:
+            host = f"http://{host}" if ":" in host else f"http://{host}:11434"
+        return _connect(self, f"{host}/v1", "OLLAMA_API_KEY", needs_key=False)
+
+
+class AtEndpoint(Model):
+    @property
+    def addresses(self) -> list[str]:
+        return [self.config.endpoints[self.provider].base_url]
+
+    @property
+    def takes_prefill(self) -> bool:
+        return self.config.endpoints[self.provider].prefill
+
+    def connect(self, status: OnStatus) -> Client:
+        variable = self.config.endpoints[self.provider].api_key_env
+        return _connect(self, self.addresses[0], variable, needs_key=bool(variable))

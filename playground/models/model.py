@@ -1,0 +1,95 @@
+"""What is known about a model without calling it. A provider is a subclass of `Model`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from playground.models.config import Config
+from playground.models.protocol import Client, ModelError, Request, Usage
+
+OnStatus = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    id: str  # the name that the provider knows it by
+    config: Config
+
+    KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
+    SUGGESTED: ClassVar[tuple[str, ...]] = ()  # offered before the provider has been asked
+
+    # What it can do. The rest of the program goes by these, and never by its name.
+    gives_odds: ClassVar[bool] = False  # it reports the probabilities of its first token
+    bounds_lists: ClassVar[bool] = False  # its schemas may hold minItems and maxItems
+    one_at_a_time: ClassVar[bool] = False
+    trims_prefill: ClassVar[bool] = False  # it refuses a prefill that ends in white space
+    caveat: ClassVar[str] = ""  # shown beside its verdicts
+
+    @property
+    def takes_prefill(self) -> bool:
+        return False
+
+    @property
+    def name(self) -> str:
+        """Its one spelling, by which its stored answers are recognised."""
+        return f"{self.provider}:{self.id}"
+
+    @property
+    def addresses(self) -> list[str]:
+        """The servers whose stored answers count as this model's, the one in use first."""
+        return [""]
+
+    @property
+    def download(self) -> str:
+        """What must be downloaded before its first use, if anything."""
+        return ""
+
+    @property
+    def needs_consent(self) -> bool:
+        """Whether using it would download or load a file that the user may not know."""
+        return False
+
+    @property
+    def note(self) -> str:
+        """A few words beside its name in a list."""
+        return ""
+
+    def warning(self, request: Request) -> str:
+        return ""
+
+    def list_price(self, usage: Usage) -> float | None:
+        return None
+
+    def cost(self, usage: Usage) -> float | None:
+        """In dollars. None means unknown, which is never shown as free."""
+        prices = self.config.prices
+        if own := prices.get(self.name) or prices.get(f"{self.provider}:{self.id}"):
+            return (usage.input * own.input + (usage.output or 0) * own.output) / 1e6
+        return self.list_price(usage) if usage.cost is None else usage.cost
+
+    def connect(self, status: OnStatus) -> Client:
+        """Imports the SDK, which is slow, so this is called off the event loop."""
+        raise NotImplementedError
+
+    def missing_key(self, variable: str) -> ModelError:
+        return ModelError(
+            f"{self.name} needs a key: set {variable}, or choose another model.", fatal=True
+        )
+
+
+def published_price(model: Model, usage: Usage) -> float | None:
+    import genai_prices
+
+    try:
+        counted = genai_prices.Usage(
+            input_tokens=usage.input,
+            output_tokens=usage.output or 0,
+            cache_read_tokens=usage.cache_read,
+            cache_write_tokens=usage.cache_write,
+        )
+        return float(
+            genai_prices.calc_price(counted, model.id, provider_id=model.provider).total_price
+        )
+    except (LookupError, ValueError):
+        return None

@@ -1,0 +1,69 @@
+"""The providers, and finding the model that a name means."""
+
+from dataclasses import dataclass
+
+from playground.errors import BadInput, nearest
+from playground.models.claude import CHEAP, STRONG, Claude, has_anthropic_credentials
+from playground.models.config import Config
+from playground.models.hosted import AtEndpoint, Ollama, OpenAI
+from playground.models.local.model import Local
+from playground.models.model import Model, OnStatus
+from playground.models.protocol import Client, ModelError
+from playground.text import one_line
+
+PROVIDERS: dict[str, type[Model]] = {
+    "local": Local,
+    "anthropic": Claude,
+    "openai": OpenAI,
+    "ollama": Ollama,
+}
+
+
+def model_named(name: str, config: Config) -> Model:
+    prefix, _, rest = (part.strip() for part in name.partition(":"))
+    known = {provider.lower(): provider for provider in (*PROVIDERS, *config.endpoints)}
+    if (provider := known.get(prefix.lower())) and (rest or provider == "local"):
+        kind = AtEndpoint if provider in config.endpoints else PROVIDERS[provider]
+        return kind(provider, rest, config)
+    if prefix.lower().startswith("claude-"):
+        return Claude("anthropic", name.strip().lower(), config)
+    shown = one_line(name, 60)
+    if rest:
+        raise BadInput(
+            f"'{shown}' names no provider and no endpoint of your config file. "
+            f"{nearest(prefix, known.values())}"
+        )
+    raise BadInput(
+        f"'{shown}' is not a model: write local, claude-…, openai:NAME, ollama:NAME "
+        "or ENDPOINT:NAME."
+    )
+
+
+def canonical(name: str, config: Config) -> str:
+    return model_named(name, config).name
+
+
+@dataclass(frozen=True)
+class _Unavailable(Model):
+    reason: str
+
+    @property
+    def name(self) -> str:
+        return self.id
+
+    def connect(self, status: OnStatus) -> Client:
+        raise ModelError(self.reason, fatal=True)
+
+
+def stored_model(name: str, config: Config) -> Model:
+    """A model that a session names. If this user lacks its endpoint, only calling it fails."""
+    try:
+        return model_named(canonical(name, config), config)
+    except BadInput as error:
+        return _Unavailable("", name, config, str(error))
+
+
+def default_models(config: Config) -> tuple[str, str]:
+    """The author and the critic, where the user names neither."""
+    author, critic = (STRONG, CHEAP) if has_anthropic_credentials() else ("local", "local")
+    return canonical(config.author or author, config), canonical(config.critic or critic, config)

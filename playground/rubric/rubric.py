@@ -1,0 +1,136 @@
+"""A rubric, and reading one from its file."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
+
+from playground import limits
+from playground.errors import BadInput, nearest
+from playground.files.reading import read_text, shipped
+from playground.files.toml import AnyCase, Form, parse_form
+from playground.rubric.checks import AnyCheck, Check
+from playground.text import one_line
+
+Severity = Literal["minor", "major", "critical"]
+Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+# A session always has a rubric. This one stands in where rated rows need none.
+NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
+
+
+class Criterion(Form):
+    id: str = ""
+    question: Filled
+    expect: AnyCase[Literal["yes", "no"]] = "yes"
+    weight: float = Field(default=1, gt=0, strict=True)
+    severity: AnyCase[Severity] = "major"
+    fix: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_question(cls, given: object) -> object:
+        return {"question": given} if isinstance(given, str) else given
+
+    @field_validator("expect", mode="before")
+    @classmethod
+    def _from_boolean(cls, given: object) -> object:
+        return ("yes" if given else "no") if isinstance(given, bool) else given
+
+    @property
+    def title(self) -> str:
+        return self.question
+
+
+class Weights(Form):
+    model: float = Field(default=1, ge=0, strict=True)
+    code: float = Field(default=1, ge=0, strict=True)
+
+    @model_validator(mode="after")
+    def _something_counts(self) -> Self:
+        if not self.model and not self.code:
+            raise ValueError("model and code cannot both be 0")
+        return self
+
+
+class Rubric(Form):
+    """What a draft is judged by. Get one from `load_rubric`."""
+
+    name: str = "Untitled rubric"
+    task: str = ""
+    context: str = ""
+    persona: str = ""
+    grounded: bool = False
+    sign_off: bool = False
+    pass_score: float = Field(default=10, ge=0, le=10, strict=True)
+    pass_grade: int | None = Field(default=None, strict=True)
+    criteria: tuple[Criterion, ...] = ()
+    checks: tuple[AnyCheck, ...] = ()
+    weights: Weights = Field(default_factory=Weights)
+    scale: dict[int, Filled] = Field(default_factory=dict)
+    _text: str = PrivateAttr("")
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        for name, parts in (("criteria", self.criteria), ("checks", self.checks)):
+            if len(parts) > limits.CRITERIA:
+                raise ValueError(f"{len(parts)} {name} are over the limit of {limits.CRITERIA}")
+        ids = [part.id for parts in (self.criteria, self.checks) for part in parts if part.id]
+        if twice := [name for name in ids if ids.count(name) > 1]:
+            raise ValueError(f"the id '{twice[0]}' is used twice")
+        if not (self.asks_critic or self.checks):
+            raise ValueError("there is nothing to judge by: add criteria, checks or a scale")
+        if len(self.scale) == 1:
+            raise ValueError("a scale needs two grades or more")
+        if self.pass_grade is None and self.scale_alone:
+            raise ValueError("a scale that stands alone needs pass_grade, the lowest that passes")
+        if self.pass_grade is not None and self.pass_grade not in self.scale:
+            raise ValueError(f"pass_grade {self.pass_grade} is not a grade of the [scale]")
+        return self
+
+    @property
+    def text(self) -> str:
+        """The TOML that this rubric was read from."""
+        return self._text
+
+    @property
+    def parts(self) -> dict[str, Check | Criterion]:
+        """The checks as k1, k2… and the criteria as c1, c2…"""
+        checks = {f"k{n}": check for n, check in enumerate(self.checks, 1)}
+        return checks | {f"c{n}": criterion for n, criterion in enumerate(self.criteria, 1)}
+
+    @property
+    def asks_critic(self) -> bool:
+        return bool(self.criteria or self.grounded or self.scale)
+
+    @property
+    def scale_alone(self) -> bool:
+        return bool(self.scale) and not self.criteria and not self.grounded
+
+
+def parse_rubric(text: str, source: str = "The rubric") -> Rubric:
+    limits.RUBRIC.check(text, source)
+    rubric = parse_form(Rubric, text, source)
+    rubric._text = text
+    return rubric
+
+
+def find_rubric(name: str | Path) -> Path:
+    """The file that a name means: a path, one in ./rubrics, or a starter."""
+    starters, path = shipped("rubrics"), Path(os.path.expanduser(name))
+    if os.path.exists(path) and not path.is_dir():
+        return path
+    if os.path.isfile(own := Path("rubrics") / f"{name}.toml"):
+        return own
+    if starter := starters.get(str(name).lower().removesuffix(".toml")):
+        return starter
+    raise BadInput(
+        f"'{one_line(str(name), 200)}' is neither a file nor a starter rubric. "
+        + nearest(path.stem, starters)
+    )
+
+
+def load_rubric(name: str | Path) -> Rubric:
+    """Reads a rubric from a TOML file, or a starter rubric by its name."""
+    path = find_rubric(name)
+    return parse_rubric(read_text(path, limits.RUBRIC), str(path))

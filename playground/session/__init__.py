@@ -1,0 +1,1 @@
+"""A session's records, the verdicts derived from them, and its file."""

@@ -1,0 +1,237 @@
+"""What a session holds. Records are frozen, and name each other by id.
+
+These classes are the session format: a field can be added with a default, but never renamed.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from playground.cases.conversation import Message
+from playground.files.toml import Part
+from playground.rubric.checks import CheckResult
+
+Origin = Literal["author", "pasted", "edited", "table", "variant"]
+StopReason = Literal["passed", "revisions", "stalled", "budget", "cancelled", "error"]
+# How a call ended. Only a reply that is `complete` is ever used.
+Ending = Literal["complete", "cut off", "refused", "cancelled", "budget", "error"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Record(Part):
+    id: int = 0  # its place in the session, from 1; 0 until it is added
+    at: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RubricVersion(Record):
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Setup(Record):
+    """The models and the author's prompt, in force until the next one."""
+
+    author: str
+    critic: str
+    system: str = ""
+    template: str = "{{task}}"
+    prefill: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Collection(Record):
+    """A set of rated answers, or a test set."""
+
+    kind: Literal["ratings", "cases"]
+    name: str
+    digest: str  # of its content, so that the same table is recognised again
+    model_written: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Task(Record):
+    text: str
+    context: str = ""
+    reference: str = ""
+    format: str = ""
+    collection: int | None = None
+    name: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Call(Record):
+    """One request to a model and what came of it. Each attempt is a call of its own."""
+
+    role: Literal["author", "critic"]
+    purpose: str
+    model: str
+    system: str = ""
+    messages: tuple[Message, ...] = ()
+    schema: str = ""
+    prefill: str = ""
+    stop_at: str = ""
+    reply: str = ""
+    thinking: str = ""
+    odds: dict[str, float] = field(default_factory=dict)  # of the first token
+    ending: Ending = "complete"
+    error: str = ""
+    input_tokens: int = 0  # cached ones included
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False  # the server did not report the tokens
+    cost: float | None = None  # dollars; absent where the price is unknown
+    first_token: float | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Draft(Record):
+    task: int
+    text: str
+    origin: Origin = "author"
+    parent: int | None = None
+    setup: int | None = None
+    call: int | None = None
+    ending: Ending = "complete"
+    error: str = ""
+    hint: str = ""  # what the user told the author
+    note: str = ""  # for a variant, what it tests
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Claim(Part):
+    claim: str
+    supported: bool
+    evidence: str = ""
+    probability: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Answer(Part):
+    """What the critic said on one question: `c1`, `c2`… by position, `grade` or `claims`."""
+
+    about: str
+    key: str = ""  # a digest of everything that the answer depends on
+    value: str = ""  # yes, no, or the grade
+    reason: str = ""
+    quote: str = ""
+    fix: str = ""
+    claims: tuple[Claim, ...] = ()
+    probability: float | None = None  # of `value`, where the model gives one
+    call: int | None = None
+    reused: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Critique(Record):
+    """The raw findings on a draft. The verdict is derived from them."""
+
+    draft: int
+    rubric: int
+    critic: str
+    checks: tuple[CheckResult, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    calls: tuple[int, ...] = ()
+    ending: Ending = "complete"
+    error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Label(Record):
+    """A person's own judgment of a draft. A later one on the same point replaces it."""
+
+    draft: int
+    about: str  # `pass`, `grade`, `claims`, or `c1`, `c2`… in the rubric version named
+    rubric: int
+    value: int | None = None  # 1 for met and 0 for missed, or the grade; absent to withdraw
+    note: str = ""
+    blind: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SignOff(Record):
+    critique: int
+    approved: bool
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Stop(Record):
+    """The end of one run of the loop."""
+
+    task: int
+    reason: StopReason
+    draft: int | None = None  # the last one
+    error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Row(Record):
+    """One row of a table of ratings: an answer, or a pair of them."""
+
+    collection: int
+    name: str
+    kind: Literal["pass", "grade", "criterion", "claims", "pair"]
+    draft: int | None = None
+    other: int | None = None  # a pair's answer B
+    criterion: str = ""
+    words: int | None = None
+    # 1 or 0 for pass and fail, or a grade. In a pair 0 is A and 1 is B.
+    human: float | None = None
+    recorded: bool = False  # the table has the judge's columns, even if these cells are empty
+    judge: float | None = None
+    first: int | None = None
+    second: int | None = None
+
+    @property
+    def by_rubric(self) -> bool:
+        """Whether the rubric judges it. The other kinds bring a question of their own."""
+        return self.kind in ("pass", "grade")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RowAnswer(Record):
+    """The critic's answer to a row's own question, or its pick in one order of a pair."""
+
+    row: int
+    rubric: int
+    critic: str
+    swapped: bool = False
+    answer: Answer | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Calibration(Record):
+    """Says that a set was tested against one rubric version and one critic."""
+
+    collections: tuple[int, ...] = ()  # none means the session's own drafts
+    rubric: int
+    critic: str
+    recorded: bool = False  # a table's own judge columns stand, where it has them
+    long_words: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class LessonStart(Record):
+    text: str  # the lesson's file, so that the session can be checked against it anywhere
+
+
+KINDS: dict[str, type[Record]] = {
+    "rubric": RubricVersion,
+    "setup": Setup,
+    "collection": Collection,
+    "task": Task,
+    "call": Call,
+    "draft": Draft,
+    "critique": Critique,
+    "label": Label,
+    "sign_off": SignOff,
+    "stop": Stop,
+    "row": Row,
+    "row_answer": RowAnswer,
+    "calibration": Calibration,
+    "lesson": LessonStart,
+}

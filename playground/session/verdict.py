@@ -1,0 +1,229 @@
+"""Code, not the critic, turns a critique into a pass or a fail, a score and a severity."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+from playground.rubric.checks import CheckResult
+from playground.rubric.rubric import Rubric, Severity
+from playground.session.records import Answer, Claim, Critique
+from playground.text import one_line
+
+SEVERITIES = ("none", "minor", "major", "critical")
+GROUNDED = "Every claim is supported by the context"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of a verdict: a check, a criterion, grounding or the grade."""
+
+    about: str  # k1, k2… for checks, else as in `Answer`
+    title: str
+    met: bool | None  # None where it was skipped, or has no answer
+    severity: Severity
+    reason: str = ""
+    violations: tuple[str, ...] = ()
+    fix: str = ""
+    answer: Answer | None = None
+    check: CheckResult | None = None
+
+
+def exact(number: float) -> Fraction:
+    """The number as it was typed: 0.1 is one tenth."""
+    return Fraction(str(number))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A draft's result. `passed` and `score` are None where there is no verdict."""
+
+    rubric: Rubric
+    critique: Critique
+
+    @property
+    def passed(self) -> bool | None:
+        return self.passes_at(exact(self.rubric.pass_score))
+
+    @property
+    def score(self) -> float | None:
+        return None if self.exact_score is None else float(self.exact_score)
+
+    @property
+    def severity(self) -> Literal["none", "minor", "major", "critical"] | None:
+        if self.error:
+            return None
+        misses = [finding.severity for finding in self.misses]
+        return max(misses, key=SEVERITIES.index) if misses else "none"
+
+    @property
+    def violations(self) -> list[str]:
+        return [violation for finding in self.misses for violation in finding.violations]
+
+    @property
+    def fix_hint(self) -> str:
+        return "\n".join(dict.fromkeys(finding.fix for finding in self.misses if finding.fix))
+
+    @cached_property
+    def error(self) -> str | None:
+        if self.critique.error or self.vetoed:
+            return self.critique.error or None
+        unanswered = any(not finding.check and not finding.answer for finding in self.findings)
+        return "The critic has not answered every question." if unanswered else None
+
+    @property
+    def grade(self) -> int | None:
+        answer = self._answers.get("grade")
+        return int(answer.value) if answer else None
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        answer = self._answers.get("claims")
+        return answer.claims if answer else ()
+
+    @property
+    def vetoed(self) -> bool:
+        results = zip(self.rubric.checks, self.critique.checks, strict=True)
+        return any(check.veto and result.met is False for check, result in results)
+
+    @cached_property
+    def misses(self) -> list[Finding]:
+        """What was missed, worst first."""
+        missed = [] if self.error else [f for f in self.findings if f.met is False]
+        return sorted(missed, key=lambda finding: -SEVERITIES.index(finding.severity))
+
+    def finding(self, about: str) -> Finding | None:
+        return next((finding for finding in self.findings if finding.about == about), None)
+
+    def passes_at(self, pass_score: Fraction) -> bool | None:
+        if self.exact_score is None:
+            return None
+        if any(miss.severity == "critical" or miss.about == "grade" for miss in self.misses):
+            return False
+        return self.rubric.scale_alone or self.exact_score >= pass_score
+
+    @cached_property
+    def exact_score(self) -> Fraction | None:
+        if self.error:
+            return None
+        if self.vetoed:
+            return Fraction(0)
+        model, code = self.model_score, self.code_score
+        if model is None or code is None:
+            return next((score for score in (model, code) if score is not None), Fraction(10))
+        by_model, by_code = exact(self.rubric.weights.model), exact(self.rubric.weights.code)
+        return (model * by_model + code * by_code) / (by_model + by_code)
+
+    @property
+    def model_score(self) -> Fraction | None:
+        if self.rubric.scale_alone and self.grade is not None:
+            low, high = min(self.rubric.scale), max(self.rubric.scale)
+            return Fraction(10 * (self.grade - low), high - low)
+        weights = {f"c{n}": exact(c.weight) for n, c in enumerate(self.rubric.criteria, 1)}
+        weights |= {"claims": Fraction(1)} if self.rubric.grounded else {}
+        met = sum(weights.get(f.about, Fraction(0)) for f in self.findings if f.met)
+        return Fraction(10 * met, sum(weights.values())) if weights else None
+
+    @property
+    def code_score(self) -> Fraction | None:
+        results = zip(self.rubric.checks, self.critique.checks, strict=True)
+        scored = [r.met for check, r in results if not check.veto and r.met is not None]
+        return Fraction(10 * sum(scored), len(scored)) if scored else None
+
+    @cached_property
+    def _answers(self) -> dict[str, Answer]:
+        return {answer.about: answer for answer in self.critique.answers}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        rubric, found = self.rubric, []
+        for n, (check, result) in enumerate(zip(rubric.checks, self.critique.checks, strict=True)):
+            said = result.message
+            severity: Severity = "critical" if check.veto else "major"
+            violation = f"Failed the check: {check.title}"
+            found.append(
+                Finding(
+                    f"k{n + 1}", check.title, result.met, severity, said, (violation,), said,
+                    check=result,
+                )
+            )  # fmt: skip
+        found += [self._criterion(n) for n in range(len(rubric.criteria))]
+        found += [self._grounding()] if rubric.grounded else []
+        return found + ([self._grading()] if rubric.scale else [])
+
+    def _criterion(self, position: int) -> Finding:
+        criterion, about = self.rubric.criteria[position], f"c{position + 1}"
+        question, expect = criterion.question, criterion.expect
+        if not (answer := self._answers.get(about)):
+            return Finding(about, question, None, criterion.severity)
+        violation = f"{question} {answer.value.capitalize()}. {answer.reason}".strip()
+        # A small critic writes its advice without the draft, so the rubric's own replaces it.
+        theirs = "" if criterion.fix and answer.probability is not None else answer.fix
+        advice = " ".join(dict.fromkeys(filter(None, (criterion.fix, theirs))))
+        fix = advice or f"Change it so that the answer is {expect} to: {question}"
+        met = answer.value == expect
+        return Finding(
+            about, question, met, criterion.severity, answer.reason, (violation,), fix, answer
+        )
+
+    def _grounding(self) -> Finding:
+        if not (answer := self._answers.get("claims")):
+            return Finding("claims", GROUNDED, None, "critical")
+        unsupported = [claim.claim for claim in answer.claims if not claim.supported]
+        reason = f"Supported: {len(answer.claims) - len(unsupported)} of {len(answer.claims)}."
+        violations = tuple(f"Not supported by the context: {claim}" for claim in unsupported)
+        fix = "Remove or correct whatever the context does not support."
+        return Finding(
+            "claims", GROUNDED, not unsupported, "critical", reason, violations, fix, answer
+        )
+
+    def _grading(self) -> Finding:
+        scale, lowest, grade = self.rubric.scale, self.rubric.pass_grade, self.grade
+        title = "Grade" if lowest is None else f"Grade of {lowest} or more"
+        if grade is None:
+            return Finding("grade", title, None, "major")
+        answer = self._answers["grade"]
+        reason = f"Grade {grade}: {one_line(scale[grade]).rstrip('.')}. {answer.reason}".strip()
+        if lowest is None:
+            return Finding("grade", title, True, "major", reason, answer=answer)
+        fix = answer.fix or f"Aim for this: {scale[lowest]}"
+        return Finding("grade", title, grade >= lowest, "major", reason, (reason,), fix, answer)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as `playground judge --json` prints it."""
+        lines = {finding.about: finding for finding in self.findings}
+        criteria = []
+        for n, criterion in enumerate(self.rubric.criteria, 1):
+            line = lines[f"c{n}"]
+            criteria.append(
+                {
+                    "id": criterion.id or f"criterion-{n}",
+                    "question": criterion.question,
+                    "answer": line.answer.value if line.answer else None,
+                    "met": line.met,
+                    "reason": line.reason,
+                    "quote": line.answer.quote if line.answer else "",
+                    "fix": line.fix if line.met is False else "",
+                    "probability": line.answer.probability if line.answer else None,
+                    "reused": bool(line.answer and line.answer.reused),
+                }
+            )
+        checks = zip(self.rubric.checks, self.critique.checks, strict=True)
+        return {
+            "pass": self.passed,
+            "score": self.score,
+            "severity": self.severity,
+            "violations": self.violations,
+            "fix_hint": self.fix_hint,
+            "criteria": criteria,
+            "checks": [
+                {"id": c.id or f"check-{n}", "type": c.type, "met": r.met, "message": r.message}
+                for n, (c, r) in enumerate(checks, 1)
+            ],
+            "claims": [
+                {"claim": claim.claim, "supported": claim.supported, "evidence": claim.evidence}
+                for claim in self.claims
+            ],
+            "grade": self.grade,
+            "error": self.error,
+        }

@@ -1,0 +1,140 @@
+"""Guided exercises. A lesson is a TOML file, and its progress is read from the session."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from playground import limits
+from playground.calibration.ratings import add_ratings, typed_ratings
+from playground.calibration.report import SIGNALS, Report
+from playground.engine.open_session import OpenSession
+from playground.errors import BadInput, nearest
+from playground.files.reading import read_text, shipped
+from playground.files.tables import Table
+from playground.files.toml import Form, parse_form
+from playground.loop import from_user
+from playground.loop.from_user import set_task
+from playground.rubric.hints import hints_for
+from playground.rubric.rubric import Filled, Rubric, parse_rubric
+from playground.session.records import Calibration, Critique, Draft, Label, LessonStart, Setup
+from playground.session.session import Session
+from playground.session.verdict import Verdict
+
+
+class Goal(Form):
+    """What the session must show. No goal depends on what a model happened to answer."""
+
+    judged: int = 0  # so many drafts have a verdict, under a rubric that meets the next two
+    clear_criteria: int = 0
+    grounded: bool = False
+    written: int = 0  # so many drafts by the author, under a setup that meets the next two
+    instruction: bool = False
+    prefill: bool = False
+    labels: int = 0
+    blind_labels: int = 0
+    stressed: bool = False
+    report_on: str = ""  # a calibration whose name holds this, and that meets the next two
+    pairs: int = 0
+    without_signal: str = ""
+
+    @field_validator("without_signal")
+    @classmethod
+    def _is_a_signal(cls, name: str) -> str:
+        if name not in SIGNALS:
+            raise ValueError(f"unknown signal '{name}'. {nearest(name, SIGNALS)}")
+        return name
+
+    def reached(self, session: Session) -> bool:
+        verdicts = [session.verdict_of(critique) for critique in session.all(Critique)]
+        sound = [(session.get(Draft, v.critique.draft), v) for v in verdicts if not v.error]
+        judged = {d.id for d, verdict in sound if d.origin != "variant" and self._fits(verdict)}
+        labelled = [session.get(Draft, id) for id in {label.draft for label in session.all(Label)}]
+        wants_report = self.report_on or self.pairs or self.without_signal
+        return (
+            len(judged) >= (self.judged or bool(self.clear_criteria or self.grounded))
+            and self._written(session) >= (self.written or self.instruction or self.prefill)
+            and sum(bool(session.labels(draft)) for draft in labelled) >= self.labels
+            and sum(bool(session.labels(draft, True)) for draft in labelled) >= self.blind_labels
+            and (not self.stressed or any(draft.note == "injected" for draft, _ in sound))
+            and (not wants_report or any(self._shows(session, t) for t in session.all(Calibration)))
+        )
+
+    def _fits(self, verdict: Verdict) -> bool:
+        criteria = verdict.rubric.criteria
+        vague = any(hint.kind == "vague" for criterion in criteria for hint in hints_for(criterion))
+        clear = 0 if vague else len({criterion.question for criterion in criteria})
+        return clear >= self.clear_criteria and verdict.rubric.grounded >= self.grounded
+
+    def _written(self, session: Session) -> int:
+        made = [d for d in session.all(Draft) if d.origin == "author" and d.ending == "complete"]
+        setups = [session.get(Setup, draft.setup) for draft in made if draft.setup]
+        return sum(
+            bool(setup.system or setup.template != "{{task}}") >= self.instruction
+            and bool(setup.prefill) >= self.prefill
+            for setup in setups
+        )
+
+    def _shows(self, session: Session, test: Calibration) -> bool:
+        report = Report(session, test)
+        fits = self.report_on in report.name and report.pairs.n >= self.pairs
+        return fits and not report.error and self.without_signal not in report.signals
+
+
+class Step(Form):
+    say: Filled
+    until: Goal
+
+    @field_validator("until")
+    @classmethod
+    def _asks_something(cls, goal: Goal) -> Goal:
+        if not any(goal.model_dump().values()):
+            raise ValueError("it needs a goal, such as judged = 1")
+        return goal
+
+
+class Lesson(Form):
+    title: Filled
+    rubric: Filled  # its sample task is the lesson's
+    answers: tuple[str, ...] = ()
+    tables: dict[str, str] = Field(default_factory=dict)  # ratings as CSV, by name
+    steps: tuple[Step, ...] = Field(min_length=1)
+    moral: Filled
+
+    def ratings(self, rubric: Rubric) -> list[Table]:
+        return [typed_ratings(text, name, rubric) for name, text in self.tables.items()]
+
+    def step(self, session: Session) -> int:
+        """The position of the first step not done, or their number when all are."""
+        waiting = (n for n, step in enumerate(self.steps) if not step.until.reached(session))
+        return next(waiting, len(self.steps))
+
+
+def parse_lesson(text: str, source: str = "The lesson") -> Lesson:
+    lesson = parse_form(Lesson, text, source)
+    lesson.ratings(parse_rubric(lesson.rubric, f"{source}, in its rubric"))
+    return lesson
+
+
+def lesson_files() -> dict[str, Path]:
+    """The shipped lessons by number."""
+    return {name.split("-")[0]: path for name, path in shipped("lessons").items()}
+
+
+def read_lesson(name: str) -> str:
+    path = lesson_files().get(name) or Path(name)
+    if not os.path.isfile(path):
+        raise BadInput(f"'{name}' is neither a file nor a lesson. {nearest(name, lesson_files())}")
+    parse_lesson(text := read_text(path, limits.RUBRIC), str(path))
+    return text
+
+
+def set_up(opened: OpenSession, text: str) -> None:
+    """Lays a lesson out in a new session whose rubric is the lesson's. No model is called."""
+    lesson, rubric = parse_lesson(text), opened.session.rubric
+    opened.add(LessonStart(text=text))
+    task = set_task(opened, rubric.task, rubric.context)
+    for answer in lesson.answers:
+        from_user.paste(opened, task, answer.strip())
+    for table in lesson.ratings(rubric):
+        add_ratings(opened.session, table)

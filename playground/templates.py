@@ -1,0 +1,1 @@
+"""Fills the {{places}} of a template."""

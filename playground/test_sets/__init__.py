@@ -1,0 +1,1 @@
+"""Runs a prompt over many cases."""

@@ -1,0 +1,215 @@
+"""The results of one prompt and author over a test set, derived from the session."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from playground import statistics
+from playground.session.records import Call, Collection, Critique, Draft, Setup, Task
+from playground.session.session import Session
+from playground.session.spending import Cost
+from playground.session.verdict import Verdict
+from playground.statistics import Figure, share
+
+WRAPPED = "Prose or a fence around good code"
+UNPARSED = "The code does not parse"
+
+
+def prompt_of(setup: Setup) -> tuple[str, ...]:
+    """All of a setup that shapes a draft."""
+    return setup.author, setup.system, setup.template, setup.prefill
+
+
+def drafts_for(session: Session, task: Task, setup: Setup) -> list[Draft]:
+    """The latest first draft by this prompt, then the revisions that it led to."""
+    line: list[Draft] = []
+    for draft in session.rounds(task.id):
+        if draft.setup is None or prompt_of(session.get(Setup, draft.setup)) != prompt_of(setup):
+            continue
+        if draft.parent is None:
+            line = [draft]
+        elif (parent := session.get(Draft, draft.parent)) in line:
+            line = [*line[: line.index(parent) + 1], draft]
+    return line
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    task: Task
+    drafts: list[Draft]
+    first: Verdict | None
+    draft: Draft | None  # the passing draft, else the best
+    verdict: Verdict | None  # None where the case is unjudged
+    last: Verdict | None
+    error: str
+
+    @property
+    def score(self) -> float | None:
+        return self.verdict.score if self.verdict else None
+
+
+def _case(session: Session, task: Task, setup: Setup, revisions: int) -> CaseResult:
+    drafts = drafts_for(session, task, setup)[: revisions + 1]
+    verdicts = [session.verdict(draft) for draft in drafts]
+    if passing := [n for n, verdict in enumerate(verdicts) if verdict and verdict.passed]:
+        drafts, verdicts = drafts[: passing[0] + 1], verdicts[: passing[0] + 1]
+    errors = [draft.error for draft in drafts] + [v.error or "" for v in verdicts if v]
+    error = next(filter(None, errors), "")
+    best = None if error or None in verdicts else session.best(drafts)
+    verdict = session.verdict(best) if best else None
+    first, last = (verdicts[0], verdicts[-1]) if verdicts else (None, None)
+    return CaseResult(
+        task, drafts, first, best or next(reversed(drafts), None), verdict, last, error
+    )
+
+
+def scores(cases: Iterable[CaseResult]) -> tuple[Figure, Figure]:
+    """The mean score and the pass rate. An unjudged case is in neither."""
+    verdicts = [case.verdict for case in cases if case.verdict]
+    mean = statistics.mean([verdict.score or 0 for verdict in verdicts], (0, 10))
+    return mean, share(sum(bool(verdict.passed) for verdict in verdicts), len(verdicts))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One prompt's results on a test set, by the rubric and the critic in force."""
+
+    session: Session
+    collection: Collection
+    setup: Setup
+    revisions: int = 0
+
+    @cached_property
+    def cases(self) -> list[CaseResult]:
+        tasks = self.session.of(Task, self.collection.id)
+        return [_case(self.session, task, self.setup, self.revisions) for task in tasks]
+
+    @cached_property
+    def judged(self) -> list[CaseResult]:
+        return [case for case in self.cases if case.verdict]
+
+    @property
+    def others(self) -> list["Evaluation"]:
+        """This set's results under other prompts or authors, in the order of their first use."""
+        tried = prompts_tried(self.session, self.collection)
+        return [replace(self, setup=s) for s in tried if prompt_of(s) != prompt_of(self.setup)]
+
+    @property
+    def by_format(self) -> dict[str, list[CaseResult]]:
+        groups = defaultdict(list)
+        for case in self.cases:
+            groups[case.task.format or "none"].append(case)
+        return dict(sorted(groups.items())) if set(groups) != {"none"} else {}
+
+    @property
+    def by_criterion(self) -> dict[str, Figure]:
+        """How often each check and criterion was met, of the times that it was tried."""
+        results: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
+        for case in self.judged:
+            for finding in case.verdict.findings if case.verdict else ():
+                if finding.met is not None:
+                    results[finding.about, finding.title].append(finding.met)
+        titles = Counter(title for _, title in results)
+        return {
+            (f"{about[1:]}. " if titles[title] > 1 else "") + title: share(
+                met.count(True), len(met)
+            )
+            for (about, title), met in results.items()
+        }
+
+    @property
+    def causes(self) -> dict[str, list[CaseResult]]:
+        """The failed cases by their worst miss, the commonest first."""
+        groups = defaultdict(list)
+        for case in self.judged:
+            if case.verdict and not case.verdict.passed:
+                named = {"wrapped": WRAPPED, "syntax": UNPARSED}
+                misses = case.verdict.misses
+                syntax = [
+                    named[m.check.cause] for m in misses if m.check and m.check.cause in named
+                ]
+                groups[syntax[0] if syntax else f"Missed: {misses[0].title}"].append(case)
+        return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+    @property
+    def revising(self) -> tuple[int, int, Cost]:
+        """Cases mended, cases whose last revision scored below their first draft, and its cost."""
+        session, mended, worse, calls = self.session, 0, 0, set()
+        for case in self.cases:
+            if case.verdict and case.first and case.last:
+                mended += bool(case.verdict.passed and not case.first.passed)
+                worse += (case.last.score or 0) < (case.first.score or 0)
+            for draft in case.drafts[1:]:
+                calls |= {draft.call, *(c for x in session.of(Critique, draft.id) for c in x.calls)}
+        return mended, worse, Cost.of(session.get(Call, call) for call in calls if call)
+
+    @property
+    def error(self) -> str | None:
+        if len(self.judged) == len(self.cases):
+            return None
+        cause = next((case.error for case in self.cases if case.error), "The run was stopped.")
+        return (
+            f"{len(self.cases) - len(self.judged)} of {len(self.cases)} cases are unjudged. {cause}"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        mean, passed = scores(self.cases)
+        cases = [
+            {
+                "id": case.task.name,
+                "task": case.task.text,
+                "draft": case.draft.text
+                if case.draft and (case.draft.text or not case.error)
+                else None,
+                "verdict": (verdict := case.verdict or self._failed(case)) and verdict.to_dict(),
+                "error": None if case.verdict else case.error or "Not run.",
+            }
+            for case in self.cases
+        ]
+        unjudged = len(self.cases) - len(self.judged)
+        figures = {"mean_score": mean.value, "pass_rate": passed.value}
+        return {
+            "n": len(self.cases),
+            "unjudged": unjudged,
+            **figures,
+            "cases": cases,
+            "error": self.error,
+        }
+
+    def _failed(self, case: CaseResult) -> Verdict | None:
+        return case.last if case.last and case.last.error else None
+
+
+def prompts_tried(session: Session, collection: Collection) -> list[Setup]:
+    """One setup for each prompt that has drafted on this set, in the order of their first use."""
+    used = {d.setup for task in session.of(Task, collection.id) for d in session.rounds(task.id)}
+    distinct: dict[tuple[str, ...], Setup] = {}
+    for setup in session.all(Setup):
+        if setup.id in used:
+            distinct.setdefault(prompt_of(setup), setup)
+    return list(distinct.values())
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The cases that two evaluations both judged, as (before, after)."""
+
+    better: list[tuple[CaseResult, CaseResult]]
+    worse: list[tuple[CaseResult, CaseResult]]
+    unchanged: list[tuple[CaseResult, CaseResult]]
+    difference: Figure  # in the mean score, case by case
+
+    @classmethod
+    def of(cls, before: Evaluation, after: Evaluation) -> "Comparison":
+        both = zip(before.cases, after.cases, strict=True)
+        gains = [
+            ((b.score or 0) - (a.score or 0), (a, b)) for a, b in both if a.verdict and b.verdict
+        ]
+        return cls(
+            [pair for gain, pair in gains if gain > 0],
+            [pair for gain, pair in gains if gain < 0],
+            [pair for gain, pair in gains if gain == 0],
+            statistics.mean([gain for gain, _ in gains]),
+        )

@@ -1,0 +1,196 @@
+"""What the calibration screen does."""
+
+import contextlib
+from dataclasses import replace
+from functools import partial
+
+from playground.calibration.csv_export import labels_csv, report_csv
+from playground.calibration.items import calibration_of, rows_of
+from playground.calibration.ratings import Source, add_ratings, read_sources, typed_ratings
+from playground.calibration.report import Report
+from playground.calibration.running import rows_to_judge, run_calibration
+from playground.errors import BadInput
+from playground.session.records import Calibration, Collection, Draft
+from playground.text import count
+from playground.tui import common
+from playground.tui.calibration.layout import CalibrationLayout
+from playground.tui.page import Action
+from playground.tui.rating.screen import RatingScreen, points_to_rate
+from playground.tui.widgets.dialogs import Ask, Prompt, Write
+from playground.tui.widgets.file_dialogs import pick_table, save_as, typed_path
+from playground.views.report import disagreement_view, figure_words
+
+
+async def judge(screen: CalibrationLayout, *, recorded: bool = False) -> None:
+    """Tests the rubric and the critic in force, or with `recorded` a table's own judge."""
+    if screen.playground.running:
+        again = partial(judge, recorded=recorded)
+        screen.playground.after_job = lambda: screen.start(again) if screen.is_attached else None
+        return
+    engine, shown = screen.engine, screen.test
+    test = calibration_of(screen.session, shown.collections, recorded, shown.long_words)
+    if rows := rows_to_judge(engine, test):
+        whole = [r.draft for r in rows if r.draft and r.by_rubric]
+        own = len(rows) - len(whole) + sum(row.kind == "pair" for row in rows)
+        drafts = [screen.session.get(Draft, draft) for draft in whole]
+        if size := await common.size_of_rerun(screen, drafts, own):
+            await common.confirm(screen, "Judge the set", f"This takes {size}.")
+    elif not ((report := Report(screen.session, test)).items or report.pair_rows):
+        screen.test = test
+        return
+    async with screen.playground.job(test.critic) if rows else contextlib.nullcontext():
+        try:
+            await run_calibration(engine, test, rows)
+        finally:
+            if screen.test.collections == test.collections:  # unless another set was opened
+                screen.test = screen.session.all(Calibration)[-1]
+
+
+async def show(screen: CalibrationLayout, collections: tuple[int, ...]) -> None:
+    test = calibration_of(screen.session, collections, recorded=True)
+    Report(screen.session, test)  # refuses sets that cannot share a report
+    screen.test = test
+    await judge(screen, recorded=True)
+
+
+async def _take(screen: CalibrationLayout, source: Source, keep: tuple[int, ...]) -> None:
+    collection = add_ratings(screen.session, source)
+    screen.engine.save()
+    await show(screen, tuple(dict.fromkeys((*keep, collection.id))))
+
+
+async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
+    session = screen.session
+    sets: dict[str, tuple[int, ...]] = {} if add else {"this session's drafts": ()}
+    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.all(Collection)}
+    keep = screen.test.collections if add else ()
+    picked = await pick_table(
+        screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
+    )
+    if picked in sets:
+        await show(screen, tuple(dict.fromkeys((*keep, *sets[picked]))))
+    elif picked:
+        source = await common.read_mapped(
+            screen,
+            lambda renames: read_sources([typed_path(picked)], renames)[0],
+            {"answer", "answer_a", "first", "judge"},
+        )
+        await _take(screen, source, keep)
+
+
+async def edit_table(screen: CalibrationLayout) -> None:
+    """Edits the set's pairs, or else its answers, as CSV. The result becomes a new set."""
+    report, session = screen.report, screen.session
+    pairs = bool(report.pair_rows)
+    text = labels_csv(report, pairs=pairs, guard=False).replace("\r\n", "\n").strip()
+    name = "edited pairs" if pairs else "edited ratings"
+    read = partial(typed_ratings, name=name, rubric=session.rubric)
+    lead = "Change it, or paste a table. It becomes a new set, and the old one stays."
+    if typed := await screen.app.push_screen_wait(
+        Write("The set as CSV", lead, text or "answer,human\n", read)
+    ):
+        of_pairs = {row.collection for row in report.pair_rows}
+        kept = (c for c in screen.test.collections if pairs and c not in of_pairs)
+        await _take(screen, read(typed), tuple(kept))
+
+
+async def rate(screen: CalibrationLayout) -> None:
+    session, rubric = screen.session, screen.session.rubric
+    ways = {"pass": "Pass or fail"}
+    ways |= {"grade": "A grade"} if rubric.scale else {}
+    ways |= {"criteria": "Yes or no for each criterion"} if rubric.criteria else {}
+    rows = rows_of(session, screen.test.collections)
+    left = {how: points for how in ways if (points := points_to_rate(session, rows, how))}
+    if not left:
+        raise BadInput("Nothing is left to rate here. Run some tasks, or open a file of answers.")
+    choices = (f"{ways[how]} ({len(points)} to go)" for how, points in left.items())
+    chosen = (
+        0
+        if len(left) == 1
+        else await screen.app.push_screen_wait(Ask("Rate blind", "How?", *choices))
+    )
+    if chosen is not None:
+        points = list(left.values())[chosen]
+        screen.app.push_screen(RatingScreen(points, lambda: screen.start(_after_rating)))
+
+
+async def _after_rating(screen: CalibrationLayout) -> None:
+    await judge(screen, recorded=screen.test.recorded)
+
+
+async def edit_rubric(screen: CalibrationLayout) -> None:
+    item, beside, find = screen.selected, None, ""
+    if item:
+        beside, find = disagreement_view(screen.report, item), item.question
+        if not find and item.verdict and item.verdict.misses:
+            find = item.verdict.misses[0].title
+    if await common.edit_rubric(screen, beside, find):
+        await judge(screen)
+
+
+async def swap(screen: CalibrationLayout) -> None:
+    if await common.swap(screen, "critic"):
+        await judge(screen)
+
+
+async def pass_score(screen: CalibrationLayout) -> None:
+    from playground.rubric.editing import with_pass_score
+
+    bars = sorted(
+        screen.report.by_pass_score.items(), key=lambda bar: (-(bar[1].value or 0), -bar[0])
+    )
+    if not bars or screen.report.stale:
+        raise BadInput("This needs pass or fail ratings, judged by the rubric in force.")
+    choices = [
+        f"pass_score = {bar:g}: agrees {figure_words('share', f)[0]}" for bar, f in bars[:12]
+    ]
+    lead = (
+        f"The best on {count(bars[0][1].n, 'row')} comes first. On other rows it may do less well."
+    )
+    if (
+        chosen := await screen.app.push_screen_wait(Ask("Apply a pass score", lead, *choices))
+    ) is not None:
+        screen.engine.use_rubric(with_pass_score(screen.session.rubric, bars[chosen][0]))
+        await judge(screen)
+
+
+async def long_words(screen: CalibrationLayout) -> None:
+    asked = Prompt(
+        "Long answers",
+        "From how many words is an answer long?",
+        str(screen.report.long_from),
+        common.whole_number,
+    )
+    if typed := await screen.app.push_screen_wait(asked):
+        screen.test = replace(screen.test, long_words=max(1, int(typed)))
+
+
+async def export(screen: CalibrationLayout) -> None:
+    report = screen.report
+    sheets = {"report": report_csv(report)}
+    sheets |= {"labels": labels_csv(report)} if report.every else {}
+    sheets |= {"pairs": labels_csv(report, pairs=True)} if report.pair_rows else {}
+    ask = Ask("Export as CSV", "What?", *(f"The {name}" for name in sheets))
+    if (chosen := await screen.app.push_screen_wait(ask)) is not None:
+        name, text = list(sheets.items())[chosen]
+        await save_as(screen.app, f"Export the {name}", f"{name}.csv", text)
+
+
+ACTIONS = [
+    Action("Back", common.stop_or_leave, "escape", "Back", "or stops the critic"),
+    Action("Judge the set", judge, "ctrl+r", "Judge", "by the rubric and the critic in force"),
+    Action("Edit the rubric", edit_rubric, "ctrl+o", "Rubric", "then shows before and after"),
+    Action("Swap the critic", swap, "ctrl+t", "Critic"),
+    Action("Rate blind", rate, "r", "Rate"),
+    Action("Open a set", open_set, "o", "Open", "a table, or a session"),
+    Action("Add a file to the set", lambda screen: open_set(screen, add=True), "a"),
+    Action("Report or disagreements", lambda screen: screen.show_disagreements(), "d"),
+    Action("Apply a pass score", pass_score, "p"),
+    Action("Edit or paste the table", edit_table, "e"),
+    Action("Say which answers are long", long_words, "l"),
+    Action("Export as CSV", export, "x"),
+]
+
+
+class CalibrationScreen(CalibrationLayout):
+    ACTIONS = {"Calibration": ACTIONS, "The app": common.GENERAL}

@@ -1,0 +1,166 @@
+"""Actions that several screens have."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground.critic.judging import calls_needed
+from playground.engine.budget import require_price
+from playground.errors import BadInput
+from playground.files.tables import Table, WrongColumns
+from playground.loop import prompts
+from playground.loop.author import fill
+from playground.models.protocol import Usage
+from playground.models.providers import PROVIDERS, canonical
+from playground.session.records import Draft, Setup, Task
+from playground.session.spending import dollars
+from playground.text import count
+from playground.tui.app import Declined
+from playground.tui.page import Action, Page
+from playground.tui.widgets.dialogs import Ask, Pick, Prompt, Read, Write
+from playground.views.marks import QUIET, table
+
+if TYPE_CHECKING:
+    from playground.rubric.rubric import Rubric
+
+T = TypeVar("T")
+# A rerun within both of these starts unasked.
+FEW_CALLS, FEW_DOLLARS = 12, 0.05
+
+
+def show_help(page: Page) -> None:
+    parts: list[RenderableType] = [
+        Text("Letter keys work while no editor has the focus: esc leaves one.", QUIET)
+    ]
+    for heading, actions in page.ACTIONS.items():
+        rows = table("", "")
+        rows.columns[0].min_width = 7
+        for action in actions:
+            what = Text.assemble(action.title, (f"  {action.help}", QUIET))
+            rows.add_row(
+                Text(action.key, "bold blue") if action.key else Text("palette", QUIET), what
+            )
+        parts += [Text(f"\n{heading}", "bold"), rows]
+    page.app.push_screen(Read("Help", Group(*parts)))
+
+
+def switch_theme(page: Page) -> None:
+    family = "projector" if page.app.theme.startswith("projector") else "playground"
+    page.app.theme = f"{family}-{'light' if page.app.current_theme.dark else 'dark'}"
+
+
+async def stop_or_leave(page: Page) -> None:
+    if page.playground.running:
+        await page.playground.stop()
+    elif page.is_active:
+        page.app.pop_screen()
+
+
+GENERAL = [
+    Action("Commands", lambda page: page.app.action_command_palette(), "ctrl+p"),
+    Action("Help", show_help, "f1,question_mark", "Help"),
+    Action("Light or dark theme", switch_theme),
+    Action("Quit", lambda page: page.app.action_quit(), "ctrl+q"),
+]
+
+
+async def pick_model(page: Page, title: str, current: str = "") -> str | None:
+    engine = page.engine
+    used = [name for s in reversed(page.session.all(Setup)) for name in (s.critic, s.author)]
+    choices = {}
+    for name in (*used, *(name for kind in PROVIDERS.values() for name in kind.SUGGESTED)):
+        notes = ("in use" if name == current else "", engine.model(name).note)
+        choices[name] = ", ".join(filter(None, notes))
+    spelled = partial(canonical, config=engine.config)
+    more = [partial(engine.pool.offered, name) for name in (*PROVIDERS, *engine.config.endpoints)]
+    picker = Pick(title, choices, typed="any name, such as ollama:qwen3", more=more, accept=spelled)
+    if not (picked := await page.app.push_screen_wait(picker)):
+        return None
+    await page.playground.agree_to_download(picked := spelled(picked))
+    if engine.budget:
+        require_price(engine.model(picked))
+    return picked
+
+
+async def swap(page: Page, role: str) -> bool:
+    before = page.session.setup
+    if model := await pick_model(page, f"Choose the {role}", getattr(before, role)):
+        page.engine.configure(**{role: model})
+    return page.session.setup is not before
+
+
+async def edit_rubric(page: Page, beside: RenderableType | None = None, find: str = "") -> bool:
+    """Opens the rubric editor, and says whether a new version was applied."""
+    from playground.tui.rubric_editor import RubricEditor
+
+    session, typed = page.session, page.playground.unapplied
+    title = f"Rubric · {session.version_name(session.version)}"
+    if typed is not None:
+        title += " · with your unapplied edit"
+    text = session.rubric.text if typed is None else typed
+    editor = RubricEditor(title, text, beside, find, page.lesson())
+    rubric: Rubric | None = await page.app.push_screen_wait(editor)
+    before = session.version
+    if rubric:
+        page.engine.use_rubric(rubric)
+    return session.version != before
+
+
+async def size_of_rerun(page: Page, drafts: list[Draft], more_calls: int = 0) -> str:
+    """The calls and cost of judging these drafts, or nothing if they are small."""
+    calls, tokens = await calls_needed(page.engine, drafts)
+    calls, tokens = calls + more_calls, tokens + 800 * more_calls
+    price = page.engine.model(page.session.setup.critic).cost(Usage(tokens, 400 * calls))
+    if calls <= FEW_CALLS and (price or 0) <= FEW_DOLLARS:
+        return ""
+    costing = "at an unknown price" if price is None else f"about {dollars(price)}"
+    return f"{count(calls, 'call')}, {costing if price != 0 else 'free'}"
+
+
+async def confirm(page: Page, title: str, text: str, choice: str = "Go ahead") -> None:
+    if await page.app.push_screen_wait(Ask(title, text, choice)) != 0:
+        raise Declined
+
+
+def whole_number(text: str) -> None:
+    if not (text.isascii() and text.isdigit() and len(text) < 7):
+        raise BadInput("Type a whole number.")
+
+
+async def read_mapped(page: Page, read: Callable[[list[str]], T], wanted: set[str]) -> T:
+    """Reads a table, and asks for its columns' names while it has none of those wanted."""
+    renames: list[str] = []
+    while True:
+        try:
+            found = await asyncio.to_thread(read, renames)
+        except WrongColumns as error:
+            lead = error.problem
+        else:
+            if not isinstance(found, Table) or wanted & set(found.columns):
+                return found
+            lead = f"It has no column {min(wanted)}, only: {', '.join(found.columns)}."
+        lead += f" Map its columns to ours, as in: {min(wanted)}=their name, id=number"
+        if not (
+            typed := await page.app.push_screen_wait(Prompt("Columns", lead, ", ".join(renames)))
+        ):
+            raise Declined
+        renames = [pair.strip() for pair in typed.split(",")]
+
+
+async def edit_prompt(page: Page, part: str, sample: Task | None = None) -> None:
+    """Edits the author's `system` prompt, `template` or `prefill`, checked against a task."""
+    title, lead = {
+        "system": ("The author's system prompt", "The critic never sees it."),
+        "template": ("The author's prompt template", "{{task}} and other columns are filled in."),
+        "prefill": ("The author's prefill", "The start of its reply. ``` gets the bare code."),
+    }[part]
+    now = getattr(page.session.setup, part) or (prompts.AUTHOR if part == "system" else "")
+    dialog = Prompt if part == "prefill" else Write
+    lead += " It applies from the next call."
+    asked = dialog(title, lead, now, lambda text: fill(text, sample or Task(text="")))
+    if (text := await page.app.push_screen_wait(asked)) not in (None, now):
+        page.engine.configure(**{part: text})

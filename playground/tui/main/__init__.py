@@ -1,0 +1,1 @@
+"""The main screen. Its actions are in a file for each topic."""

@@ -1,0 +1,165 @@
+"""What the main screen shows: the task, the three panes and the status line."""
+
+import asyncio
+
+from rich.text import Text
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import TextArea
+
+from playground.loop.from_user import keep_task, set_task
+from playground.session.file import FOLDER
+from playground.session.records import Calibration, Task
+from playground.session.session import Session
+from playground.session.spending import Ledger
+from playground.text import count, word_count
+from playground.tui.round_page import RoundPage
+from playground.tui.widgets.banner import banner
+from playground.tui.widgets.lines import footer, key_hints, quiet
+from playground.tui.widgets.text import Editor
+from playground.views.cursor import Cursor
+from playground.views.marks import ACCENT, WARN, plain
+
+
+class MainLayout(RoundPage):
+    AUTO_FOCUS = ""
+
+    def __init__(self, session: Session, task: Task | None = None) -> None:
+        super().__init__(Cursor(session, live=True))
+        self.ledger = Ledger(session)
+        self.paused: asyncio.Event | None = None
+        self.advice = ""  # stays in the status line until the next job
+        task = (
+            task or self.view.task or Task(text=session.rubric.task, context=session.rubric.context)
+        )
+        self.format = task.format
+        self.task_editor = Editor(task.text, id="task", placeholder="What should the author write?")
+        self.context_editor = Editor(task.context, id="context", placeholder="Optional source text")
+        self._loaded, self._untouched = self.view.task, (task.text, task.context)
+        self._tested: tuple[object, Text] = None, Text()
+
+    def compose(self) -> ComposeResult:
+        yield self.banner
+        yield Horizontal(self.task_editor, self.context_editor, id="brief")
+        yield self.panes
+        yield self.caption
+        yield self.line
+        yield footer()
+
+    def on_mount(self) -> None:
+        self._hint_at_keys()
+        self.label_editors()
+        self.draw()
+        self.set_focus(self.panes.pane(self.view.pane) if self.view.draft else self.task_editor)
+
+    def present(self) -> None:
+        super().present()
+        self._hint_at_keys()
+
+    def _hint_at_keys(self) -> None:
+        panes = self.panes
+        if self.presenting:
+            for pane in (panes.author, panes.critic, panes.revision):
+                pane.border_subtitle = None
+            return
+        panes.author.border_subtitle = key_hints(
+            ("e", "edit", "Edit the draft"),
+            ("h", "hint", "Give a hint"),
+            ("c", "copy", "Copy the draft"),
+        )
+        panes.critic.border_subtitle = key_hints(
+            ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
+        )
+        panes.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
+
+    @on(TextArea.Changed)
+    def label_editors(self) -> None:
+        words = word_count(self.context_editor.text)
+        self.task_editor.border_title = "Task" + (f" · {self.format}" if self.format else "")
+        self.context_editor.border_title = "Context" + (
+            f" · {count(words, 'word')}" if words else ""
+        )
+
+    def load_task(self, task: Task) -> None:
+        self.keep_typing()
+        self.task_editor.load(task.text)
+        self.context_editor.load(task.context)
+        self.format, self._untouched = task.format, (task.text, task.context)
+
+    def keep_typing(self) -> None:
+        """Puts a task that was typed and never run into the session, so that it is not lost."""
+        typed = self.task_editor.value, self.context_editor.value
+        if typed != self._untouched and "".join(typed).strip():
+            keep_task(self.engine, *typed, self.format)
+            self._untouched = typed
+
+    def typed_task(self) -> Task:
+        """The task in the editors, added to the session if it is new, and put on view."""
+        task = set_task(self.engine, self.task_editor.value, self.context_editor.value, self.format)
+        if task is not self.view.task:
+            self.view.show_task(task)
+        self._loaded, self._untouched = task, (self.task_editor.value, self.context_editor.value)
+        return task
+
+    def draw(self) -> None:
+        if (task := self.view.task) is not self._loaded:
+            self._loaded = task
+            if task:
+                self.load_task(task)
+        if (added := self._added_to_task()) != (self.task_editor.border_subtitle or ""):
+            self.task_editor.border_subtitle = added
+        self.banner.set(banner(self.engine, self.ledger.spending(), self.app.size.width))
+        self.draw_panes("space goes on" if self.paused else "")
+        self.line.set(self.status(self._state()))
+
+    def _added_to_task(self) -> str:
+        """Names the author's custom prompts, since they stay in force for later tasks."""
+        setup = self.session.setup
+        parts = ["system prompt"] if setup.system else []
+        parts += (["template"] if setup.template != "{{task}}" else []) + (
+            ["prefill"] if setup.prefill else []
+        )
+        return f"with your {', '.join(parts)}" if parts else ""
+
+    def _state(self) -> Text:
+        view = self.view
+        if self.playground.running:
+            return quiet("Paused: space goes on." if self.paused else f"{view.caption} esc stops.")
+        said = self.result()
+        if view.verdict and self.session.awaits_sign_off(view.verdict):
+            said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
+        if changes := self.changes():
+            said += plain(f"{changes} (ctrl+g). ", ACCENT)
+        if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):
+            said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
+        said += plain(self.advice, WARN) + self._calibration()
+        if not view.draft and not said:
+            return quiet(welcome(self))
+        return said
+
+    def _calibration(self) -> Text:
+        """The last calibration, worked out again only when it or what is in force has changed."""
+        if not (tests := self.session.all(Calibration)):
+            return Text()
+        if self._tested[0] != (state := (tests[-1], self.session.version, self.session.setup)):
+            from playground.calibration.report import Report
+            from playground.views.report import status
+
+            self._tested = state, status(Report(self.session, tests[-1]))
+        return self._tested[1]
+
+    def on_click(self, event: events.Click) -> None:
+        if title := event.style.meta.get("action"):
+            self.action_do(title)
+
+    def on_round_panes_moved(self) -> None:
+        self.redraw_soon()
+
+
+def welcome(screen: MainLayout) -> str:
+    setup = screen.session.setup
+    if any(screen.engine.model(name).download for name in (setup.author, setup.critic)):
+        return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
+    letters = "O opens an earlier session" if any(FOLDER.glob("2*.toml")) else "letter keys work"
+    return f"Press ctrl+r to run this task, or type your own. After esc, {letters}."

@@ -1,0 +1,131 @@
+"""Changing the rubric, the models and the author's prompt in mid-session."""
+
+from playground.errors import BadInput
+from playground.rubric.rubric import Rubric, parse_rubric
+from playground.session.records import Task
+from playground.text import one_line
+from playground.tui import common
+from playground.tui.main.layout import MainLayout
+from playground.tui.main.running import rejudge
+from playground.tui.page import Action
+from playground.tui.verdict_actions import in_question
+from playground.tui.widgets.dialogs import Write
+from playground.tui.widgets.file_dialogs import copy, edit_in_own_editor
+
+
+async def after_change(screen: MainLayout, old: Rubric) -> None:
+    """Loads a new rubric's sample task, unless the user has typed a task of their own."""
+    new, typed = screen.session.rubric, screen.task_editor.value.strip()
+    moved = (new.task, new.context) != (old.task, old.context) and new.task
+    if moved and typed in ("", old.task.strip()) and not screen.playground.running:
+        screen.view.show_task(None)
+        screen.load_task(Task(text=new.task, context=new.context))
+    else:
+        await rejudge(screen)
+
+
+async def edit(screen: MainLayout) -> None:
+    old = screen.session.rubric
+    if await common.edit_rubric(screen, *in_question(screen)):
+        await after_change(screen, old)
+
+
+async def apply_text(screen: MainLayout, text: str) -> None:
+    """Puts a rubric in force. One with a mistake opens in the editor, which shows it."""
+    old = screen.session.rubric
+    try:
+        screen.engine.use_rubric(parse_rubric(text))
+    except BadInput:
+        screen.playground.unapplied = text
+        await edit(screen)
+    else:
+        if screen.session.rubric is not old:
+            await after_change(screen, old)
+
+
+async def edit_in_editor(screen: MainLayout) -> None:
+    text = screen.playground.unapplied or screen.session.rubric.text
+    text = edit_in_own_editor(screen.app, text, ".toml")
+    screen.playground.unapplied = None
+    await apply_text(screen, text)
+
+
+async def open_another(screen: MainLayout) -> None:
+    from playground.tui.rubric_editor import pick_rubric
+
+    if (text := await pick_rubric(screen.playground)) is not None:
+        await apply_text(screen, text)
+
+
+async def _review(
+    screen: MainLayout,
+    questions: dict[str, str],
+    scale: dict[int, str],
+    note: str = "",
+    name: str = "",
+) -> None:
+    from playground.rubric.pasted import rubric_text
+    from playground.tui.main.passing_answers import PassingAnswers
+
+    review = PassingAnswers(questions, len(scale))
+    if (checked := await screen.app.push_screen_wait(review) if questions else {}) is not None:
+        screen.playground.unapplied = rubric_text(checked, scale, note, name)
+        await edit(screen)
+
+
+async def from_list(screen: MainLayout) -> None:
+    from playground.rubric.pasted import read_list, title_of
+
+    lead = "Paste questions or a checklist, one on each line, or a scale as in “1: Wrong”."
+    if text := await screen.app.push_screen_wait(Write("Rubric from a list", lead, "", read_list)):
+        await _review(screen, *read_list(text), name=one_line(title_of(text), 60))
+
+
+async def from_author(screen: MainLayout) -> None:
+    from playground.loop.suggestions import draft_questions
+
+    author = screen.session.setup.author
+    if not (task := screen.task_editor.value.strip()):
+        raise BadInput("Type a task first: the rubric is drafted from it.")
+    async with screen.playground.job(author, doing="The author is drafting a rubric."):
+        questions = await draft_questions(screen.engine, task)
+    await _review(screen, questions, {}, f"Drafted by the model {one_line(author)}.")
+
+
+async def save(screen: MainLayout) -> None:
+    from playground.tui.rubric_editor import save_rubric
+
+    await save_rubric(screen.playground, screen.session.rubric.text)
+
+
+async def history(screen: MainLayout) -> None:
+    from playground.tui.widgets.browser import History
+
+    if version := await screen.app.push_screen_wait(History(screen.session)):
+        await apply_text(screen, screen.session.rubric_at(version).text)
+
+
+async def swap_critic(screen: MainLayout) -> None:
+    if await common.swap(screen, "critic"):
+        await rejudge(screen)
+
+
+ACTIONS = [
+    Action("Edit the rubric", edit, "ctrl+o", "Rubric", "opens at the selected criterion"),
+    Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
+    Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
+    Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
+    Action("Open another rubric", open_another, "r"),
+    Action("Rubric from a list", from_list, "I", help="questions, a checklist or a scale"),
+    Action("Have the author draft a rubric", from_author, help="from the task, for you to edit"),
+    Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
+    Action("Save the rubric as", save, "ctrl+s", help="an edit changes the session, and no file"),
+    Action(
+        "Copy the rubric", lambda s: copy(s.app, "rubric", s.session.rubric.text, "rubric.toml")
+    ),
+    Action(
+        "Edit the author's system prompt", lambda screen: common.edit_prompt(screen, "system"), "f3"
+    ),
+    Action("Edit the author's template", lambda screen: common.edit_prompt(screen, "template")),
+    Action("Edit the author's prefill", lambda screen: common.edit_prompt(screen, "prefill"), "P"),
+]

@@ -1,0 +1,178 @@
+"""Running the loop, and the person's part in it."""
+
+import asyncio
+from collections.abc import Callable
+
+from playground import limits
+from playground.critic.judging import verdict_in_force
+from playground.debugging.grid import Grid, grid_drafts
+from playground.engine.batches import run_batch
+from playground.errors import BadInput
+from playground.loop import from_user, prompts
+from playground.loop.rounds import run_loop
+from playground.session.records import Draft
+from playground.tui.common import size_of_rerun
+from playground.tui.main.layout import MainLayout
+from playground.tui.page import Action
+from playground.tui.verdict_actions import SIGNING_OFF
+from playground.tui.widgets.dialogs import Prompt, Write
+
+
+def finished_draft(screen: MainLayout) -> Draft:
+    if screen.draft.ending != "complete":
+        raise BadInput("This draft is unfinished. Edit it with e, or run again.")
+    return screen.draft
+
+
+def _unfinished(screen: MainLayout) -> Draft | None:
+    """The draft to go on from, or None where the one on view has come to an end."""
+    session, draft, stop = screen.session, screen.view.draft, screen.view.stop
+    if draft and draft.ending != "complete":
+        draft = next(iter(session.ancestors(draft)), None)
+    if not draft or (stop and stop.reason == "stalled" and stop.draft == draft.id):
+        return None
+    verdict = session.verdict(draft)
+    return None if verdict and verdict.passed and not session.rejected(verdict) else draft
+
+
+async def _loop(screen: MainLayout, start: Draft | None, revisions: int, hint: str = "") -> None:
+    async def pause() -> None:
+        if screen.presenting:
+            screen.paused = asyncio.Event()
+            screen.redraw_soon()
+            try:
+                await screen.paused.wait()
+            finally:
+                screen.paused = None
+
+    setup = screen.session.setup
+    task = screen.session.task_of(start) if start else screen.typed_task()
+    async with screen.playground.job(setup.author, setup.critic):
+        screen.view.following, screen.advice = True, ""
+        screen.panes.look_at("critic")
+        await run_loop(screen.engine, task, start, revisions=revisions, hint=hint, pause=pause)
+
+
+def _from_editors(screen: MainLayout) -> Draft | None:
+    screen.playground.require_idle()
+    if not screen.task_editor.value.strip():
+        screen.task_editor.focus()
+        raise BadInput("There is no task: say what the author should write.")
+    screen.typed_task()
+    return _unfinished(screen)
+
+
+def go_on(screen: MainLayout) -> None:
+    if screen.paused:
+        screen.paused.set()
+
+
+async def run(screen: MainLayout) -> None:
+    if screen.paused:
+        return go_on(screen)
+    await _loop(screen, _from_editors(screen), screen.playground.revisions)
+
+
+async def step(screen: MainLayout) -> None:
+    if screen.paused:
+        return go_on(screen)
+    start = _from_editors(screen)
+    verdict = screen.session.verdict(start) if start else None
+    await _loop(screen, start, 1 if verdict and not verdict.error else 0)
+
+
+async def stop(screen: MainLayout) -> None:
+    if screen.playground.running:
+        await screen.playground.stop()
+    else:
+        screen.panes.look_at(screen.view.pane)
+
+
+async def start_over(screen: MainLayout) -> None:
+    _from_editors(screen)
+    await _loop(screen, None, screen.playground.revisions)
+
+
+async def branch(screen: MainLayout) -> None:
+    draft = finished_draft(screen)
+    verdict = screen.session.verdict(draft)
+    await _loop(screen, draft, 1, prompts.IMPROVE if verdict and verdict.passed else "")
+
+
+async def hint(screen: MainLayout) -> None:
+    draft = finished_draft(screen)
+    lead = "The author revises the draft on view with this, beside the critic's findings."
+    if text := await screen.app.push_screen_wait(Prompt("Your hint", lead, accept=_idle(screen))):
+        await _loop(screen, draft, 1, hint=text)
+
+
+def _idle(screen: MainLayout) -> Callable[[str], None]:
+    """A check for a dialog, which keeps it open while the models are busy."""
+
+    def check(text: str) -> None:
+        limits.TEXT.check(text, "The text")
+        if screen.playground.running:
+            raise BadInput("The models are still busy. Try again when they have finished.")
+
+    return check
+
+
+async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
+    """Judges the draft on view by what is now in force, then the others if they are few."""
+    app, engine, draft = screen.playground, screen.engine, screen.view.draft
+    if app.running:
+        app.after_job = lambda: screen.start(rejudge)
+        return
+    if not draft or draft.ending != "complete":
+        return
+    async with app.job(screen.session.setup.critic):
+        screen.advice = ""
+        screen.panes.look_at("critic")
+        if (await verdict_in_force(engine, draft, fresh=fresh)).error:
+            return
+        others = Grid(screen.session, grid_drafts(screen.session, screen.view.task)).waiting
+        if size := await size_of_rerun(screen, others):
+            screen.advice = f"Judging the rest takes {size}."
+        else:
+            await run_batch(engine, others, lambda other: verdict_in_force(engine, other))
+
+
+async def ask_afresh(screen: MainLayout) -> None:
+    finished_draft(screen)
+    screen.playground.require_idle()
+    await rejudge(screen, fresh=True)
+
+
+async def paste(screen: MainLayout) -> None:
+    task = screen.typed_task()
+    lead = "It is judged as an answer to the task on the main screen."
+    text = await screen.app.push_screen_wait(Write("Paste an answer", lead, accept=_idle(screen)))
+    if text is not None:
+        screen.view.show(from_user.paste(screen.engine, task, text))
+        await rejudge(screen)
+
+
+async def edit(screen: MainLayout) -> None:
+    draft = screen.draft
+    lead = "Your version becomes a new round. The old one stays."
+    text = await screen.app.push_screen_wait(
+        Write("Edit the draft", lead, draft.text, _idle(screen))
+    )
+    if text is not None and (text != draft.text or draft.error):
+        screen.view.show(from_user.edit(screen.engine, draft, text))
+        await rejudge(screen)
+
+
+ACTIONS = [
+    Action("Run", run, "ctrl+r", "Run", "goes on from the draft on view, or starts a new one"),
+    Action("Step", step, "ctrl+n", "Step", "one draft and its verdict"),
+    Action("Stop", stop, "escape", "Stop", "keeps the text so far; when idle, leaves an editor"),
+    Action("Go on", go_on, "space", help="after a pause in presenter mode"),
+    Action("Start from a new draft", start_over, "n"),
+    Action("Branch", branch, "b", help="another revision of the round on view"),
+    Action("Give a hint", hint, "h", help="the author revises with your words"),
+    Action("Edit the draft", edit, "e"),
+    Action("Paste an answer", paste, "p", help="judges text that you already have"),
+    Action("Ask afresh", ask_afresh, "f", help="judges again, reusing nothing"),
+    *SIGNING_OFF,
+]

@@ -1,0 +1,79 @@
+"""The ways from the main screen to the others, which are imported on first use."""
+
+from playground.engine.opening import open_session
+from playground.errors import BadInput
+from playground.rubric.rubric import parse_rubric
+from playground.tui.main.layout import MainLayout
+from playground.tui.page import Action, Page
+from playground.tui.widgets.dialogs import Ask, Pick
+from playground.tui.widgets.file_dialogs import save_as
+
+EXPORTS = {
+    "md": ("Markdown, for a pull request", "session.md"),
+    "html": ("One HTML page", "session.html"),
+    "promptfoo": ("A promptfoo config", "promptfooconfig.yaml"),
+}
+
+
+def calibrate(page: Page) -> None:
+    from playground.tui.calibration.screen import CalibrationScreen
+
+    page.app.push_screen(CalibrationScreen.for_session(page))
+
+
+def test_sets(page: Page) -> None:
+    from playground.tui.test_set.screen import TestSetScreen
+
+    page.app.push_screen(TestSetScreen())
+
+
+async def watch(page: Page) -> None:
+    from playground.teaching.replay import describe, open_recording, recordings
+    from playground.tui.replay.screen import ReplayScreen
+
+    choices = {name: describe(open_recording(path)) for name, path in recordings().items()}
+    picker = Pick("Watch a recording", choices, typed="a session's path", accept=open_recording)
+    if name := await page.app.push_screen_wait(picker):
+        page.app.push_screen(ReplayScreen(open_recording(name)))
+
+
+async def pick_lesson(screen: MainLayout) -> None:
+    from playground.teaching.lessons import lesson_files, parse_lesson, read_lesson
+
+    choices = {name: parse_lesson(read_lesson(name)).title for name in lesson_files()}
+    picker = Pick("Start a lesson, in a new session", choices, typed="a path", accept=read_lesson)
+    if name := await screen.app.push_screen_wait(picker):
+        await start_lesson(screen, read_lesson(name))
+
+
+async def start_lesson(screen: MainLayout, text: str) -> None:
+    from playground.teaching.lessons import parse_lesson, set_up
+
+    app, setup = screen.playground, screen.session.setup
+    if await app.may_leave_session():
+        rubric, save = parse_rubric(parse_lesson(text).rubric), app.saves
+        engine = open_session(None, rubric, save=save, author=setup.author, critic=setup.critic)
+        set_up(engine, text)
+        await app.switch_to(engine)
+
+
+async def export(page: Page) -> None:
+    from playground.exchange.export import export as export_as
+
+    if not page.session.tasks and len(page.session.records) < 3:
+        raise BadInput("There is nothing to export yet.")
+    ask = Ask("Export the session", "As what?", *(about for about, _ in EXPORTS.values()))
+    if (chosen := await page.app.push_screen_wait(ask)) is not None:
+        kind = list(EXPORTS)[chosen]
+        text, left_out = export_as(page.session, kind, page.engine.config)
+        lead = "What has no equal there is listed at the top of the file. " if left_out else ""
+        await save_as(page.app, "Export the session", EXPORTS[kind][1], text, f"{lead}File name:")
+
+
+ACTIONS = [
+    Action("Calibrate", calibrate, "ctrl+l", "Calibrate", "tests the critic against people"),
+    Action("Test sets", test_sets, "t", help="tries the author's prompt on many cases"),
+    Action("Lessons", pick_lesson, "L", help="five short exercises"),
+    Action("Watch a recording", watch, "f12,R", help="needs no model"),
+    Action("Export the session", export, "E", help="Markdown, HTML or promptfoo"),
+]

@@ -1,0 +1,177 @@
+"""Blind rating: one answer at a time, with no verdict in sight."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+
+from playground.errors import BadInput
+from playground.session.records import Draft, Label, Row
+from playground.session.session import Session
+from playground.session.verdict import GROUNDED
+from playground.tui import common
+from playground.tui.page import Action, Page
+from playground.tui.widgets.dialogs import Ask
+from playground.tui.widgets.lines import Line, clickable, footer, quiet
+from playground.tui.widgets.text import TextView
+from playground.views.marks import ACCENT, QUIET, lines, plain
+
+
+@dataclass(frozen=True)
+class Point:
+    row: Row
+    draft: Draft
+    about: str
+
+
+def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
+    """What has no blind rating yet. `how` is `pass`, `grade` or `criteria`."""
+    identities, points = session.identities(session.version), []
+    criteria = [about for about in identities if about[1:].isdigit() and about[0] == "c"]
+    for row in rows:
+        if row.draft is None or row.kind == "pair" or (row.human is not None and how != "criteria"):
+            continue
+        draft = session.get(Draft, row.draft)
+        if row.by_rubric:
+            abouts = criteria if how == "criteria" else [how]
+        else:
+            abouts = ["pass"] if row.human is None else []
+        done = session.labels(draft, blind=True)
+        points += [Point(row, draft, about) for about in abouts if identities[about] not in done]
+    return points
+
+
+class RatingScreen(Page):
+    AUTO_FOCUS = "#answer"
+
+    def __init__(self, points: list[Point], finished: Callable[[], None]) -> None:
+        super().__init__()
+        self._points, self._finished, self._at = points, finished, 0
+        self._top, self._question = Line(id="banner"), Line(id="question")
+        self._answer, self._about = TextView("answer"), TextView("about")
+
+    def compose(self) -> ComposeResult:
+        yield self._top
+        for view, title in ((self._about, "Task and rubric"), (self._answer, "Answer")):
+            view.border_title = title
+            yield view.add_class("framed")
+        yield self._question
+        yield footer()
+
+    def _asked(self, point: Point) -> tuple[str, dict[str, tuple[str, int]]]:
+        """The question, and by key each choice's words and value."""
+        rubric, row = self.session.rubric, point.row
+        if point.about == "grade":
+            grades = sorted(rubric.scale.items())
+            digits = all(0 <= grade <= 9 for grade, _ in grades)
+            keys = [str(grade) if digits else "" for grade, _ in grades]
+            return "Which grade?", {
+                key or f"({grade})": (text, grade)
+                for key, (grade, text) in zip(keys, grades, strict=True)
+            }
+        if point.about == "pass" and row.by_rubric:
+            return "Does it pass?", {"p": ("pass", 1), "f": ("fail", 0)}
+        if point.about == "pass":
+            return row.criterion or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
+        criterion = rubric.criteria[int(point.about[1:]) - 1]
+        yes = int(criterion.expect == "yes")
+        return criterion.question, {"y": ("yes", yes), "n": ("no", 1 - yes)}
+
+    def draw(self) -> None:
+        if self._at >= len(self._points):
+            return
+        point, rubric = self._points[self._at], self.session.rubric
+        task = self.session.task_of(point.draft)
+        self._top.set(
+            plain(f"Blind rating · {self._at + 1} of {len(self._points)}", "bold")
+            + quiet(" · the critic's verdicts stay hidden until the end")
+        )
+        given = (("Task", task.text), ("Context", task.context), ("Reference", task.reference))
+        parts = [Text.assemble((f"{name}: ", QUIET), plain(text)) for name, text in given if text]
+        if point.row.by_rubric:
+            parts += [quiet(f"· {check.title}") for check in rubric.checks]
+            parts += [quiet(f"· {c.question} Passes on {c.expect}.") for c in rubric.criteria]
+            if rubric.grounded:
+                parts.append(quiet(f"· {GROUNDED}."))
+        self._about.show(lines(*parts))
+        self._answer.show(plain(point.draft.text) if point.draft.text.strip() else quiet("(empty)"))
+        question, choices = self._asked(point)
+        keys = [
+            clickable(
+                Text.assemble((f" {key} ", f"bold reverse {ACCENT}"), plain(f" {words}")),
+                value=value,
+            )
+            for key, (words, value) in choices.items()
+        ]
+        self._question.set(
+            lines(plain(question, "bold"), Text("\n" if len(keys) > 2 else "   ").join(keys))
+        )
+
+    def on_key(self, event: events.Key) -> None:
+        if self._at < len(self._points):
+            choices = self._asked(self._points[self._at])[1]
+            key = event.key if event.key in choices else {"y": "p", "n": "f"}.get(event.key, "")
+            if key in choices:
+                self._rate(choices[key][1])
+
+    def on_click(self, event: events.Click) -> None:
+        if (value := event.style.meta.get("value")) is not None and self._at < len(self._points):
+            self._rate(value)
+
+    def _label(self, value: int | None) -> None:
+        point, version = self._points[self._at], self.session.version
+        self.engine.add(
+            Label(draft=point.draft.id, rubric=version, about=point.about, value=value, blind=True)
+        )
+
+    def _rate(self, value: int) -> None:
+        self._label(value)
+        self.skip()
+
+    def skip(self) -> None:
+        self._at += 1
+        self.draw()
+        if self._at == len(self._points):
+            self.start(RatingScreen._finish)
+
+    async def _finish(self) -> None:
+        ask = Ask(
+            "That was the last", "Your ratings are saved.", "See the report", "Undo the last one"
+        )
+        if await self.app.push_screen_wait(ask) == 1:
+            self.undo()
+        else:
+            await self.app.pop_screen()
+            self._finished()
+
+    def undo(self) -> None:
+        if not self._at:
+            raise BadInput("There is nothing to undo.")
+        self._at -= 1
+        point = self._points[self._at]
+        if self.session.identities(self.session.version)[point.about] in self.session.labels(
+            point.draft, True
+        ):
+            self._label(None)
+
+    async def choose(self) -> None:
+        question, choices = self._asked(self._points[self._at])
+        ask = Ask(
+            "Your rating", question, *(f"{key} {words}" for key, (words, _) in choices.items())
+        )
+        if (chosen := await self.app.push_screen_wait(ask)) is not None:
+            self._rate(list(choices.values())[chosen][1])
+
+    ACTIONS = {
+        "Rating": [
+            Action(
+                "Stop for now", common.stop_or_leave, "escape", "Stop for now", "it resumes here"
+            ),
+            Action("Choose from a list", choose, "enter", help="or press the key beside a rating"),
+            Action("Skip", skip, "s", "Skip"),
+            Action("Undo", undo, "u,backspace", "Undo"),
+        ],
+        "The app": common.GENERAL,
+    }

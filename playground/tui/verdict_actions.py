@@ -1,0 +1,80 @@
+"""What the user can say about a verdict, on any screen that shows one."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from playground.debugging import labels
+from playground.errors import BadInput
+from playground.session.records import SignOff
+from playground.session.verdict import Verdict
+from playground.text import one_line
+from playground.tui.page import Action, Page
+from playground.tui.round_page import RoundPage
+from playground.tui.widgets.dialogs import Ask, Prompt
+from playground.views.marks import plain
+from playground.views.verdict import verdict_view
+
+
+async def label_verdict(
+    page: Page, verdict: Verdict | None, about: str, *, agree: bool = False, note: bool = False
+) -> None:
+    """Labels one point of a verdict. The same again withdraws the label."""
+    if not verdict or (said := labels.said(verdict, about)) is None:
+        raise BadInput("Select an answer of the critic's, or the verdict as a whole.")
+    if about.startswith("k"):
+        raise BadInput("A check is code, not an opinion: change it in the rubric, with ctrl+o.")
+    standing = labels.label_on(page.session, verdict, about)
+    if standing and not standing.blind and (standing.value == said) == agree and not note:
+        return labels.label(page.engine, verdict, about, None)
+    value = said if agree else int(not said)
+    if about == "grade" and not agree:
+        grades = sorted(verdict.rubric.scale.items())
+        ask = Ask("Your grade", "Which grade is right?", *(f"{n}: {text}" for n, text in grades))
+        if (chosen := await page.app.push_screen_wait(ask)) is None:
+            return
+        value = grades[chosen][0]
+    text: str | None = ""
+    if note:
+        lead, earlier = "Why? The note stays with the draft.", standing.note if standing else ""
+        text = await page.app.push_screen_wait(Prompt("I disagree", lead, earlier))
+    if text is not None:
+        labels.label(page.engine, verdict, about, value, text)
+
+
+async def label(screen: RoundPage, *, agree: bool = False, note: bool = False) -> None:
+    verdict = None if screen.view.judging(screen.draft) else screen.view.verdict
+    await label_verdict(screen, verdict, screen.panes.critic.selected, agree=agree, note=note)
+
+
+async def sign_off(screen: RoundPage, approved: bool) -> None:
+    verdict = screen.session.verdict(screen.draft)
+    if not (verdict and verdict.passed and verdict.rubric.sign_off):
+        raise BadInput("Only a pass under a rubric with sign_off = true is signed off.")
+    note: str | None = ""
+    if not approved:
+        lead = "Why? This is optional, and the author gets it when you run on."
+        note = await screen.app.push_screen_wait(Prompt("Reject the draft", lead))
+    if note is not None:
+        screen.view.stop = None
+        screen.engine.add(SignOff(critique=verdict.critique.id, approved=approved, note=note))
+
+
+def in_question(page: RoundPage) -> tuple[RenderableType | None, str]:
+    """For the rubric editor: the draft on view with its verdict, and the selected question."""
+    if not (page.view.draft and (verdict := page.view.verdict)):
+        return None, ""
+    draft = plain(one_line(page.view.draft.text, 600))
+    finding = verdict.finding(page.panes.critic.selected)
+    beside = Group(draft, Text(), verdict_view(page.session, verdict))
+    return beside, finding.title if finding else ""
+
+
+LABELLING = [
+    Action("I disagree", label, "d", help="with the selected line; again takes it back"),
+    Action("I disagree, with a note", lambda screen: label(screen, note=True), "D"),
+    Action("I agree", lambda screen: label(screen, agree=True), "y", help="pins a right answer"),
+]
+SIGNING_OFF = [
+    Action("Approve", lambda screen: sign_off(screen, True), "a", help="where a sign-off is due"),
+    Action("Reject", lambda screen: sign_off(screen, False), "x"),
+]

@@ -1,0 +1,137 @@
+"""Tracks which round is on view, and what is streaming into it, from the events alone."""
+
+from typing import Literal
+
+from playground.engine.events import Event, Judging, Recorded, Writing
+from playground.session.records import Critique, Draft, Label, RubricVersion, Setup, Stop, Task
+from playground.session.session import Session
+from playground.session.verdict import Verdict
+
+Pane = Literal["author", "critic", "revision"]
+
+
+class Cursor:
+    def __init__(self, session: Session, *, live: bool = False) -> None:
+        self.session = session
+        self.task: Task | None = None
+        self.draft: Draft | None = None
+        self.pane: Pane = "author"
+        self.following = True  # false once the user has moved away from the stream
+        self.stop: Stop | None = None
+        self._writing: Writing | None = None
+        self._judging: dict[tuple[int, str], Judging] = {}
+        self._expecting = False  # the next critique is of the draft that the user has on view
+        self._live = False  # a record only hints at what was on view, while a live view knows
+        for record in session.records:
+            self.take(Recorded(record))
+        self._live = live
+
+    def show(self, draft: Draft) -> None:
+        self.task, self.draft = self.session.task_of(draft), draft
+        self.following = draft is self.rounds[-1] and not self._writing
+
+    def show_task(self, task: Task | None) -> None:
+        self.task, self.stop, self.following = task, None, True
+        self.draft = self.rounds[-1] if self.rounds else None
+
+    def take(self, event: Event) -> None:
+        match event:
+            case Writing() if self._is_ours(event.task):
+                self._writing, self.stop = event, None
+                parent = self.session.get(Draft, event.parent) if event.parent else None
+                self._follow(event.task, parent, "revision" if parent else "author")
+            case Judging(critique):
+                self._judging[critique.draft, critique.critic] = event
+                self._attend(critique)
+            case Recorded(Critique() as critique):
+                self._judging.pop((critique.draft, critique.critic), None)
+                self._attend(critique)
+            case Recorded(Draft() as draft) if draft.origin != "variant" and self._is_ours(
+                draft.task
+            ):
+                self._writing, self.stop, self._expecting = None, None, True
+                self._follow(draft.task, draft, "revision" if draft.parent else "author")
+                if draft.ending != "complete" and self.following:
+                    self.pane = "author"
+            case Recorded(Task(collection=None) as task):
+                self.show_task(task)
+            case Recorded(RubricVersion() | Setup()):
+                self._expecting, self.stop = True, None
+            case Recorded(Label(blind=False) as label) if not self._live:
+                if self._is_ours((draft := self.session.get(Draft, label.draft)).task):
+                    self._follow(draft.task, draft, "critic")
+            case Recorded(Stop() as stop) if self._is_ours(stop.task):
+                self.stop = stop
+
+    def _is_ours(self, task: int) -> bool:
+        """Whether this view follows the case. The main screen follows no case of a test set."""
+        if self.task and self.task.collection:
+            return task == self.task.id
+        return self.session.get(Task, task).collection is None
+
+    def _follow(self, task: int, draft: Draft | None, pane: Pane) -> None:
+        if self.following:
+            self.task, self.draft, self.pane = self.session.get(Task, task), draft, pane
+
+    def _attend(self, critique: Critique) -> None:
+        draft = self.session.get(Draft, critique.draft)
+        if self._live and draft is not self.draft:
+            return
+        if self._expecting and draft.origin != "variant" and self._is_ours(draft.task):
+            self._expecting = False
+            self._follow(draft.task, draft, "critic")
+
+    @property
+    def rounds(self) -> list[Draft]:
+        return self.session.rounds(self.task.id) if self.task else []
+
+    def number(self, draft: Draft) -> int:
+        return [each.id for each in self.session.rounds(draft.task)].index(draft.id) + 1
+
+    @property
+    def writing(self) -> Writing | None:
+        """The text that is streaming for this task, whichever round is on view."""
+        ours = self._writing and self.task and self._writing.task == self.task.id
+        return self._writing if ours else None
+
+    def judging(self, draft: Draft | None) -> Judging | None:
+        live = (event for key, event in self._judging.items() if draft and key[0] == draft.id)
+        return next(live, None)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if live := self.judging(self.draft):
+            return self.session.verdict_of(live.critique)
+        return self.session.last_verdict(self.draft) if self.draft else None
+
+    @property
+    def revision(self) -> Draft | None:
+        """The draft's latest revision or, where it has none, the draft itself if it is one."""
+        if not (draft := self.draft):
+            return None
+        children = (each for each in reversed(self.rounds) if each.parent == draft.id)
+        return next(children, draft if draft.parent else None)
+
+    @property
+    def caption(self) -> str:
+        """One line on what is happening, for an audience."""
+        verdict = self.verdict
+        if writing := self.writing:
+            if writing.parent:
+                return "The author revises, with the critic's findings in hand."
+            return "The author writes a draft. It has not seen the rubric."
+        if not self.draft:
+            return "One model drafts, another judges by a rubric, and the first revises."
+        if self.draft.error:
+            return self.draft.error
+        if self.judging(self.draft):
+            return "The critic answers each question of the rubric, in a call of its own."
+        if verdict is None or self.session.verdict(self.draft) is None:
+            return f"Draft {self.number(self.draft)} is ready for the critic."
+        if verdict.error:
+            return "The critic failed, so there is no verdict: neither a pass nor a fail."
+        if verdict.vetoed:
+            return "A check in code failed, so the critic was not even asked."
+        if verdict.passed:
+            return "The draft passes. Code worked that out from the critic's answers."
+        return f"The draft fails. Missed: {verdict.misses[0].title}"

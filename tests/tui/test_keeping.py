@@ -1,0 +1,125 @@
+"""What the user typed is kept, or they are told where it is."""
+
+from pathlib import Path
+
+import pytest
+
+from playground import load_session
+from playground.cli.app import exit_messages
+from playground.loop.from_user import task_wanted
+from playground.session.records import Label
+from playground.teaching.replay import Recording
+from playground.views.cursor import Cursor
+from tests.kit import RUBRIC, write
+from tests.tui.driver import SMALL, started
+
+EDITED = RUBRIC + "weight = 2\n"
+
+
+@pytest.mark.parametrize("keys", [["ctrl+q"], ["escape", "N"], ["escape", "g"]])
+async def test_a_task_that_was_never_run_is_kept(keys):
+    async with started("--rubric grounded-answer --session s.toml") as user:
+        await user.press("f2")
+        await user.type("")
+        await user.press("f2")
+        await user.type("A long typed task")
+        await user.press(*keys)
+    assert [task.text for task in load_session("s.toml").tasks] == ["A long typed task"]
+
+
+@pytest.mark.parametrize("flags", ["", "--format json"])
+async def test_the_app_opens_on_a_task_that_was_only_typed(flags):
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("ctrl+r", "N")
+        await user.type("Not run yet")
+        await user.press("ctrl+q")
+    async with started(f"s.toml {flags}") as user:
+        await user.sees("Not run yet")
+
+
+async def test_looking_around_leaves_no_session():
+    async with started() as user:
+        await user.press("escape", "N", "ctrl+q")
+    assert not Path("sessions").exists()
+    assert list(exit_messages(user.app)) == []
+
+
+async def test_an_edit_reaches_its_file_only_when_asked():
+    async with started() as user:
+        await user.edit_rubric(EDITED)
+        await user.sees("ctrl+s saves your edits to rubric.toml")
+        assert "rubric.toml lacks your edits" in next(exit_messages(user.app))
+        assert Path("rubric.toml").read_text() == RUBRIC
+        await user.press("ctrl+s", "enter", "enter")
+        assert Path("rubric.toml").read_text() == EDITED
+        assert "saves your edits" not in user.screen
+
+
+async def test_a_bare_name_is_saved_where_it_will_be_found():
+    async with started("") as user:
+        await user.answer("ctrl+s", "science")
+        await user.press("escape", "r")
+        await user.sees("rubrics/science.toml")
+
+
+async def test_an_unapplied_edit_opens_at_its_mistake_and_outlives_the_app():
+    async with started() as user:
+        await user.answer("ctrl+o", RUBRIC + "wieght = 2", "escape")
+        await user.press("ctrl+o")
+        await user.sees("Did you mean 'weight'?")
+        assert user.app.focused.cursor_location == (RUBRIC.count("\n"), 0)
+        await user.press("#", "ctrl+q")
+    assert next(exit_messages(user.app)).endswith("#wieght = 2")
+
+
+async def test_the_editor_keeps_the_lessons_step_in_view():
+    async with started("--lesson 1", size=SMALL) as user:
+        await user.press("ctrl+n", "ctrl+o")
+        await user.sees("Rubric · v1", "apologise?")
+
+
+async def test_a_line_can_be_dropped_from_a_list():
+    async with started() as user:
+        await user.press("escape")
+        await user.answer("I", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s")
+        await user.press("x", "ctrl+s", "ctrl+s")
+        assert [c.question for c in user.session.rubric.criteria] == ["Is it short?"]
+        assert user.session.rubric.name == "Year 5 checklist"
+
+
+async def test_a_bad_row_is_not_blamed_on_the_columns():
+    write("a.csv", "reply,mark\nYes, it is,pass")
+    async with started() as user:
+        await user.press("ctrl+l")
+        await user.answer("o", "a.csv")
+        await user.type("answer=reply, human=mark")
+        await user.press("enter")
+        assert "row 2" in user.toasts
+        assert "Map its columns" not in user.screen
+
+
+async def test_typing_is_kept_when_another_rubric_brings_its_sample():
+    async with started() as user:
+        await user.press("f2")
+        await user.type("My own context")
+        await user.press("escape")
+        await user.answer("r", "summary")
+        await user.sees("Summarise this incident")
+        assert [task.context for task in user.session.tasks] == ["My own context"]
+
+
+async def test_a_task_that_was_never_run_is_not_what_a_command_judges_by(server):
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("ctrl+r", "N", "q", "ctrl+q")
+    session = load_session("s.toml")
+    assert task_wanted(session, None, None, None, new_rubric=False).text == "Turn down a refund."
+    assert Cursor(Recording(session).after(-1)).draft
+
+
+async def test_an_unapplied_edit_outlives_its_session_and_no_save_holds_after_a_replay():
+    async with started("--no-save") as user:
+        await user.answer("ctrl+o", "half an edit", "escape")
+        await user.press("f12", "enter", "e", "ctrl+r", "2", "y")
+        assert user.session.all(Label)
+    assert next(exit_messages(user.app)).endswith("half an edit")
+    assert not Path("sessions").exists()

@@ -1,0 +1,69 @@
+import pytest
+
+from playground import BadInput
+from playground.teaching.lessons import lesson_files, parse_lesson, read_lesson
+from tests.server import sound, verdict
+from tests.tui.driver import SMALL, started
+
+
+async def yes_or_no_criteria(user):
+    yield await user.press("ctrl+n")
+    yield await user.edit_rubric('criteria = ["Does it apologise?", "Does it name the day?"]')
+    yield await user.press("down", "y")
+
+
+async def grounding(user):
+    yield await user.press("ctrl+n")
+    yield await user.edit_rubric(user.session.rubric.text.replace("false", "true"))
+    yield await user.press("down", "down", "y")
+
+
+async def code_checks(user):
+    yield await user.press("ctrl+n")
+    await user.answer("f3", "Reply with the code alone.", "ctrl+s")
+    yield await user.press("n")
+    await user.answer("P", "```python")
+    yield await user.press("n")
+
+
+async def critics_fail(user):
+    yield await user.press("ctrl+g")
+    yield await user.press("right", "right", "d", "up", "y")
+    yield await user.press("escape", "left", "s", "escape")
+    yield await user.press("n", "y")
+
+
+async def against_people(user):
+    yield await user.press("ctrl+l", "r", "enter", *"pfpfpffpff", "enter")
+    yield await user.answer("o", "worked grades")
+    yield await user.answer("a", "worked pairs")
+    await user.sees("position-bias")
+    yield await user.answer("e", "first,second\nA,B\nA,B\nA,B\nB,A\nA,B\nA,B", "ctrl+s")
+
+
+LEARNERS = [yes_or_no_criteria, grounding, code_checks, critics_fail, against_people]
+
+
+@pytest.mark.parametrize("critic", [sound, lambda *_: True], ids=["strict", "passes all"])
+@pytest.mark.parametrize("number", lesson_files())
+async def test_each_step_is_done_by_doing_it_whatever_the_critic_says(server, number, critic):
+    server.critic = lambda seen: verdict(seen, critic)
+    lesson = parse_lesson(read_lesson(number))
+    async with started(f"--lesson {number}", SMALL) as user:
+        await user.sees(f"1 of {len(lesson.steps)}")
+        reached = [lesson.step(user.session)]
+        reached += [lesson.step(user.session) async for _ in LEARNERS[int(number) - 1](user)]
+        assert reached == list(range(len(lesson.steps) + 1))
+        await user.sees("Lesson complete")
+
+
+async def test_a_lesson_starts_from_the_app_and_a_vague_edit_does_not_count():
+    async with started() as user:
+        await user.press("escape", "L", "enter", "ctrl+n")
+        await user.edit_rubric('criteria = ["Is it good?", "Is it nice?"]')
+        await user.sees("2 of 3")
+
+
+def test_a_teachers_mistake_is_named():
+    with pytest.raises(BadInput, match="Did you mean 'judged'"):
+        parse_lesson(read_lesson("1").replace("judged =", "judge ="))
