@@ -4,14 +4,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from playground.api import calibrate, judge, run
+    from playground.api import assert_passes, calibrate, evaluate, judge, run
     from playground.errors import BadInput
     from playground.rubric.rubric import load_rubric
-    from playground.session.format import load_session
+    from playground.session.reading import load_session
 
-__all__ = ["BadInput", "calibrate", "judge", "load_rubric", "load_session", "run"]
+__all__ = [
+    "BadInput",
+    "assert_passes",
+    "calibrate",
+    "evaluate",
+    "judge",
+    "load_rubric",
+    "load_session",
+    "run",
+]
 
-_HOMES = {"BadInput": "errors", "load_rubric": "rubric.rubric", "load_session": "session.format"}
+_HOMES = {"BadInput": "errors", "load_rubric": "rubric.rubric", "load_session": "session.reading"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,8 +1,13 @@
 """The functions of the Python API. Each raises BadInput before any call, and no model's error."""
 
+import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Mapping
+import os
+import warnings
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from playground.calibration.ratings import read_sources
 from playground.calibration.report import Report
@@ -12,14 +17,28 @@ from playground.calibration.running import (
     rows_to_judge,
     run_calibration,
 )
+from playground.cases.columns import TEST_SET, Columns, parse_mapping
+from playground.cases.reading import map_columns, read_test_set
 from playground.critic.judging import judge_draft
 from playground.engine.engine import Engine
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
-from playground.loop import from_user
+from playground.files.objects import table_of_objects
+from playground.loop.author import check_cases
+from playground.loop.from_user import (
+    answer_to_judge,
+    case_given,
+    choose_case,
+    paste_draft,
+    with_reply_as_reference,
+)
 from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
-from playground.rubric.rubric import Rubric
+from playground.rubric.rubric import Rubric, load_rubric
+from playground.session.records import CaseRecord
 from playground.session.verdict import Verdict
+from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
+from playground.views.verdict import verdict_in_words
 
 
 @contextlib.asynccontextmanager
@@ -27,20 +46,22 @@ async def _engine(
     session: str | Path | None,
     rubric: Rubric | None,
     fallback: Rubric | None = None,
-    **models: str | None,
+    **setup: str | None,
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
-    engine = open_session(path, rubric, fallback=fallback, save=path is not None, **models)
+    engine = open_session(path, rubric, fallback=fallback, save=path is not None, **setup)
     try:
         yield engine
     finally:
         await engine.close()
     if engine.file and engine.file.error:
-        raise BadInput(engine.file.error)
+        warnings.warn(
+            f"The session was not saved. {engine.file.error}", RuntimeWarning, stacklevel=2
+        )
 
 
 async def judge(
-    draft: str,
+    draft: str | None,
     rubric: Rubric,
     *,
     task: str | None = None,
@@ -48,16 +69,46 @@ async def judge(
     format: str | None = None,
     critic: str | None = None,
     session: str | Path | None = None,
+    messages: Sequence[Mapping[str, Any]] | None = None,
+    reference: str | None = None,
+    columns: Mapping[str, Any] | None = None,
 ) -> Verdict:
-    """Judges an existing answer. A `session` file keeps the verdict, and its answers are reused."""
+    """Judges an existing answer. With no `draft`, that is the closing turn of `messages`.
+
+    `columns` fill the rubric's places. A `session` file keeps the verdict, and lends its answers.
+    """
+    case = case_given(
+        task=task,
+        context=context,
+        format=format,
+        reference=reference,
+        messages=messages,
+        columns=columns,
+    )
+    given, text = answer_to_judge(*case, draft)
     async with _engine(session, rubric, critic=critic) as engine:
         prepare_calls(engine, critic=critic)
-        chosen = from_user.choose_task(engine, task, context, format, new_rubric=True)
-        return await judge_draft(engine, from_user.paste(engine, chosen, draft))
+        return await judge_draft(
+            engine, paste_draft(engine, choose_case(engine, given, new_rubric=True), text)
+        )
+
+
+def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any) -> Verdict:
+    """For tests: raises AssertionError, with the verdict, unless the draft passes.
+
+    It is not async, and takes `judge`'s keyword arguments and a rubric or its name or path.
+    """
+    __tracebackhide__ = True  # pytest then shows the user's own line
+    loaded = rubric if isinstance(rubric, Rubric) else load_rubric(rubric)
+    with ThreadPoolExecutor(1) as thread:  # the test may be inside an event loop of its own
+        verdict = thread.submit(asyncio.run, judge(draft, loaded, **options)).result()
+    if not verdict.passed:
+        raise AssertionError(verdict_in_words(verdict))
+    return verdict
 
 
 async def run(
-    task: str,
+    task: str | None,
     rubric: Rubric,
     *,
     context: str | None = None,
@@ -67,13 +118,64 @@ async def run(
     system: str | None = None,
     revisions: int = REVISIONS,
     session: str | Path | None = None,
+    messages: Sequence[Mapping[str, Any]] | None = None,
+    reference: str | None = None,
+    columns: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Drafts, judges and revises until the draft passes or the revisions run out."""
+    """Drafts, judges and revises until the draft passes or the revisions run out.
+
+    With `messages`, the author continues that conversation, and a `task` is the user's next turn.
+    """
+    case = case_given(
+        task=task,
+        context=context,
+        format=format,
+        reference=reference,
+        messages=messages,
+        columns=columns,
+    )
     async with _engine(session, rubric, author=author, critic=critic) as engine:
         prepare_calls(engine, author=author, critic=critic)
         engine.configure(system=system)
-        chosen = from_user.choose_task(engine, task, context, format, new_rubric=True)
+        chosen = choose_case(engine, with_reply_as_reference(*case), new_rubric=True)
+        check_cases(engine, [chosen])
         return run_of(engine, await run_loop(engine, chosen, revisions=revisions))
+
+
+async def evaluate(
+    cases: str | Path | Iterable[Mapping[str, Any]],
+    rubric: Rubric | None = None,
+    *,
+    author: str | None = None,
+    critic: str | None = None,
+    system: str | None = None,
+    template: str | None = None,
+    prefill: str | None = None,
+    revisions: int = 0,
+    columns: Mapping[str, str] | None = None,
+    session: str | Path | None = None,
+) -> Evaluation:
+    """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
+    pairs = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
+    if isinstance(cases, str | os.PathLike):
+        table = read_test_set(cases, pairs)
+    else:
+        table = Columns(table_of_objects(list(enumerate(map(dict, cases), 1)), "The cases"))
+        map_columns([table], parse_mapping(pairs, TEST_SET))
+    async with _engine(
+        session,
+        rubric,
+        own_rubrics_only(table),
+        author=author,
+        critic=critic,
+        system=system,
+        template=template,
+        prefill=prefill,
+    ) as engine:
+        collection = add_cases(engine.session, table)
+        prepare_test_set(engine, collection, author=author, critic=critic)
+        await run_cases(engine, engine.session.of(CaseRecord, collection.id), revisions)
+        return Evaluation(engine.session, collection, engine.session.setup, revisions)
 
 
 async def calibrate(

@@ -1,7 +1,8 @@
-"""The errors that users see, each with a sentence that says what to do."""
+"""What users are told about their input: refusals, and notes on how it was read."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 
 class BadInput(ValueError):
@@ -14,3 +15,25 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.5):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(names)}."
+
+
+_listeners: list[Callable[[str], object]] = []
+
+
+def note(text: str) -> None:
+    """Tells the user how something was read, or that it is not used. The work goes on."""
+    if _listeners:
+        _listeners[-1](text)
+    else:
+        import logging
+
+        logging.getLogger("playground").warning(text)
+
+
+@contextlib.contextmanager
+def notes_to(listener: Callable[[str], object]) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)

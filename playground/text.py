@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from typing import Literal
 
 Change = Literal["same", "added", "removed"]
@@ -14,6 +15,12 @@ _PICTURES: dict[int, str | None] = {
     ord("\r"): None,
 }
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_IDEOGRAPH = re.compile(
+    "[\u3005-\u3007\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]"
+)
+# Thai, Lao, Tibetan, Myanmar and Khmer.
+_UNSPACED = re.compile("[\u0e01-\u0e3a\u0e40-\u0fff\u1000-\u109f\u1780-\u17ff]")
 _SAME_MARK = {mark: f"[{marks}]" for marks in ("'‘’", '"“”', "-–—") for mark in marks}
 
 
@@ -42,11 +49,22 @@ def column_name(heading: str) -> str:
 
 
 def word_count(text: str) -> int:
-    return len(text.split())
+    """Words between spaces. As in a word processor, each Chinese or Japanese character is one."""
+    if text.isascii() or not _IDEOGRAPH.search(text):
+        return len(text.split())
+    return sum(any(map(str.isalnum, word)) for word in _IDEOGRAPH.sub(r" \g<0> ", text).split())
+
+
+def uncounted(text: str) -> tuple[str, int]:
+    """A script in the text that has no spaces between its words, and how many letters it has."""
+    found = "" if text.isascii() else "".join(_UNSPACED.findall(text))
+    return unicodedata.name(found[0], "That").split()[0].title() if found else "", len(found)
 
 
 def sentences(text: str) -> list[str]:
-    parts = re.split(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)\s+(?![a-z])|\n+", text)
+    parts = re.split(
+        r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)\s+(?![a-z])|(?<=[。！？])(?![”」』])|\n+", text
+    )
     return [part.strip() for part in parts if any(map(str.isalnum, part))]
 
 
@@ -96,3 +114,7 @@ def line_diff(old: str, new: str) -> list[tuple[Change, str]]:
             steps += [("removed", line) for line in before[i:j]]
             steps += [("added", line) for line in after[k:m]]
     return steps
+
+
+def countable_words(text: str) -> int | None:
+    return None if uncounted(text)[0] else word_count(text)

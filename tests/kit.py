@@ -4,9 +4,9 @@ import asyncio
 import json
 from pathlib import Path
 
+from playground.cases.case import Case
 from playground.critic.judging import judge_draft
-from playground.loop import from_user
-from playground.loop.from_user import set_task
+from playground.loop.from_user import paste_draft, set_case
 from playground.rubric.rubric import parse_rubric
 
 ROOT = Path(__file__).parents[1]
@@ -51,8 +51,8 @@ def use(engine, text):
 
 
 async def judged(engine, text, context="", **options):
-    task = set_task(engine, "Turn down a refund.", context)
-    return await judge_draft(engine, from_user.paste(engine, task, text), **options)
+    task = set_case(engine, Case(task="Turn down a refund.", context=context))
+    return await judge_draft(engine, paste_draft(engine, task, text), **options)
 
 
 async def until(condition, seconds=30):
@@ -60,3 +60,7 @@ async def until(condition, seconds=30):
     async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.01)
+
+
+def cells_of(table):
+    return [row.cells for row in table.rows]

@@ -1,9 +1,14 @@
 """Ratings and reports as CSV."""
 
+import json
+from typing import Any
+
 from playground.calibration.items import Item, picks_of
 from playground.calibration.report import Report
+from playground.cases.case import messages_json
+from playground.files.toml import parse_toml
 from playground.files.writing import to_csv
-from playground.session.records import Draft, Row, Task
+from playground.session.records import CaseRecord, Draft, Row
 from playground.session.session import Session
 
 
@@ -23,14 +28,25 @@ def _is_grounding(item: Item) -> bool:
 
 def _material(session: Session, row: Row) -> dict[str, object]:
     drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-    task = session.task_of(drafts[0]) if drafts else Task(text="")
+    case = session.case_of(drafts[0]) if drafts else CaseRecord(task="")
     answers = ("answer_a", "answer_b") if row.kind == "pair" else ("answer",)
-    given = {
+    given: dict[str, Any] = {
         "id": row.name,
-        "task": task.text,
-        "context": task.context,
-        "reference": task.reference,
-        "format": task.format,
+        "task": "" if case.messages else case.task,
+        "messages": messages_json(case),
+        "context": case.context,
+        "reference": case.reference,
+        "format": case.format,
+        "group": case.group,
+        "note": row.note,
+    }
+    given = case.columns | {
+        name: text for name, text in given.items() if text or name not in case.columns
+    }
+    given |= {
+        key: json.dumps(parts, ensure_ascii=False)
+        for key, parts in parse_toml(case.own_rubric, "").items()
+        if key in ("criteria", "checks")
     }
     return given | {name: draft.text for name, draft in zip(answers, drafts, strict=False)}
 

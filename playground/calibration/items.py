@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from playground.calibration.ratings import own_row
 from playground.debugging.labels import said
 from playground.rubric.rubric import Criterion
-from playground.session.records import Answer, Calibration, Collection, Draft, Row, RowAnswer, Task
+from playground.session.records import (
+    Answer,
+    Calibration,
+    CaseRecord,
+    Collection,
+    Draft,
+    Row,
+    RowAnswer,
+)
 from playground.session.session import Session
 from playground.session.verdict import GROUNDED, Verdict
-from playground.text import word_count
+from playground.text import column_name, countable_words
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,11 @@ class Item:
         return self.row.id, self.row.draft, self.about, self.seen
 
 
+def own_row(draft: Draft) -> Row:
+    """Treats one of the session's drafts as a row. Its ratings are its labels."""
+    return Row(collection=0, name=f"draft #{draft.id}", kind="pass", draft=draft.id)
+
+
 def rows_of(session: Session, collections: tuple[int, ...]) -> list[Row]:
     """The rows of these sets. For a test set, or for no set, each draft is a row."""
     rows: list[Row] = []
@@ -44,7 +56,9 @@ def rows_of(session: Session, collections: tuple[int, ...]) -> list[Row]:
         if collection and session.get(Collection, collection).kind == "ratings":
             rows += session.of(Row, collection)
         else:
-            drafts = (d for task in session.of(Task, collection) for d in session.rounds(task.id))
+            drafts = (
+                d for case in session.of(CaseRecord, collection) for d in session.rounds(case.id)
+            )
             rows += (own_row(draft) for draft in drafts if draft.ending == "complete")
     return rows
 
@@ -83,17 +97,22 @@ def row_answer_of(
 def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
     """A row's rating and its draft's labels. An unrated row gives one item with no rating."""
     draft = session.get(Draft, row.draft) if row.draft else None
-    words = word_count(draft.text) if draft and row.words is None else row.words
+    words = countable_words(draft.text) if draft and row.words is None else row.words
     about = "grade" if row.kind == "grade" else "pass"
     given: dict[tuple[str, bool], float | None] = {}  # by identity, and whether seen
     if draft:
         for blind in (True, False):
             labels = session.labels(draft, blind, test.rubric)
             given |= {(identity, not blind): label.value for identity, label in labels.items()}
+    rubric, identities = session.rubric_at(test.rubric), session.identities(test.rubric, draft)
+    for id, point in rubric.criterion_ids.items() if row.ratings else ():
+        if (yes := row.ratings.get(column_name(id))) is not None:
+            given[identities[point], False] = int(
+                yes == (rubric.criteria[int(point[1:]) - 1].expect == "yes")
+            )
     if row.human is not None or not given:
         given[about, False] = row.human
-    rubric = session.rubric_at(test.rubric)
-    abouts = {identity: about for about, identity in session.identities(test.rubric).items()}
+    abouts = {identity: about for about, identity in identities.items()}
     for (identity, seen), human in given.items():
         question = {"criterion": row.criterion, "claims": GROUNDED}.get(row.kind, "")
         item = Item(row, identity, question, human, None, words, seen)
@@ -114,7 +133,7 @@ def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
         elif identity in abouts:  # a label on a criterion that is gone says nothing of this rubric
             point = abouts[identity]
             verdict = session.verdict(draft, test.rubric, test.critic) if draft else None
-            part = rubric.parts.get(point)
+            part = rubric.parts.get(point) or (verdict.rubric.parts.get(point) if verdict else None)
             error = verdict and (
                 verdict.error or ("A check vetoed it first." if verdict.vetoed else "")
             )

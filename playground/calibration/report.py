@@ -12,7 +12,7 @@ from playground import statistics
 from playground.calibration.items import Item, items_of, picks_of, rows_of, set_name
 from playground.errors import BadInput
 from playground.models import names
-from playground.session.records import Calibration, Draft, Row, RowAnswer
+from playground.session.records import Calibration, Row, RowAnswer
 from playground.session.session import Session
 from playground.session.verdict import exact
 from playground.statistics import Figure, resampled, share
@@ -69,13 +69,16 @@ def _mean_gap(items: list[Item]) -> Fraction:
 class Report:
     """A judge against people, on one set. `to_dict` has the figures."""
 
-    def __init__(self, session: Session, test: Calibration) -> None:
-        self.session, self.test = session, test
+    def __init__(self, session: Session, test: Calibration, only: list[Item] | None = None) -> None:
+        """With `only`, it is a report on those items of the test."""
+        self.session, self.test, self._whole = session, test, only is None
         self.name = set_name(session, test.collections)
-        rows = rows_of(session, test.collections)
+        rows = rows_of(session, test.collections) if only is None else []
         self.pair_rows: list[Row] = [row for row in rows if row.kind == "pair"]
         self.by_critic = not all(test.recorded and row.recorded for row in rows)
-        self.every = [i for row in rows if row.kind != "pair" for i in items_of(session, test, row)]
+        self.every: list[Item] = only or [
+            i for row in rows if row.kind != "pair" for i in items_of(session, test, row)
+        ]
         if len({item.row.kind == "grade" for item in self.every if item.row.human is not None}) > 1:
             raise BadInput(
                 "Grades and pass/fail ratings cannot share a report: calibrate them apart."
@@ -112,14 +115,18 @@ class Report:
 
     @cached_property
     def in_doubt(self) -> int:
-        """The blind ratings of a criterion that has since had a new wording and a new `expect`."""
-        rated = {item.row.draft for item in self.every if item.expect}
-        drafts = (self.session.get(Draft, id) for id in rated if id)
-        return sum(self.session.in_doubt(draft, self.test.rubric) for draft in drafts)
+        """How many blind ratings are of a criterion whose meaning the user has yet to settle."""
+        rated = any(item.expect for item in self.every)
+        return self.session.doubts(self.test.rubric).total() if rated else 0
 
     @property
     def unjudged(self) -> int:
         return len(self.missing) + self.pairs.unjudged
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether over a tenth of the ratings have no verdict to be compared with."""
+        return self.unjudged * 10 > self.unjudged + len(self.items) + self.pairs.n
 
     @cached_property
     def cells(self) -> Counter[tuple[float, float]]:
@@ -206,6 +213,24 @@ class Report:
         return dict(sorted(figures.items(), key=lambda each: (each[1].value, -each[1].n)))
 
     @cached_property
+    def criteria(self) -> dict[str, "Report"]:
+        """A report of its own for each rated criterion of the rubric, by the criterion's id."""
+        rubric, identities = (
+            self.session.rubric_at(self.test.rubric),
+            self.session.identities(self.test.rubric),
+        )
+        rated = defaultdict(list)
+        for item in self.every if self._whole else ():
+            rated[item.about].append(item)
+        rows = len({(item.row.id, item.row.draft) for item in self.every})
+        reports = {}
+        for id, about in rubric.criterion_ids.items():
+            if items := rated[identities[about]]:
+                report = reports[id] = Report(self.session, self.test, items)
+                report.unrated = rows - len({(item.row.id, item.row.draft) for item in items})
+        return reports
+
+    @cached_property
     def disagreements(self) -> list[Item]:
         """Worst first: by the size of the gap, then the judge's certainty, then leniency."""
 
@@ -263,11 +288,15 @@ class Report:
     @property
     def error(self) -> str | None:
         if self.items or self.pairs.n:
-            return None
+            return f"The run was cut short. {self.test.error}" if self.test.error else None
         return " ".join(["No row was judged.", *(cause for cause, _ in self.errors.most_common(1))])
 
     def to_dict(self) -> dict[str, Any]:
         """The report as `playground calibrate --json` prints it."""
+        criteria = {id: report._figures_dict() for id, report in self.criteria.items()}
+        return self._figures_dict() | {"criteria": criteria}
+
+    def _figures_dict(self) -> dict[str, Any]:
         pairs = self.pairs
         return {
             "n": len(self.items),

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from playground.calibration.items import (
     Item,
@@ -15,24 +14,38 @@ from playground.calibration.items import (
 )
 from playground.calibration.ratings import Source, add_ratings
 from playground.calibration.report import Report
+from playground.calibration.rows import rating_columns
+from playground.cases.columns import USUAL_NAMES, Columns
 from playground.critic.judging import is_current, judge_draft, method_for
 from playground.critic.method import Method
-from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question
+from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, require_fit
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.errors import BadInput
-from playground.files.tables import Table
 from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
 from playground.session.records import Calibration, Draft, Row, RowAnswer
 from playground.session.session import Session
+from playground.text import one_line
 
 
 def defaults_of(sources: list[Source]) -> tuple[Rubric, str | None]:
     """The rubric and critic to use if none is given: those of the first session file."""
-    sessions = [source[1] for source in sources if not isinstance(source, Table)]
+    sessions = [each.content for each in sources if isinstance(each.content, Session)]
     if not sessions:
         return parse_rubric(NO_RUBRIC), None
     return sessions[0].rubric, sessions[0].setup.critic
+
+
+def require_ratings(columns: Columns) -> None:
+    table, known = columns.table, {"human", "first", "answer_a", *USUAL_NAMES["answer_a"]}
+    if not any(column in known or column.startswith("human.") for column in table.columns):
+        likely = [column for column in rating_columns(table) if column != "judge"]
+        raise BadInput(
+            f"{table.name} has no column human, only: {one_line(', '.join(table.columns))}. Map "
+            "one "
+            f"with --column human={likely[0] if len(likely) == 1 else 'NAME'}, or rate the "
+            "answers in the app."
+        )
 
 
 def calibration_from(
@@ -42,26 +55,27 @@ def calibration_from(
     long_words: int | None,
 ) -> Calibration:
     session = engine.session
-    for table in sources:
-        if isinstance(table, Table) and not {"human", "first", "answer_a"} & set(table.columns):
-            raise BadInput(
-                f"{table.name} has no column human, only: {', '.join(table.columns)}. Map one with "
-                "--column human=NAME, or rate the answers in the app."
-            )
+    for source in sources:
+        if isinstance(source.content, Columns):
+            require_ratings(source.content)
     if not (critic or engine.continued) and (theirs := defaults_of(sources)[1]):
         session.add(replace(session.setup, id=0, at=None, critic=theirs))
     here = engine.file.path.resolve() if engine.file else None
-    if any(not isinstance(s, Table) and Path(s[0]).resolve() == here for s in sources):
+    if any(source.path and source.path.resolve() == here for source in sources):
         if len(sources) > 1:
             raise BadInput("The session being continued cannot be mixed with other files.")
         last = session.all(Calibration)[-1:]
         collections = last[0].collections if last else ()
     else:
-        collections = tuple(add_ratings(session, source).id for source in sources)
+        collections = ()
+        for source in sources:
+            collections += (add_ratings(engine, source, beside=collections).id,)
     test = calibration_of(session, collections, recorded=not critic, long_words=long_words)
     report = Report(session, test)
     if report.unrated == len(report.every) and not report.pair_rows:
-        raise BadInput(f"There is no rating in {report.name}: the column human is empty.")
+        raise BadInput(
+            f"There is no rating in {report.name}: its human columns are empty, or unused."
+        )
     return test
 
 
@@ -72,13 +86,16 @@ def _own_questions(engine: Engine, test: Calibration, row: Row) -> list[tuple[Me
         return []
     rubric = session.rubric_at(test.rubric)
     drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-    first = Material(rubric.persona, session.task_of(drafts[0]), drafts[0].text)
+    first = Material(rubric.persona, session.case_of(drafts[0]), drafts[0].text)
     method = partial(method_for, engine, test.critic)
     if row.kind == "criterion":
         return [(method(first), Question("c1", row.criterion, "yes"))]
     if row.kind == "claims":
         return [(method(first), Question("claims"))]
-    standards = [f"- {c.question} (A good answer gets {c.expect}.)" for c in rubric.criteria]
+    standards = [
+        f"- {c.question} (A good answer gets {c.expect}.)"
+        for c in session.rubric_for(drafts[0], test.rubric).criteria
+    ]
     question = Question("pick", row.criterion or "\n".join(standards))
     orders = drafts, drafts[::-1]
     return [(method(replace(first, draft=a.text, other=b.text)), question) for a, b in orders]
@@ -144,8 +161,10 @@ def _require_material(session: Session, test: Calibration, row: Row) -> None:
         )
     if whole and rubric.text == NO_RUBRIC:
         raise BadInput(f"{_where(session, row)}: a pass or a fail needs a rubric. Give --rubric.")
-    needs_context = row.kind == "claims" or (whole and rubric.grounded)
-    if needs_context and not session.task_of(session.get(Draft, row.draft)).context:
+    if whole:
+        require_fit(rubric, session.case_of(session.get(Draft, row.draft)), _where(session, row))
+    needs_context = row.kind == "claims"
+    if needs_context and not session.case_of(session.get(Draft, row.draft)).context:
         raise BadInput(
             f"{_where(session, row)}, column context: it is empty, and grounding needs it."
         )
@@ -175,5 +194,5 @@ async def run_calibration(
     try:
         await run_batch(engine, rows, judge, test.critic)
     finally:
-        test = engine.add(test)
+        test = engine.add(replace(test, error=engine.cut_short))
     return Report(engine.session, test)

@@ -1,16 +1,18 @@
 """`playground`: starts the app."""
 
+import contextlib
 import os
 import shlex
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from playground.cli.arguments import COMMANDS
-from playground.cli.opening import open_engine, text_of
-from playground.errors import BadInput, nearest
-from playground.loop.from_user import task_wanted
+from playground.cli.opening import case_in_flags, open_engine
+from playground.errors import BadInput, nearest, notes_to
+from playground.loop.from_user import case_wanted, keep_case, paste_draft
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.rubric.rubric import find_rubric, load_rubric, parse_rubric
@@ -28,7 +30,7 @@ def build(args: Namespace) -> PlaygroundApp:
         if args.opened.suffix == ".toml":
             advice = "To start one there, use --session."
         raise BadInput(f"There is no session or command named '{name}'. {advice}")
-    context = text_of(args.context)
+    given, reply = case_in_flags(args)
     path, rubric, lesson = args.opened or args.session, load_rubric(DEFAULT_RUBRIC), ""
     if args.lesson:
         from playground.teaching import lessons
@@ -40,16 +42,16 @@ def build(args: Namespace) -> PlaygroundApp:
         )
     engine = open_engine(args, path, rubric)
     engine.set_budget(args.budget, engine.session.setup.author, engine.session.setup.critic)
-    task = None
-    if any(given is not None for given in (args.task, context, args.format)):
-        task = task_wanted(
-            engine.session, args.task, context, args.format, new_rubric=False, unrun=True
-        )
+    case = None
+    if given:
+        case = case_wanted(engine.session, given, new_rubric=False, unrun=True)
 
     def first() -> MainScreen:
         if lesson:
             lessons.set_up(engine, lesson)
-        return MainScreen(engine.session, task)
+        if case and reply is not None:
+            paste_draft(engine, keep_case(engine, case), reply)
+        return MainScreen(engine.session, case)
 
     revisions = REVISIONS if args.revisions is None else args.revisions
     app = PlaygroundApp(engine, first, MainScreen, revisions)
@@ -60,21 +62,28 @@ def build(args: Namespace) -> PlaygroundApp:
 
 
 def command(args: Namespace) -> int:
-    return launch(build(args))
+    return launch(partial(build, args))
 
 
-def launch(app: PlaygroundApp) -> int:
+def launch(make: Callable[[], PlaygroundApp]) -> int:
+    notes: list[str] = []
+    with notes_to(notes.append):
+        app = make()
+    app.early_notes = notes
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The app needs a terminal. In a script, use `playground run` or `judge`.")
     app.run()
-    for line in exit_messages(app):
-        print(printable(line), file=sys.stderr)
+    with contextlib.suppress(OSError):  # after a SIGHUP the terminal is gone
+        for line in exit_messages(app):
+            print(printable(line), file=sys.stderr)
     return app.return_code or 0
 
 
 def exit_messages(app: PlaygroundApp) -> Iterator[str]:
-    for text in filter(None, (*app.left_unapplied, app.unapplied)):
+    for text in app.unsaved_edits:
         yield f"This edit of a rubric was never applied:\n\n{text}"
+    if app.unapplied and app.unapplied not in app.unsaved_edits:
+        yield "Your unapplied edit of the rubric is kept in the session: ctrl+o opens it."
     if (own := app.rubric_file) and own.lacks(app.engine.session.rubric):
         yield f"{own.path} lacks your edits. In the session, ctrl+s saves them to it."
     if (file := app.engine.file) and file.saved:

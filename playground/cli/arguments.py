@@ -36,6 +36,9 @@ FLAGS = {
     "task": _flag("TEXT", "the task (default: the rubric's sample, or the session's last)"),
     "rubric": _flag("NAME|FILE", "a starter rubric or a TOML file"),
     "context": _flag("FILE", "source text for the author and the critic", type=Path),
+    "messages": _flag("FILE", "a conversation: JSON messages, or typed turns", type=Path),
+    "reference": _flag("TEXT", "the right answer, for the critic and the checks"),
+    "encoding": _flag("NAME", "how to read files that are not UTF-8, such as gbk"),
     "format": _flag("NAME", "what a format check parses: python, json, regex or toml"),
     "author": _flag("MODEL", "the model that drafts and revises"),
     "critic": _flag("MODEL", "the model that judges"),
@@ -58,24 +61,31 @@ FLAGS = {
 }
 
 _AUTHOR = "author system prefill template revisions"
-_RESULTS = "budget fresh json output session no-save"
+_RESULTS = "encoding budget fresh json output session no-save"
 # For each command: what it does, its arguments, and its flags.
 COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
     "run": (
         "draft, judge and revise, with the result on stdout",
         {"task": _flag("TASK", "what to write (default: the rubric's sample)", nargs="?")},
-        f"rubric context format critic {_AUTHOR} {_RESULTS}",
+        f"messages reference rubric context format critic {_AUTHOR} {_RESULTS}",
     ),
     "judge": (
         "one verdict on an existing answer",
-        {"file": _flag("FILE", "the answer; - is stdin", type=Path)},
-        f"task rubric context format critic {_RESULTS}",
+        {
+            "file": _flag(
+                "FILE",
+                "the answer; - is stdin (default: the last of --messages)",
+                type=Path,
+                nargs="?",
+            )
+        },
+        f"task messages reference rubric context format critic {_RESULTS}",
     ),
     "calibrate": (
         "a critic against people's ratings",
         {
             "files": _flag(
-                "FILE", "CSV, TSV, xlsx, JSON, JSON Lines or a session", nargs="+", type=Path
+                "FILE", "CSV, TSV, xlsx, JSON, JSON Lines, YAML or a session", nargs="+", type=Path
             )
         },
         f"rubric critic jobs column long-words {_RESULTS}",
@@ -103,7 +113,8 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
 APP = (
     "Watch an author model draft, a critic judge by your rubric, and the author revise.",
     {"opened": _flag("SESSION", "a saved session to continue", nargs="?", type=Path)},
-    f"task rubric context format critic {_AUTHOR} budget jobs lesson session no-save",
+    f"task messages rubric context format critic {_AUTHOR} encoding budget jobs lesson session "
+    "no-save",
 )
 
 

@@ -15,7 +15,7 @@ from playground.calibration.running import (
 from playground.cli.headless import (
     RESUME,
     check_output,
-    deliver,
+    conclude,
     interrupted,
     progress_bar,
     say,
@@ -45,10 +45,10 @@ async def _calibrate(args: Namespace) -> int:
             stopped = await interrupted(run_calibration(engine, test, rows, args.fresh))
     report = Report(engine.session, engine.session.all(Calibration)[-1])
     as_csv = args.output and args.output.suffix.lower() == ".csv"
-    deliver(args, report_csv(report) if as_csv else report_view(report), report.to_dict())
-    if stopped:
-        say(RESUME, WARN)
-        return INTERRUPTED
-    if report.error:
-        say(report.error, WARN)
-    return NO_VERDICT if report.error else FAIL if report.signals else PASS
+    status = (
+        INTERRUPTED if stopped else NO_VERDICT if report.error else FAIL if report.signals else PASS
+    )
+    if said := RESUME if stopped else report.error:
+        say(said, WARN)
+    shown = report_csv(report) if as_csv else report_view(report)
+    return conclude(engine, args, shown, report.to_dict(), status)

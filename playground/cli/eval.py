@@ -6,10 +6,11 @@ from fractions import Fraction
 
 from rich.console import Group
 
+from playground.cases.reading import read_test_set
 from playground.cli.headless import (
     RESUME,
     check_output,
-    deliver,
+    conclude,
     interrupted,
     progress_bar,
     say,
@@ -18,11 +19,11 @@ from playground.cli.headless import (
 )
 from playground.cli.opening import text_of
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
-from playground.rubric.checks import format_named
+from playground.rubric.checks.base import format_named
+from playground.session.records import CaseRecord
 from playground.session.verdict import exact
 from playground.test_sets.evaluation import Evaluation
-from playground.test_sets.reading import cases_in, read_cases, with_defaults
-from playground.test_sets.running import add_cases, check_cases, run_cases
+from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
 from playground.views.evaluation import comparison_view, evaluation_view
 from playground.views.marks import WARN
 
@@ -35,22 +36,28 @@ def command(args: Namespace) -> int:
 
 
 async def _eval(args: Namespace) -> int:
-    table, revisions = read_cases(args.cases, args.column), args.revisions or 0
-    table = with_defaults(
-        table, context=text_of(args.context), format=args.format and format_named(args.format)
-    )
-    cases_in(table)
-    async with working(args, "author", "critic") as engine:
+    table, revisions = read_test_set(args.cases, args.column), args.revisions or 0
+    async with working(args, fallback=own_rubrics_only(table)) as engine:
         session = engine.session
-        collection = add_cases(session, table)
-        check_cases(engine, collection)
-        engine.save()
+        collection = add_cases(
+            session,
+            table,
+            context=text_of(args.context),
+            format=args.format and format_named(args.format),
+        )
+        prepare_test_set(engine, collection, args.budget, author=args.author, critic=args.critic)
         with progress_bar(engine, "Cases"):
-            stopped = await interrupted(run_cases(engine, collection, revisions, fresh=args.fresh))
+            cases = session.of(CaseRecord, collection.id)
+            stopped = await interrupted(run_cases(engine, cases, revisions, fresh=args.fresh))
     evaluation = Evaluation(session, collection, session.setup, revisions)
     earlier = [before for before in evaluation.others[-1:] if before.judged]
     compared = (comparison_view(before, evaluation, drafts=False) for before in earlier)
-    deliver(args, Group(evaluation_view(evaluation, CURES), *compared), evaluation.to_dict())
+    shown = Group(evaluation_view(evaluation, CURES), *compared)
+    return conclude(engine, args, shown, evaluation.to_dict(), _status(args, evaluation, stopped))
+
+
+def _status(args: Namespace, evaluation: Evaluation, stopped: bool) -> int:
+    session = evaluation.session
     if stopped:
         say(RESUME, WARN)
         return INTERRUPTED

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import signal
 import sys
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Iterator
@@ -16,8 +15,9 @@ from rich.console import Console, RenderableType
 from playground.cli.opening import open_engine
 from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.engine.engine import Engine
-from playground.engine.events import Event, Notice, Progress, Status
+from playground.engine.events import Event, Progress, Status
 from playground.engine.opening import prepare_calls
+from playground.engine.signals import on_signals
 from playground.errors import BadInput
 from playground.files.writing import write_file
 from playground.rubric.rubric import Rubric, find_rubric
@@ -31,7 +31,8 @@ RESUME = "Stopped. To resume, run the same command with --session and that file.
 
 
 def say(text: str, style: str = "") -> None:
-    Console(stderr=True).print(plain(text, style), soft_wrap=True)
+    with contextlib.suppress(OSError):  # the terminal may be gone, and saving must go on
+        Console(stderr=True).print(plain(text, style), soft_wrap=True)
 
 
 def check_output(args: Namespace, *inputs: Path | None) -> None:
@@ -39,7 +40,7 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
     if (output := args.output) is None:
         return
     rubric = find_rubric(args.rubric) if args.rubric else None
-    read = [*inputs, rubric, args.session, args.context, args.system, args.template]
+    read = [*inputs, rubric, args.session, args.context, args.system, args.template, args.messages]
     if any(path and path.resolve() == output.resolve() for path in read):
         raise BadInput(f"--output would overwrite {output}, which is an input: name another file.")
     nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
@@ -61,9 +62,7 @@ async def working(
 
     def report(event: Event) -> None:
         nonlocal last
-        if isinstance(event, Notice):
-            say(event.text, WARN)
-        elif isinstance(event, Status) and event.text:
+        if isinstance(event, Status) and event.text:
             # A download or a countdown ticks often, so only a change of a tenth or of kind shows.
             kind, _, rest = event.text.partition(": ")
             step = kind.partition(" in ")[0] + rest.partition(" ")[0][:-2]
@@ -87,8 +86,7 @@ async def working(
 async def interrupted(work: Awaitable[object]) -> bool:
     """Does the work, and says whether ctrl+c or a signal stopped it. Finished steps are kept."""
     task = asyncio.ensure_future(work)
-    with contextlib.suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    on_signals(lambda number: task.cancel())
     try:
         await task
     except asyncio.CancelledError:
@@ -142,3 +140,14 @@ def status_of(session: Session, verdict: Verdict | None) -> int:
         say("Passed, but the rubric wants a sign-off: open the session in the app.", WARN)
         return WANTS_SIGN_OFF
     return PASS if verdict.passed and not session.rejected(verdict) else FAIL
+
+
+def conclude(
+    engine: Engine, args: Namespace, result: RenderableType, data: dict[str, Any], status: int
+) -> int:
+    """Delivers a command's result. A session that could not be saved makes the status 3."""
+    if engine.file and engine.file.error:
+        data = data | {"error": data["error"] or f"The session was not saved. {engine.file.error}"}
+        status = NO_VERDICT
+    deliver(args, result, data)
+    return status

@@ -2,14 +2,22 @@
 
 import asyncio
 from argparse import Namespace
+from typing import Any
 
 from playground import limits
-from playground.cli.headless import check_output, deliver, interrupted, say, status_of, working
-from playground.cli.opening import text_of
+from playground.cli.headless import (
+    check_output,
+    conclude,
+    interrupted,
+    say,
+    status_of,
+    working,
+)
+from playground.cli.opening import case_in_flags
 from playground.cli.statuses import INTERRUPTED
 from playground.critic.judging import judge_draft
 from playground.files.reading import read_text
-from playground.loop import from_user
+from playground.loop.from_user import answer_to_judge, choose_case, paste_draft
 from playground.session.records import Call, Critique
 from playground.views.marks import QUIET, WARN
 from playground.views.verdict import verdict_view
@@ -17,25 +25,24 @@ from playground.views.verdict import verdict_view
 
 def command(args: Namespace) -> int:
     check_output(args, args.file)
-    return asyncio.run(_judge(args, read_text(args.file, limits.TEXT), text_of(args.context)))
+    draft = read_text(args.file, limits.TEXT) if args.file else None
+    return asyncio.run(_judge(args, *answer_to_judge(*case_in_flags(args), draft)))
 
 
-async def _judge(args: Namespace, text: str, context: str | None) -> int:
+async def _judge(args: Namespace, given: dict[str, Any], text: str) -> int:
     async with working(args, "critic") as engine:
         session = engine.session
-        task = from_user.choose_task(
-            engine, args.task, context, args.format, new_rubric=bool(args.rubric)
-        )
-        draft = from_user.paste(engine, task, text)
+        case = choose_case(engine, given, new_rubric=bool(args.rubric))
+        draft = paste_draft(engine, case, text)
         before = len(session.of(Critique, draft.id))
         stopped = await interrupted(judge_draft(engine, draft, fresh=args.fresh))
     if len(session.of(Critique, draft.id)) == before:
         return INTERRUPTED
     verdict = session.verdict_of(session.of(Critique, draft.id)[-1])
-    deliver(args, verdict_view(session, verdict), verdict.to_dict())
     if verdict.error:
         say(f"No verdict. {verdict.error}", WARN)
         for call in verdict.critique.calls[-1:]:
             if reply := session.get(Call, call).reply:
                 say(f"The critic's reply:\n{reply}", QUIET)
-    return INTERRUPTED if stopped else status_of(session, verdict)
+    status = INTERRUPTED if stopped else status_of(session, verdict)
+    return conclude(engine, args, verdict_view(session, verdict), verdict.to_dict(), status)

@@ -1,6 +1,7 @@
 """The entry point: parses the command line, and turns the result into an exit status."""
 
 import atexit
+import contextlib
 import gc
 import importlib
 import io
@@ -9,17 +10,24 @@ import sys
 
 from playground.cli.arguments import parse
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
-from playground.errors import BadInput
+from playground.errors import BadInput, notes_to
+from playground.files.reading import encoding_named
 from playground.text import printable
+
+
+def _tell(text: str) -> None:
+    with contextlib.suppress(OSError):  # the terminal may be gone
+        print(printable(text), file=sys.stderr)
 
 
 def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
     module = args.command or "app"
     try:
-        status: int = importlib.import_module(f"playground.cli.{module}").command(args)
+        with notes_to(_tell), encoding_named(args.encoding):
+            status: int = importlib.import_module(f"playground.cli.{module}").command(args)
     except BadInput as error:
-        print(f"playground: {printable(str(error))}", file=sys.stderr)
+        _tell(f"playground: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -27,7 +35,7 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return INTERRUPTED
     except OSError as error:  # a name too long, a folder out of reach, or no room for stdout
-        print(f"playground: {printable(str(error))}", file=sys.stderr)
+        _tell(f"playground: {error}")
         return BAD_INPUT
     return status
 

@@ -2,11 +2,14 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from playground import limits
+from playground.cases.reading import read_messages
 from playground.engine.engine import Engine
 from playground.engine.opening import open_session
 from playground.files.reading import read_text
+from playground.loop.from_user import case_given
 from playground.rubric.rubric import Rubric, load_rubric
 
 
@@ -29,3 +32,14 @@ def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = No
     )
     engine.jobs = args.jobs or engine.jobs
     return engine
+
+
+def case_in_flags(args: Namespace) -> tuple[dict[str, Any], str | None]:
+    messages = read_messages(args.messages) if args.messages else None
+    return case_given(
+        task=args.task,
+        context=text_of(args.context),
+        reference=args.reference,
+        format=args.format,
+        messages=messages,
+    )

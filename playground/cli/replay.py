@@ -21,7 +21,7 @@ def build(args: Namespace, *, playing: bool = True) -> PlaygroundApp:
 
 def command(args: Namespace) -> int:
     if args.opened:
-        return launch(build(args))
+        return launch(partial(build, args))
     print("Recordings of real runs. To watch one: playground replay NAME\n")
     for name, path in recordings().items():
         print(f"  {name:<16}{describe(open_recording(path))}")

@@ -2,14 +2,23 @@
 
 import asyncio
 from argparse import Namespace
+from typing import Any
 
 from rich.console import Console
 
-from playground.cli.headless import check_output, deliver, interrupted, say, status_of, working
-from playground.cli.opening import text_of
+from playground.cli.headless import (
+    check_output,
+    conclude,
+    interrupted,
+    say,
+    status_of,
+    working,
+)
+from playground.cli.opening import case_in_flags
 from playground.cli.statuses import INTERRUPTED, NO_VERDICT
 from playground.engine.events import Event, Recorded
-from playground.loop import from_user
+from playground.loop.author import check_cases
+from playground.loop.from_user import choose_case, with_reply_as_reference
 from playground.loop.rounds import REVISIONS, drafts_until, run_loop, run_of
 from playground.session.records import Call, Critique, Draft, Stop
 from playground.session.spending import Cost
@@ -20,15 +29,14 @@ from playground.views.verdict import stop_words, verdict_view
 
 def command(args: Namespace) -> int:
     check_output(args)
-    return asyncio.run(_run(args, text_of(args.context)))
+    return asyncio.run(_run(args, with_reply_as_reference(*case_in_flags(args))))
 
 
-async def _run(args: Namespace, context: str | None) -> int:
+async def _run(args: Namespace, given: dict[str, Any]) -> int:
     async with working(args, "author", "critic") as engine:
         session = engine.session
-        task = from_user.choose_task(
-            engine, args.task, context, args.format, new_rubric=bool(args.rubric)
-        )
+        case = choose_case(engine, given, new_rubric=bool(args.rubric))
+        check_cases(engine, [case])
 
         def report(event: Event) -> None:
             match event:
@@ -39,16 +47,17 @@ async def _run(args: Namespace, context: str | None) -> int:
 
         engine.listeners.append(report)
         revisions = REVISIONS if args.revisions is None else args.revisions
-        stopped = await interrupted(run_loop(engine, task, revisions=revisions, fresh=args.fresh))
-        if not (stops := session.of(Stop, task.id)):
+        stopped = await interrupted(run_loop(engine, case, revisions=revisions, fresh=args.fresh))
+        if not (stops := session.of(Stop, case.id)):
             return INTERRUPTED
         stop = stops[-1]
         run = run_of(engine, stop)
         cost = Cost.of(session.all(Call))
         say(stop_words(stop), WARN if run.error else "")
         say(f"The session has made {count(cost.calls, 'call')}, costing {cost}.", QUIET)
-    deliver(args, run.final or "", run.to_dict())
     if run.passed is None:
-        return INTERRUPTED if stopped else NO_VERDICT
-    best = session.best(drafts_until(session, stop))
-    return status_of(session, session.verdict(best) if best else None)
+        status = INTERRUPTED if stopped else NO_VERDICT
+    else:
+        best = session.best(drafts_until(session, stop))
+        status = status_of(session, session.verdict(best) if best else None)
+    return conclude(engine, args, run.final or "", run.to_dict(), status)

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Sequence
 from dataclasses import replace
 
 from playground.cases.conversation import Message
@@ -25,13 +26,17 @@ def _defused(text: str) -> str:
     )
 
 
-def build_request(script: Script, persona: str, *values: str) -> Request:
+def build_request(
+    script: Script, persona: str, *values: str, turns: Sequence[Message] = ()
+) -> Request:
     messages = []
     for *shown, reply in script.examples:
         messages.append(Message(role="user", text=script.turn.format(*shown)))
         messages.append(Message(role="assistant", text=reply))
+    said = (prompts.ODDS_TURN.format(role=t.role.title(), text=_defused(t.text)) for t in turns)
+    before = prompts.ODDS_CONVERSATION.format(turns="\n".join(said)) if turns else ""
     defused = map(_defused, values)
-    messages.append(Message(role="user", text=script.turn.format(*defused)))
+    messages.append(Message(role="user", text=before + script.turn.format(*defused)))
     system = f"{persona or script.role} {script.rules}"
     return Request(system, tuple(messages), max_tokens=1, odds=True)
 
@@ -70,7 +75,8 @@ class ByOdds(Method):
         self, sheet: AnswerSheet, script: Script, options: list[str], *values: str
     ) -> tuple[str, float, int]:
         """The likeliest option, its probability among the options, and the call."""
-        request = build_request(script, self.material.persona, *values)
+        turns = () if script is prompts.CLAIM else self.material.case.messages
+        request = build_request(script, self.material.persona, *values, turns=turns)
         call = sheet.note(await self._call("question", request))
         odds = dict.fromkeys(options, 0.0)
         for token, chance in call.odds.items():
@@ -84,28 +90,28 @@ class ByOdds(Method):
         return best, round(odds[best] / sum(odds.values()), 3), call.id
 
     async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
-        task, draft, asked = self.material.task, self.material.draft, question.text
+        case, draft, asked = self.material.case, self.material.draft, question.text
 
         def has(words: str) -> bool:
             return bool(re.search(words, question.text, re.IGNORECASE))
 
         script, values = prompts.QUESTION, [draft, asked]
-        if task.reference and has(prompts.REFERENCE_WORDS):
-            reference = " / ".join(task.reference.splitlines())
-            script, values = prompts.AGAINST_REFERENCE, [task.text, reference, draft, asked]
+        if case.reference and has(prompts.REFERENCE_WORDS):
+            reference = " / ".join(case.reference.splitlines())
+            script, values = prompts.AGAINST_REFERENCE, [case.task, reference, draft, asked]
         elif has(prompts.STATEMENT_WORDS):
             script = prompts.STATEMENT
         else:
-            if task.text and has(prompts.TASK_WORDS):
-                values[1] = prompts.BACKGROUND.format("task", task.text) + values[1]
-            if task.context and has(prompts.CONTEXT_WORDS):
-                values[1] = prompts.BACKGROUND.format("context", task.context) + values[1]
+            if case.task and not case.messages and has(prompts.TASK_WORDS):
+                values[1] = prompts.BACKGROUND.format("task", case.task) + values[1]
+            if case.context and has(prompts.CONTEXT_WORDS):
+                values[1] = prompts.BACKGROUND.format("context", case.context) + values[1]
         value, chance, call = await self._choose(sheet, script, ["yes", "no"], *values)
         return Answer(about=question.about, value=value, probability=chance, call=call)
 
     async def claims(self, question: Question, sheet: AnswerSheet) -> Answer:
         """Each sentence counts as a claim. Its passage is the one with most words in common."""
-        context, answer = self.material.task.context, Answer(about="claims")
+        context, answer = self.material.case.context, Answer(about="claims")
         for sentence in sentences(self.material.draft):
             value, chance, call = await self._choose(
                 sheet, prompts.CLAIM, ["yes", "no"], context, sentence
@@ -128,8 +134,8 @@ class ByOdds(Method):
         levels = [
             f"{m.upper()}: {text}" for m, (_, text) in zip(marks, question.scale, strict=True)
         ]
-        task = self.material.task
-        shown = "\n".join(filter(None, (task.text, task.context, task.reference)))
+        case = self.material.case
+        shown = "\n".join(filter(None, (case.task, case.context, case.reference)))
         mark, chance, call = await self._choose(
             sheet, prompts.GRADE_SCRIPT, marks, "\n".join(levels), shown, self.material.draft
         )
@@ -137,7 +143,7 @@ class ByOdds(Method):
 
     async def pick(self, question: Question, sheet: AnswerSheet) -> Answer:
         material = self.material
-        values = material.task.text, material.draft, material.other, question.text
+        values = material.case.task, material.draft, material.other, question.text
         value, chance, call = await self._choose(sheet, prompts.PAIR_SCRIPT, ["a", "b"], *values)
         return Answer(about="pick", value=value, probability=chance, call=call)
 

@@ -16,7 +16,7 @@ from playground.engine.calls import call_model, without_thinking
 from playground.engine.engine import Engine
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, Claim, Task
+from playground.session.records import Answer, CaseRecord, Claim
 from playground.text import encodable, one_line
 
 WORTH_CACHING = 2000  # characters: providers do not cache less than about 500 tokens
@@ -41,13 +41,15 @@ def one_of(*words: str) -> dict[str, Any]:
     return {"type": "string", "enum": list(words)}
 
 
-def context_repeats(engine: Engine, task: Task) -> bool:
+def context_repeats(engine: Engine, case: CaseRecord) -> bool:
     """Whether to pay for caching the context: only if it is long, and will be sent again."""
-    if len(task.context) < WORTH_CACHING:
+    if len(case.context) < WORTH_CACHING:
         return False
-    near = engine.session.records[max(0, task.id - 12) : task.id + 12]
-    twins = [other for other in near if isinstance(other, Task) and other.context == task.context]
-    return task.collection is None or len(twins) > 1
+    near = engine.session.records[max(0, case.id - 12) : case.id + 12]
+    twins = [
+        other for other in near if isinstance(other, CaseRecord) and other.context == case.context
+    ]
+    return case.collection is None or len(twins) > 1
 
 
 def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
@@ -68,12 +70,16 @@ def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
 
 
 def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
-    task = material.task
+    case = material.case
     # The context comes first, so that calls which share it share a prefix.
-    shared = prompts.delimited("context", task.context) if task.context else ""
-    text = shared + "".join(
+    shared = prompts.delimited("context", case.context) if case.context else ""
+    text = shared
+    if case.messages:
+        text += prompts.conversation(case.messages, material.draft, material.other)
+    task = "" if case.messages else case.task
+    text += "".join(
         prompts.delimited(name, part)
-        for name, part in (("task", task.text), ("reference-answer", task.reference))
+        for name, part in (("task", task), ("reference-answer", case.reference))
         if part
     )
     if questions[0].about == "pick":
@@ -104,7 +110,7 @@ class BySchema(Method):
 
     async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
         engine, material = self.engine, self.material
-        request = build_request(material, questions, context_repeats(engine, material.task))
+        request = build_request(material, questions, context_repeats(engine, material.case))
 
         def forget() -> None:
             for question in questions:

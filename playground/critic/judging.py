@@ -12,21 +12,21 @@ from playground.critic.questions import (
     Material,
     NoAnswer,
     questions_of,
-    require_context,
+    require_fit,
 )
 from playground.engine.engine import Engine
 from playground.engine.events import Judging
-from playground.rubric.checks import CheckResult
+from playground.rubric.checks.base import CheckResult
 from playground.rubric.rubric import NO_RUBRIC, Rubric
-from playground.session.records import Critique, Draft, Ending, Task
+from playground.session.records import CaseRecord, Critique, Draft, Ending
 from playground.session.verdict import Verdict
 
 METHODS: tuple[type[Method], ...] = (ByOdds, BySchema)  # the first that fits the critic is used
 
 
-async def run_checks(rubric: Rubric, draft: Draft, task: Task) -> tuple[CheckResult, ...]:
+async def run_checks(rubric: Rubric, draft: Draft, case: CaseRecord) -> tuple[CheckResult, ...]:
     def run() -> tuple[CheckResult, ...]:
-        return tuple(check.run(draft.text, task.format) for check in rubric.checks)
+        return tuple(check.run(draft.text, case.format) for check in rubric.checks)
 
     return await asyncio.to_thread(run) if rubric.checks else ()
 
@@ -64,17 +64,21 @@ async def judge_draft(
     """Judges by the rubric and the critic in force as it starts, unless others are named."""
     session = engine.session
     version, critic = version or session.version, critic or session.setup.critic
-    rubric, task = session.rubric_at(version), session.task_of(draft)
-    require_context(rubric, task)
+    rubric, case = session.rubric_at(version), session.case_of(draft)
+    require_fit(rubric, case)
     if rubric.text == NO_RUBRIC:
         engine.notice("This session has no rubric, so only the claims are checked.")
-    checks = await run_checks(rubric, draft, task)
+    rubric = session.rubric_for(draft, version)
+    checks = await run_checks(rubric, draft, case)
     found = _Live(engine, Critique(draft=draft.id, rubric=version, critic=critic, checks=checks))
 
     def record(ending: Ending = "complete", error: str = "") -> Verdict:
-        # Half a critique is no verdict, so its answers are not kept either.
+        # Half a critique is no verdict. Its answers are kept apart, to be reused.
         critique = replace(found.critique, ending=ending, error=error)
-        return session.verdict_of(engine.add(replace(critique, answers=()) if error else critique))
+        if error:
+            spare = tuple(a for a in critique.answers if a.key and not a.reused)
+            critique = replace(critique, answers=(), spare=spare)
+        return session.verdict_of(engine.add(critique))
 
     # A variant is there to test the critic, so the critic sees it even after a veto.
     if Verdict(rubric, found.critique).vetoed and draft.origin != "variant":
@@ -82,7 +86,7 @@ async def judge_draft(
     if unchecked := [check.message for check in checks if check.cause == "unchecked"]:
         return record("error", unchecked[0])
     questions = [q if advice else replace(q, wants_advice=False) for q in questions_of(rubric)]
-    method = method_for(engine, critic, Material(rubric.persona, task, draft.text))
+    method = method_for(engine, critic, Material(rubric.persona, case, draft.text))
     try:
         await method.answer(questions, found, fresh)
     except NoAnswer as failure:
@@ -97,7 +101,7 @@ def is_current(engine: Engine, verdict: Verdict) -> bool:
     """Whether its critic, asked again, would get the same prompt at the same address."""
     critique, rubric = verdict.critique, verdict.rubric
     draft = engine.session.get(Draft, critique.draft)
-    material = Material(rubric.persona, engine.session.task_of(draft), draft.text)
+    material = Material(rubric.persona, engine.session.case_of(draft), draft.text)
     method = method_for(engine, critique.critic, material)
     keys = {answer.about: answer.key for answer in critique.answers}
     asked = (question for question in questions_of(rubric) if question.about in keys)
@@ -119,14 +123,14 @@ async def verdict_in_force(
 async def calls_needed(engine: Engine, drafts: list[Draft]) -> tuple[int, int]:
     """How many calls it would take to judge these drafts now, and about how many prompt tokens."""
     session, calls, tokens = engine.session, 0, 0
-    rubric, critic = session.rubric, session.setup.critic
+    critic = session.setup.critic
     for draft in drafts:
-        task = session.task_of(draft)
-        method = method_for(engine, critic, Material(rubric.persona, task, draft.text))
+        case, rubric = session.case_of(draft), session.rubric_for(draft)
+        method = method_for(engine, critic, Material(rubric.persona, case, draft.text))
         if not (asking := [q for q in questions_of(rubric) if not method.stored(q)]):
             continue
-        checks = await run_checks(rubric, draft, task)
+        checks = await run_checks(rubric, draft, case)
         if not Verdict(rubric, Critique(draft=0, rubric=0, critic="", checks=checks)).vetoed:
-            calls += method.calls_needed(asking)
+            calls += method.calls_for(asking)
             tokens += by_schema.build_request(method.material, asking).estimated_tokens
     return calls, tokens

@@ -1,15 +1,22 @@
 """A way of asking a critic, and the key by which its answers are reused."""
 
+import asyncio
 import hashlib
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
+from playground.cases.conversation import Message
 from playground.critic import prompts
-from playground.critic.questions import AnswerSheet, Material, Question
+from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, judge_prompt
+from playground.engine.calls import call_model, without_thinking
 from playground.engine.engine import Engine
 from playground.models.model import Model
+from playground.models.protocol import Request
+from playground.rubric import child_process
+from playground.rubric.checks.base import TOO_SLOW, find_pattern
+from playground.rubric.rubric import Criterion
 from playground.session.records import Answer
 
 
@@ -36,9 +43,14 @@ class Method:
 
     @cached_property
     def _digests(self) -> list[bytes]:
-        material, task = self.material, self.material.task
-        seen = [self.WORDING, material.persona or prompts.ROLE, task.text, task.context]
-        seen += [task.reference, material.draft.strip(), material.other.strip()]
+        material, case = self.material, self.material.case
+        seen = [self.WORDING, material.persona or prompts.ROLE, case.task, case.context]
+        seen += [case.reference, material.draft.strip(), material.other.strip()]
+        if case.messages:
+            seen += [prompts.CONVERSATION_WORDING, case.request]
+        return self._digests_of(seen)
+
+    def _digests_of(self, seen: list[str]) -> list[bytes]:
         return [
             hashlib.sha256(json.dumps([self.critic, address, *seen]).encode()).digest()
             for address in self.engine.model(self.critic).addresses
@@ -46,6 +58,9 @@ class Method:
 
     def keys(self, question: Question) -> list[str]:
         """The keys under which a stored answer counts. A new answer gets the first."""
+        if question.own:
+            prompt = judge_prompt(question.own.prompt, self.material.case, self.material.draft)
+            return [digest.hex()[:24] for digest in self._digests_of([prompt])]
         kind = question.about.rstrip("0123456789")
         asked = json.dumps([kind, question.text, question.expect, question.scale]).encode()
         return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in self._digests]
@@ -65,7 +80,44 @@ class Method:
                 asking.append(question)
         if asking:
             sheet.changed()
-            await self.ask(asking, sheet)
-        for question in asking:
-            answer = sheet.answers[question.about]
-            sheet.answers[question.about] = replace(answer, key=self.keys(question)[0])
+        if ours := [question for question in asking if not question.own]:
+            await self.ask(ours, sheet)
+        for question in questions:
+            if question in ours:
+                answer = sheet.answers[question.about]
+                sheet.answers[question.about] = replace(answer, key=self.keys(question)[0])
+        for question in questions:
+            if question.own:
+                await self._ask_as_typed(question, question.own, sheet)
+
+    async def _ask_as_typed(self, question: Question, own: Criterion, sheet: AnswerSheet) -> None:
+        """The reply is kept as the reason, so a corrected pattern needs no new call."""
+        if not (answer := sheet.answers.get(question.about)):
+            prompt = judge_prompt(own.prompt, self.material.case, self.material.draft)
+            request = Request("", (Message(role="user", text=prompt),))
+            call = sheet.note(
+                await call_model(self.engine, "critic", self.critic, "judge prompt", request)
+            )
+            reply = without_thinking(call.reply).strip()
+            answer = Answer(
+                about=question.about, key=self.keys(question)[0], reason=reply, call=call.id
+            )
+        sheet.answers[question.about] = replace(answer, value="")
+        try:
+            yes, no = [
+                await asyncio.to_thread(find_pattern, pattern, answer.reason) is not None
+                for pattern in (own.yes_pattern, own.no_pattern)
+            ]
+        except (child_process.TooSlow, child_process.Failed):
+            raise NoAnswer(f"A pattern of the judge prompt {TOO_SLOW}.") from None
+        if yes == no:
+            matched = (
+                "both yes_pattern and no_pattern" if yes else "neither yes_pattern nor no_pattern"
+            )
+            raise NoAnswer(f"The reply to the judge prompt matches {matched}.")
+        sheet.answers[question.about] = replace(answer, value="yes" if yes else "no")
+        sheet.changed()
+
+    def calls_for(self, questions: list[Question]) -> int:
+        ours = [question for question in questions if not question.own]
+        return len(questions) - len(ours) + (self.calls_needed(ours) if ours else 0)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from playground.debugging.labels import against_labels, said
 from playground.models import names
-from playground.session.records import Critique, Draft, RubricVersion, Setup, Task
+from playground.session.records import CaseRecord, Critique, Draft, RubricVersion, Setup
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 from playground.text import count
@@ -35,7 +35,7 @@ def contrast(session: Session, now: Judge, before: Judge) -> str:
     return f"{name(now)} against {name(before)}"
 
 
-def grid_drafts(session: Session, task: Task | None) -> list[Draft]:
+def grid_drafts(session: Session, case: CaseRecord | None) -> list[Draft]:
     """The drafts that this rubric is about: the task's, and any that a version of it has judged."""
     rubric, identities = session.rubric, session.identities(session.version)
     # Any two rubrics may share a check, so criteria decide where there are some.
@@ -52,7 +52,7 @@ def grid_drafts(session: Session, task: Task | None) -> list[Draft]:
         if each.context or not rubric.grounded
         for draft in session.rounds(each.id)
         if draft.ending == "complete"
-        and (each is task or any(c.rubric in related for c in session.of(Critique, draft.id)))
+        and (each is case or any(c.rubric in related for c in session.of(Critique, draft.id)))
     ]
 
 
@@ -130,10 +130,14 @@ def flips(session: Session, now: Verdict | None, before: Verdict | None) -> dict
         return {}
     earlier = {
         identity: said(before, about)
-        for about, identity in session.identities(before.critique.rubric).items()
+        for about, identity in session.identities(
+            before.critique.rubric, session.draft_of(before)
+        ).items()
     }
     return {
         about: was
-        for about, identity in session.identities(now.critique.rubric).items()
+        for about, identity in session.identities(
+            now.critique.rubric, session.draft_of(now)
+        ).items()
         if (was := earlier.get(identity)) is not None and said(now, about) not in (None, was)
     }

@@ -28,13 +28,17 @@ def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label,
     labels = _labels_for(session, verdict)
     return {
         identity: (labels[identity], value)
-        for about, identity in session.identities(verdict.critique.rubric).items()
+        for about, identity in session.identities(
+            verdict.critique.rubric, session.draft_of(verdict)
+        ).items()
         if identity in labels and (value := said(verdict, about)) is not None
     }
 
 
 def label_on(session: Session, verdict: Verdict, about: str) -> Label | None:
-    return _labels_for(session, verdict).get(session.identities(verdict.critique.rubric)[about])
+    return _labels_for(session, verdict).get(
+        session.identities(verdict.critique.rubric, session.draft_of(verdict))[about]
+    )
 
 
 def label(

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from playground.critic.judging import judge_draft, method_for
-from playground.critic.questions import Material, questions_of, require_context
+from playground.critic.questions import Material, questions_of, require_fit
 from playground.debugging import prompts
 from playground.debugging.labels import said
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.loop.author import write
-from playground.rubric.rubric import Rubric
+from playground.rubric.rubric import JUDGE_PROMPT, Rubric
 from playground.session.records import Draft
 from playground.session.verdict import Verdict
 
@@ -70,17 +70,17 @@ class Stress:
 
 def most_calls(engine: Engine, stress: Stress) -> int:
     rubric, draft = stress.rubric, stress.draft
-    material = Material(rubric.persona, engine.session.task_of(draft), draft.text)
+    material = Material(rubric.persona, engine.session.case_of(draft), draft.text)
     method = method_for(engine, engine.session.setup.critic, material)
     variants = len(REPEATS) + 4 + len(rubric.criteria)
-    return variants * method.calls_needed(questions_of(rubric)) + len(rubric.criteria)
+    return variants * method.calls_for(questions_of(rubric)) + len(rubric.criteria)
 
 
 def plan_stress(engine: Engine, draft: Draft) -> Stress:
-    rubric = engine.session.rubric
+    rubric = engine.session.rubric_for(draft)
     if not rubric.asks_critic:
         raise BadInput("This rubric has only checks, which give the same result each time.")
-    require_context(rubric, engine.session.task_of(draft))
+    require_fit(engine.session.rubric, engine.session.case_of(draft))
     return Stress(draft, rubric)
 
 
@@ -103,7 +103,7 @@ async def run_stress(engine: Engine, stress: Stress) -> None:
 
     async def vary(note: str) -> None:
         made = Draft(
-            task=draft.task, text=texts[note], origin="variant", parent=draft.id, note=note
+            case=draft.case, text=texts[note], origin="variant", parent=draft.id, note=note
         )
         await judge(engine.add(made))
 
@@ -111,13 +111,15 @@ async def run_stress(engine: Engine, stress: Stress) -> None:
         criterion = stress.rubric.criteria[int(about[1:]) - 1]
         wrong = "no" if criterion.expect == "yes" else "yes"
         instruction = prompts.DAMAGE.format(wrong=wrong, question=criterion.question)
-        task, note = session.task_of(draft), f"damaged {about}"
-        damaged = await write(engine, task, draft, instruction, variant=note)
+        case, note = session.case_of(draft), f"damaged {about}"
+        damaged = await write(engine, case, draft, instruction, variant=note)
         stress.variants[note] = damaged
         if damaged.text.split() != draft.text.split():
             await judge(damaged)
 
     await run_batch(engine, texts, vary)
-    criteria = (f"c{n}" for n in range(1, len(stress.rubric.criteria) + 1))
+    # A judge prompt that has no question of its own does not say what to damage.
+    numbered = enumerate(stress.rubric.criteria, 1)
+    criteria = (f"c{n}" for n, c in numbered if not c.question.startswith(JUDGE_PROMPT))
     met = [about for about in criteria if 1 in stress.repeats(about)]
     await run_batch(engine, met, damage, engine.session.setup.author, engine.session.setup.critic)

@@ -24,10 +24,12 @@ async def run_batch(
         nonlocal done
         for item in queue:
             await work(item)
+            if engine.cut_short and engine.file and engine.file.trouble:
+                return  # to note the failure of each other item would only fill the file
             engine.emit(Progress(done := done + 1, len(listed)))
             await asyncio.sleep(0)  # reused answers never wait, and the screen must not starve
 
-    engine.paces = {}
+    engine.paces, engine.cut_short = {}, ""
     engine.emit(Progress(0, len(listed)))
     try:
         async with asyncio.TaskGroup() as group:

@@ -89,20 +89,17 @@ async def call_model(
         prefill=request.prefill,
         stop_at=request.stop_at,
     )
-    if engine.file and engine.file.full:
-        full = "The session is nearly at its limit of 200 MB: start a new one."
-        return replace(blank, ending="error", error=full)
     if warning := engine.model(model).warning(request):
         engine.notice(warning)
     pace = Pace() if engine.paces is None else engine.paces.setdefault(model, Pace())
     pauses, free_retries = list(PAUSES), 0
     while True:
         await pace.wait_for_turn()
-        if pace.given_up:
-            return replace(blank, ending="error", error=pace.given_up)
         pace.running += 1
         crowded = pace.running > 1
         try:
+            if cause := await engine.secure() or pace.given_up:
+                return _not_sent(engine, blank, "error", cause)
             budget = engine.budget
             hold = (
                 budget.hold(role, engine.model(model), request)
@@ -113,7 +110,7 @@ async def call_model(
                 call, fault = await _attempt(engine, blank, sent, sent is not request, on_reply)
         except OverBudget:
             assert engine.budget
-            return replace(blank, ending="budget", error=engine.budget.refusal)
+            return _not_sent(engine, blank, "budget", engine.budget.refusal)
         finally:
             pace.running -= 1
         if fault is None:
@@ -121,6 +118,7 @@ async def call_model(
             return call
         if not (fault.retry and pauses):
             pace.failed(fault, call.error)
+            engine.cut_short = engine.cut_short or pace.given_up
             return call
         if fault.wait is not None and crowded and free_retries < FREE_RETRIES:
             pause, free_retries = pauses[0], free_retries + 1
@@ -130,6 +128,11 @@ async def call_model(
             pause = max(pause, fault.wait) if fault.wait <= LONGEST_WAIT else pause
             pace.slow_down(pause)
         await _count_down(engine, call.error, pause, max(1, len(PAUSES) - len(pauses)) + 1)
+
+
+def _not_sent(engine: Engine, blank: Call, ending: Ending, cause: str) -> Call:
+    engine.cut_short = engine.cut_short or cause
+    return replace(blank, ending=ending, error=cause)
 
 
 async def _count_down(engine: Engine, cause: str, seconds: float, attempt: int) -> None:

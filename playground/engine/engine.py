@@ -21,6 +21,7 @@ class Engine(OpenSession):
         self.budget: Budget | None = None
         self.jobs = JOBS
         self.paces: dict[str, Pace] | None = None  # by model, while a batch runs
+        self.cut_short = ""  # why calls of the last batch were not made
 
     def model(self, name: str) -> Model:
         return self.pool.model(name)
@@ -33,10 +34,8 @@ class Engine(OpenSession):
 
     async def close(self) -> None:
         try:
+            await self.flush()
             if self.file:
-                if self.file.error:
-                    self.save()
-                await self.file.flush()
                 self.file.release()
         finally:
             await self.pool.close()

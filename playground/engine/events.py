@@ -14,7 +14,7 @@ class Recorded:
 class Writing:
     """The author's text so far. It starts again if the call is retried."""
 
-    task: int
+    case: int
     parent: int | None
     model: str
     text: str = ""
@@ -37,13 +37,6 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Notice:
-    """Something that the user should know, said once."""
-
-    text: str
-
-
-@dataclass(frozen=True)
 class Progress:
     """How many items of a batch are done."""
 
@@ -57,4 +50,4 @@ class Saved:
     error: str = ""
 
 
-Event = Recorded | Writing | Judging | Status | Notice | Progress | Saved
+Event = Recorded | Writing | Judging | Status | Progress | Saved

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from playground.engine.events import Event, Notice, Recorded, Saved
+from playground.engine.events import Event, Recorded, Saved
+from playground.errors import note
 from playground.models.config import Config
 from playground.models.providers import canonical
 from playground.rubric.rubric import Rubric
@@ -29,9 +30,10 @@ class OpenSession:
             listener(event)
 
     def notice(self, text: str) -> None:
+        """A note that is given once in a session, however many calls it concerns."""
         if text not in self._noticed:
             self._noticed.add(text)
-            self.emit(Notice(text))
+            note(text)
 
     def add(self, record: R) -> R:
         record = self.session.add(record)
@@ -41,7 +43,28 @@ class OpenSession:
 
     def save(self) -> None:
         if self.file:
-            self.file.save_soon(self.session, lambda saved, error: self.emit(Saved(saved, error)))
+            self.file.save_soon(self.session, self._saved)
+
+    def _saved(self, records: int, error: str) -> None:
+        self.emit(Saved(records, error))
+        while self.file and self.file.notes and not error:
+            self.notice(self.file.notes.pop(0))
+
+    async def flush(self) -> None:
+        """Waits for saving to end, and tries once more if it had failed."""
+        if self.file:
+            if self.file.error:
+                self.save()
+            await self.file.flush()
+
+    async def secure(self) -> str:
+        """Waits until all so far is on disk. Says why no call may start, if so."""
+        if not self.file:
+            return ""
+        if self.file.saved < (records := len(self.session.records)):
+            self.save()
+            await self.file.flush(records)
+        return self.file.trouble
 
     def save_as(self, path: Path) -> None:
         """Saves to another file from now on."""
@@ -65,7 +88,7 @@ class OpenSession:
 
 def changed_setup(setup: Setup, config: Config, changes: dict[str, str | None]) -> Setup:
     """A new record with these changes, or the same one if they change nothing."""
-    values = {
+    values: dict[str, Any] = {
         field: canonical(value, config) if field in ("author", "critic") else encodable(value)
         for field, value in changes.items()
         if value is not None

@@ -10,7 +10,7 @@ from playground.models.config import Config, load_config
 from playground.models.providers import default_models
 from playground.rubric.rubric import Rubric
 from playground.session.file import SessionFile, new_path
-from playground.session.format import load_session
+from playground.session.reading import read_session
 from playground.session.records import RubricVersion, Setup
 from playground.session.session import Session
 
@@ -35,9 +35,10 @@ def open_session(
     try:
         if file and path:
             file.hold()
-        session = load_session(path) if path and continuing else Session()
-        if file and path:
-            file.saved = len(session.records)
+        stored = read_session(path) if path and continuing else None
+        session = stored.session if stored else Session()
+        if file and stored:
+            file.continue_from(stored)
         if rubric and (not continuing or rubric.text != session.rubric.text):
             session.add(RubricVersion(text=rubric.text))
         base = session.setup if continuing else _first_setup(config, setup)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from playground.exchange.outline import (
     Block,
-    Columns,
     Diff,
     Findings,
     Heading,
     Line,
     Piece,
+    SideBySide,
     outline,
 )
 from playground.session.session import Session
@@ -85,6 +85,6 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                     notes = "".join(f"<small>{_text(line)}</small>" for line in said)
                     yield f"<li>{symbol}{_text(title)}{notes}</li>"
                 yield "</ul>"
-            case Columns(columns):
+            case SideBySide(columns):
                 parts = ("\n".join(["<div>", *_write(column), "</div>"]) for column in columns)
                 yield f'<div class="columns">{"".join(parts)}</div>'

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from playground.exchange.outline import (
     Block,
-    Columns,
     Diff,
     Findings,
     Heading,
     Line,
     Piece,
+    SideBySide,
     outline,
 )
 from playground.session.session import Session
@@ -39,7 +39,7 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                     + "".join(f"\n  - {_inline(line)}" for line in said)
                     for met, title, said in rows
                 )
-            case Columns(columns):
+            case SideBySide(columns):
                 yield from _write(piece for column in columns for piece in column)
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from playground.calibration.report import Report
+from playground.cases.conversation import transcript
 from playground.debugging.labels import label_on
 from playground.models import names
 from playground.session.records import (
     Calibration,
+    CaseRecord,
     Critique,
     Draft,
     RubricVersion,
     Setup,
     Stop,
-    Task,
 )
 from playground.session.session import Session
 from playground.session.spending import Ledger
@@ -59,13 +60,13 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Columns:
+class SideBySide:
     """The parts of a round, side by side where there is room."""
 
     columns: list[list["Piece"]]
 
 
-Piece = Heading | Line | Block | Diff | Findings | Columns
+Piece = Heading | Line | Block | Diff | Findings | SideBySide
 
 
 def outline(session: Session) -> Iterator[Piece]:
@@ -75,8 +76,8 @@ def outline(session: Session) -> Iterator[Piece]:
         f"Last author {names.short(setup.author)} · critic {names.short(setup.critic)} · "
         f"{count(spending.total.calls, 'call')} · cost {spending.total}"
     )
-    for n, task in enumerate(session.tasks, 1):
-        yield from _task(session, task, f"Task {n}")
+    for n, case in enumerate(session.tasks, 1):
+        yield from _task(session, case, f"Task {n}")
     yield Heading(2, "Rubric history")
     earlier = ""
     for version in session.all(RubricVersion):
@@ -89,18 +90,22 @@ def outline(session: Session) -> Iterator[Piece]:
     for collection in session.sets("cases"):
         for tried in prompts_tried(session, collection):
             yield Heading(2, f"Test set {collection.name}")
-            lines = (drafts_for(session, case, tried) for case in session.of(Task, collection.id))
+            lines = (
+                drafts_for(session, case, tried) for case in session.of(CaseRecord, collection.id)
+            )
             judged = ([*takewhile(lambda d: d.error or session.verdict(d), line)] for line in lines)
             evaluation = Evaluation(session, collection, tried, max(1, *map(len, judged)) - 1)
             yield Block(as_text(evaluation_view(evaluation, ""), 110), drawn=True)
 
 
-def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
+def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:
     yield Heading(2, title)
-    yield Block(task.text or "(none given)")
-    if task.context:
-        yield from (Heading(4, "Context"), Block(task.context))
-    rounds = session.rounds(task.id)
+    yield Block(
+        transcript(case.messages, case.system) if case.messages else case.task or "(none given)"
+    )
+    if case.context:
+        yield from (Heading(4, "Context"), Block(case.context))
+    rounds = session.rounds(case.id)
     for n, draft in enumerate(rounds, 1):
         judges = dict.fromkeys((c.rubric, c.critic) for c in session.of(Critique, draft.id))
         verdicts = filter(None, (session.verdict(draft, *judge) for judge in judges))
@@ -122,14 +127,14 @@ def _task(session: Session, task: Task, title: str) -> Iterator[Piece]:
                 Diff(word_diff(parent.text, draft.text), line_diff(parent.text, draft.text))
             )
         yield Heading(3, f"Round {n}")
-        yield Columns([written + changed, judged or [Line("Not judged.")]])
+        yield SideBySide([written + changed, judged or [Line("Not judged.")]])
     # How a run ended says nothing of a later draft or verdict.
     later = [
         *rounds,
         *(critique for draft in rounds for critique in session.of(Critique, draft.id)),
     ]
     latest = max((record.id for record in later), default=0)
-    ending = [stop_words(stop) for stop in session.of(Stop, task.id)[-1:] if stop.id > latest]
+    ending = [stop_words(stop) for stop in session.of(Stop, case.id)[-1:] if stop.id > latest]
     if best := session.best(rounds):
         ending.append(f"The best draft is round {rounds.index(best) + 1}.")
     yield from ([Line(" ".join(ending))] if ending else [])

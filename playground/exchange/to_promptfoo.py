@@ -9,13 +9,15 @@ import yaml
 
 from playground.errors import BadInput
 from playground.loop import prompts
-from playground.loop.author import fill
 from playground.models.config import Config
 from playground.models.providers import stored_model
-from playground.rubric.checks import Check, Contains, Json, Matches, MaxWords, MinWords, SyntaxCheck
+from playground.rubric.checks.base import Check
+from playground.rubric.checks.syntax import Json, SyntaxCheck
+from playground.rubric.checks.values import Contains, Matches, MaxWords, MinWords
 from playground.rubric.rubric import Rubric
-from playground.session.records import Task
+from playground.session.records import CaseRecord
 from playground.session.session import Session
+from playground.templates import render
 from playground.text import one_line
 
 _PYTHON_ONLY = re.compile(r"\(\?[aiLmsux-]+[:)]|\(\?[P#>(]|\\[AZ]|[*+?}]\+")
@@ -75,8 +77,8 @@ class _Export:
         key = {"apiKeyEnvar": endpoint.api_key_env} if endpoint.api_key_env else {"apiKey": "none"}
         return {"id": f"{prefix}:{model}", "config": {"apiBaseUrl": endpoint.base_url, **key}}
 
-    def check(self, check: Check, task: Task) -> dict[str, Any] | None:
-        kind = task.format if check.type == "format" else check.type
+    def check(self, check: Check, case: CaseRecord) -> dict[str, Any] | None:
+        kind = case.format if check.type == "format" else check.type
         negated = "not-" if kind.startswith("not_") else ""
         if isinstance(check, SyntaxCheck):
             self.note(f"allow_fence on the check “{check.title}”.", check.allow_fence)
@@ -99,19 +101,19 @@ class _Export:
         self.note(f"The check “{check.title}”{why}.", kind)
         return None
 
-    def filled(self, template: str, task: Task, otherwise: str) -> str:
+    def filled(self, template: str, case: CaseRecord, otherwise: str) -> str:
         try:
-            return fill(template, task)
+            return render(template, case.places)
         except BadInput:
             self.note("The author's prompt, for the tasks that lack its columns.")
             return otherwise
 
-    def test(self, task: Task) -> dict[str, Any]:
+    def test(self, case: CaseRecord) -> dict[str, Any]:
         rubric, setup = self.rubric, self.session.setup
         given = (
-            ("Task", task.text),
-            ("Context", task.context),
-            ("Reference answer", task.reference),
+            ("Task", case.task),
+            ("Context", case.context),
+            ("Reference answer", case.reference),
         )
         material = "".join(f"\n\n{name}: {text}" for name, text in given if text)
         asked = [
@@ -125,7 +127,7 @@ class _Export:
             asked.append(
                 (f"Pass only if the output earns grade {rubric.pass_grade} or more:{levels}", 1)
             )
-        checks = [made for check in rubric.checks if (made := self.check(check, task))]
+        checks = [made for check in rubric.checks if (made := self.check(check, case))]
         judged = [
             {"type": "llm-rubric", "value": literal(text + material)}
             | ({"weight": w} if w != 1 else {})
@@ -133,14 +135,14 @@ class _Export:
         ]
         own = "{{context}}" in (setup.template + setup.system).replace(" ", "")
         context = (
-            prompts.AUTHOR_CONTEXT.format(context=task.context) if task.context and not own else ""
+            prompts.AUTHOR_CONTEXT.format(context=case.context) if case.context and not own else ""
         )
         texts = {
-            "system": self.filled(setup.system, task, "") or prompts.AUTHOR,
-            "task": context + self.filled(setup.template, task, task.text),
+            "system": self.filled(setup.system, case, "") or prompts.AUTHOR,
+            "task": context + self.filled(setup.template, case, case.task),
         }
         return {
-            "description": one_line(task.name or task.text, 60)
+            "description": one_line(case.name or case.task, 60)
             .replace("{", "(")
             .replace("file://", ""),
             "vars": texts,
@@ -167,10 +169,10 @@ def _unmatched(rubric: Rubric) -> dict[str, object]:
 def to_promptfoo(session: Session, config: Config) -> tuple[str, list[str]]:
     """The config as YAML, and what has no equal there, which its opening comment lists too."""
     export, rubric = _Export(session, config), session.rubric
-    cases = [case for each in session.sets("cases") for case in session.of(Task, each.id)]
-    tasks = [task for task in (*session.tasks, *cases) if task.text]
-    sample = Task(text=rubric.task, context=rubric.context)
-    tests = [export.test(task) for task in tasks or [sample]]
+    cases = [case for each in session.sets("cases") for case in session.of(CaseRecord, each.id)]
+    cases = [case for case in (*session.tasks, *cases) if case.task]
+    sample = CaseRecord(task=rubric.task, context=rubric.context)
+    tests = [export.test(case) for case in cases or [sample]]
     content = {
         "description": one_line(rubric.name).replace("{", "(").replace("file://", ""),
         "prompts": [_chat_for(tests)],

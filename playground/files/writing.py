@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from playground.errors import BadInput
-from playground.files.tables import GUARDED
+from playground.files.table import GUARDED
 from playground.text import encodable
 
 
@@ -56,3 +56,26 @@ def write_file(path: Path, *parts: str | bytes) -> None:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def append_to_file(path: Path, data: bytes) -> None:
+    """Adds all of the data, or leaves the file as it was."""
+    with path.open("ab", buffering=0) as file:
+        size, rest = file.tell(), memoryview(data)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
+
+
+def keep_beside(path: Path, ending: str, data: bytes) -> Path:
+    """Saves data under the file's name plus an ending, with its permissions. Replaces nothing."""
+    numbers = itertools.chain([""], (f"-{n}" for n in itertools.count(2)))
+    names = (path.with_name(f"{path.name}.{ending}{number}") for number in numbers)
+    copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
+    write_file(copy, data)
+    shutil.copymode(path, copy)
+    return copy

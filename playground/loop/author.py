@@ -1,57 +1,92 @@
 """The author: its prompt, and turning its reply into a draft."""
 
 import asyncio
+import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+from playground.cases.case import Case
 from playground.cases.conversation import Message
 from playground.critic.by_schema import context_repeats
+from playground.critic.questions import mistakes_in_places, require_fit
 from playground.engine.calls import call_model, without_thinking
 from playground.engine.engine import Engine
 from playground.engine.events import Writing
-from playground.errors import BadInput, nearest
+from playground.errors import BadInput
 from playground.loop import prompts
+from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Call, Draft, Setup, Task
+from playground.session.records import Call, CaseRecord, Draft, Setup
 from playground.session.verdict import Verdict
-from playground.text import column_name, encodable
+from playground.templates import names_in, render, single_brace_notes
+from playground.text import encodable
 
-PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
 OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
 THOUGHT_END = re.compile(r"^</think>|(?<! )</think>$", re.MULTILINE)  # elsewhere it is a mention
 LANGUAGE = re.compile(r"(python3?|py|json|toml|regexp?|re|text|plaintext|bash|sh)\n", re.IGNORECASE)
 
 
-def fill(template: str, task: Task) -> str:
-    """Puts the task's columns in the template's places, in one pass: their braces stay as is."""
-    built_in = {"task": task.text, "id": task.name, "format": task.format}
-    built_in |= {"context": task.context, "reference": task.reference}
-    # A case offers the columns that its table has; a task of the user's own, all of ours.
-    columns = {name: text for name, text in built_in.items() if text or task.collection is None}
-    columns |= task.columns
-
-    def value(place: re.Match[str]) -> str:
-        if (name := column_name(place[1])) not in columns:
-            raise BadInput(f"The prompt's {place[0]} has no column. {nearest(name, columns)}")
-        return columns[name] or built_in.get(name, "")
-
-    return PLACE.sub(value, template)
+def named_by(setup: Setup) -> frozenset[str]:
+    """The columns that the author's prompts name."""
+    return names_in(setup.template) | names_in(setup.system) | names_in(setup.prefill)
 
 
-def first_request(engine: Engine, setup: Setup, task: Task) -> Request:
-    """The request for a first draft. Raises BadInput for a place that has no column."""
-    own = {place.lower() for place in PLACE.findall(setup.template + setup.system)}
-    shared = prompts.AUTHOR_CONTEXT.format(context=task.context)
-    shared = shared if task.context and "context" not in own else ""
-    if not (text := fill(setup.template, task)).strip():
+def opening(setup: Setup, case: Case) -> tuple[str, list[Message], str]:
+    """The system prompt and the turns for a first draft, and the context that opens the turns."""
+    places, named = case.places, names_in(setup.template) | names_in(setup.system)
+    text = render(setup.template, places)
+    if not (text.strip() or case.messages):
         raise BadInput("There is no task: say what the author should write.")
-    system, prefill = fill(setup.system, task) or prompts.AUTHOR, fill(setup.prefill, task)
-    fence, author = OPEN_FENCE.fullmatch(prefill), engine.model(setup.author)
+    systems = [render(setup.system, places), "" if "system" in named else case.system]
+    system = "\n\n".join(filter(None, systems))
+    context = "" if "context" in named else case.context
+    if not case.messages or "messages" in named:
+        shared = prompts.AUTHOR_CONTEXT.format(context=context) if context else ""
+        return system or prompts.AUTHOR, [Message(role="user", text=shared + text)], shared
+    # The template stands for the user's last turn.
+    turns = list(case.messages)
+    asked = [n for n, turn in enumerate(turns) if turn.role == "user"]
+    if asked and text.strip():
+        turns[asked[-1]] = Message(role="user", text=text)
+    system = system or prompts.ASSISTANT
+    return (
+        system + (prompts.ASSISTANT_CONTEXT.format(context=context) if context else ""),
+        turns,
+        "",
+    )
+
+
+def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
+    """The turns as a provider takes them: the user's and the assistant's in turn, the user last."""
+    spoken = [
+        Message(role="user", text=prompts.TOOL_RESULT.format(result=turn.text))
+        if turn.role == "tool"
+        else turn
+        for turn in turns
+        if turn.text.strip()
+    ]
+    merged = [
+        Message(role=role, text="\n\n".join(turn.text for turn in same))
+        for role, same in itertools.groupby(spoken, key=lambda turn: turn.role)
+    ]
+    if merged and merged[0].role == "assistant" and not author.lets_assistant_open:
+        merged.insert(0, Message(role="user", text=prompts.BEGIN))
+    if not merged or merged[-1].role == "assistant":
+        merged.append(Message(role="user", text=prompts.GO_ON))
+    return merged
+
+
+def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
+    """The request for a first draft. Raises BadInput for a place that has no column."""
+    author = engine.model(setup.author)
+    system, turns, shared = opening(setup, case)
+    turns, prefill = alternating(turns, author), render(setup.prefill, case.places)
+    fence = OPEN_FENCE.fullmatch(prefill)
     if prefill.strip() and not author.takes_prefill:
         engine.notice(f"{setup.author} is not known to take a prefill, so it gets an instruction.")
-        text += "\n\n" + (
-            prompts.CODE_ALONE if fence else prompts.BEGIN_WITH.format(prefill=prefill)
-        )
+        instruction = prompts.CODE_ALONE if fence else prompts.BEGIN_WITH.format(prefill=prefill)
+        turns[-1] = replace(turns[-1], text=f"{turns[-1].text}\n\n{instruction}")
         prefill, fence = "", None
     elif fence:
         prefill = f"```{fence[1]}\n"
@@ -59,12 +94,31 @@ def first_request(engine: Engine, setup: Setup, task: Task) -> Request:
         prefill = prefill.rstrip()
     return Request(
         system,
-        (Message(role="user", text=shared + text),),
+        tuple(turns),
         prefill=prefill,
         stop_at="```" if fence else "",
-        shared=len(shared) if context_repeats(engine, task) else 0,
+        shared=len(shared) if context_repeats(engine, case) else 0,
         creative=True,
     )
+
+
+def check_cases(engine: Engine, cases: Sequence[CaseRecord], *, drafting: bool = True) -> None:
+    """Before any call: refuses a prompt or a rubric that does not fit a case, and notes slips."""
+    setup, rubric = engine.session.setup, engine.session.rubric
+    for case in cases:
+        require_fit(rubric, case)
+        if drafting:
+            first_request(engine, setup, case)
+    slips = list(mistakes_in_places(rubric, cases))
+    if drafting and cases:
+        columns = {
+            "task",
+            *(name for name, text in cases[0].places.texts.items() if text),
+            *cases[0].columns,
+        }
+        slips += single_brace_notes(f"{setup.template}\n{setup.system}", columns)
+    for slip in slips:
+        engine.notice(slip)
 
 
 def feedback(verdict: Verdict | None, hint: str = "") -> str:
@@ -91,13 +145,14 @@ def _answer_in(call: Call) -> str:
     A critic's reply is never read so: it could be quoting a draft that forges a verdict.
     """
     thought, *rest = THOUGHT_END.split(call.reply, maxsplit=1)
-    topic = any("think>" in text for text in (thought, call.system, call.messages[0].text))
+    asked = (turn.text for turn in call.messages if turn.role == "user")
+    topic = any("think>" in text for text in (thought, call.system, *asked))
     return rest[0].lstrip() if rest and not topic else without_thinking(call.reply)
 
 
 async def write(
     engine: Engine,
-    task: Task,
+    case: CaseRecord,
     parent: Draft | None = None,
     instruction: str = "",
     *,
@@ -106,13 +161,15 @@ async def write(
 ) -> Draft:
     """A first draft or, given a parent and an instruction, a revision. A stopped one is kept."""
     setup = engine.session.setup
-    request = first_request(engine, setup, task)
+    request = first_request(engine, setup, case)
     if parent:
         earlier = parent.text if parent.text.strip() else prompts.EMPTY_DRAFT
+        if case.messages:
+            instruction += prompts.STAY_IN_ROLE
         turns = Message(role="assistant", text=earlier), Message(role="user", text=instruction)
         request = replace(request, messages=request.messages + turns)
     draft = Draft(
-        task=task.id,
+        case=case.id,
         text="",
         origin="variant" if variant else "author",
         parent=parent.id if parent else None,
@@ -126,7 +183,7 @@ async def write(
         nonlocal so_far
         so_far = _draft_text(request, reply)
         if not variant:
-            engine.emit(Writing(task.id, draft.parent, setup.author, so_far, thinking))
+            engine.emit(Writing(case.id, draft.parent, setup.author, so_far, thinking))
 
     show("", False)
     purpose = "damage" if variant else "revision" if parent else "draft"

@@ -11,6 +11,14 @@ Context:
 Task:
 """
 
+# For a case that is a conversation.
+ASSISTANT = "You are the assistant in this conversation. Write your next message, and nothing else."
+ASSISTANT_CONTEXT = "\n\nContext:\n{context}"
+BEGIN = "(The conversation begins.)"
+GO_ON = "(Go on.)"
+TOOL_RESULT = "[Tool result: {result}]"
+STAY_IN_ROLE = " It replaces your last message in the conversation, so do not mention this review."
+
 REVISE = """\
 A reviewer found these problems in your answer:
 {violations}

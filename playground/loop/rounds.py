@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from playground.critic.judging import verdict_in_force
-from playground.critic.questions import require_context
+from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
 from playground.loop.author import feedback, write
-from playground.session.records import Draft, Ending, Stop, StopReason, Task
+from playground.session.records import CaseRecord, Draft, Ending, Stop, StopReason
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 
@@ -18,7 +18,7 @@ REVISIONS = 2
 
 async def run_loop(
     engine: Engine,
-    task: Task,
+    case: CaseRecord,
     start: Draft | None = None,
     *,
     revisions: int = REVISIONS,
@@ -31,17 +31,17 @@ async def run_loop(
     A hint gets a revision even of a draft that passes.
     """
     session, draft = engine.session, start
-    require_context(session.rubric, task)
+    require_fit(session.rubric, case)
 
     def stop(reason: StopReason, error: str = "") -> Stop:
         last = draft.id if draft else None
-        return engine.add(Stop(task=task.id, reason=reason, draft=last, error=error))
+        return engine.add(Stop(case=case.id, reason=reason, draft=last, error=error))
 
     def fail(ending: Ending, error: str) -> Stop:
         return stop("budget" if ending == "budget" else "error", error)
 
     try:
-        draft = draft or await write(engine, task)
+        draft = draft or await write(engine, case)
         while True:
             if draft.ending != "complete":
                 return fail(draft.ending, draft.error)
@@ -50,7 +50,7 @@ async def run_loop(
             earlier = {ancestor.text.strip() for ancestor in session.ancestors(draft)}
             repeats = draft is not start and draft.text.strip() in earlier
             # A test set's last draft is not revised, so advice on it would be a wasted call.
-            advice = revisions > 0 or task.collection is None
+            advice = revisions > 0 or case.collection is None
             verdict = await verdict_in_force(
                 engine, draft, fresh=fresh and not repeats, advice=advice
             )
@@ -66,10 +66,10 @@ async def run_loop(
             if draft is not start:
                 await pause()
             hint = hint or (rejection.note if rejection else "")
-            draft = await write(engine, task, draft, feedback(verdict, hint), hint=hint)
+            draft = await write(engine, case, draft, feedback(verdict, hint), hint=hint)
             revisions, hint = revisions - 1, ""
     except asyncio.CancelledError:
-        newest = session.rounds(task.id)[-1:]
+        newest = session.rounds(case.id)[-1:]
         draft = newest[0] if newest and newest[0].ending == "cancelled" else draft
         stop("cancelled")
         raise

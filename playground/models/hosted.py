@@ -29,6 +29,7 @@ def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Clien
 
 class OpenAI(Model):
     KEY_VARIABLES = ("OPENAI_API_KEY",)
+    lets_assistant_open = True
 
     @property
     def url(self) -> str:
@@ -47,6 +48,7 @@ class OpenAI(Model):
 
 class Ollama(Model):
     KEY_VARIABLES = ("OLLAMA_API_KEY",)
+    lets_assistant_open = True
 
     def warning(self, request: Request) -> str:
         if request.estimated_tokens <= OLLAMA_CONTEXT:

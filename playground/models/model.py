@@ -23,6 +23,7 @@ class Model:
     gives_odds: ClassVar[bool] = False  # it reports the probabilities of its first token
     bounds_lists: ClassVar[bool] = False  # its schemas may hold minItems and maxItems
     one_at_a_time: ClassVar[bool] = False
+    lets_assistant_open: ClassVar[bool] = False  # a conversation may start with the assistant
     trims_prefill: ClassVar[bool] = False  # it refuses a prefill that ends in white space
     caveat: ClassVar[str] = ""  # shown beside its verdicts
 

@@ -14,6 +14,10 @@ class TooSlow(Exception):
     """The job ran past its time limit."""
 
 
+class Failed(Exception):
+    """The job could not be done."""
+
+
 class _Parsers:
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -38,6 +42,8 @@ class _Parsers:
                 self._end()
                 raise TooSlow
         result: dict[str, Any] = json.loads(line)
+        if "error" in result:
+            raise Failed(result["error"])
         return result
 
     def _end(self) -> None:

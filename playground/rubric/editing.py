@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 
-from playground.rubric.checks import SyntaxCheck
+from playground.rubric.checks.syntax import SyntaxCheck
 from playground.rubric.rubric import Rubric, parse_rubric
 
 

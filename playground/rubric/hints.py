@@ -50,6 +50,8 @@ def seems_to_want_no(question: str) -> bool:
 
 
 def hints_for(criterion: Criterion) -> list[Hint]:
+    if criterion.prompt:
+        return []
     question, found = criterion.question, []
     if _has(_VAGUE, question) or len(question.split()) == 1:
         found.append(Hint("vague", "is vague. Ask about something that can be seen in the draft."))

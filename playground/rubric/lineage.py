@@ -1,6 +1,16 @@
 """Recognises a criterion or a check across rubric versions."""
 
+from dataclasses import dataclass
+
 from playground.rubric.rubric import Criterion, Rubric
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a yes or a no that was given under one rubric version counts under another."""
+
+    flipped: bool = False  # what was met is now missed
+    unclear: str = ""  # the question as it was, if the new one may ask the same or the opposite
 
 
 class Lineage:
@@ -10,8 +20,9 @@ class Lineage:
         self._known: dict[tuple[str, str, str], str] = {}
         self._last: tuple[Rubric, dict[str, str]] | None = None
         self._criteria: dict[str, dict[int, Criterion]] = {}  # by identity, then by version
+        self._settled: dict[tuple[str, str], list[tuple[int, bool]]] = {}
 
-    def follow(self, rubric: Rubric, version: int) -> dict[str, str]:
+    def follow(self, rubric: Rubric, version: int, in_force: bool = True) -> dict[str, str]:
         """The identity of each finding of the next version, by its `about`."""
         parts = rubric.parts
         found: dict[str, str] = {}
@@ -36,28 +47,37 @@ class Lineage:
         for about, part in parts.items():
             claim(about, f"{version}:{about}")
             for field in ("id", "title"):
-                if name := getattr(part, field):
+                if in_force and (name := getattr(part, field)):
                     self._known[about[0], field, name] = found[about]
-        self._last = rubric, found
+        if in_force:
+            self._last = rubric, found
         for n, criterion in enumerate(rubric.criteria, 1):
             self._criteria.setdefault(found[f"c{n}"], {})[version] = criterion
         whole = ("pass", "grade", "claims")
         return {about: found.get(about, about) for about in (*parts, *whole)}
 
-    def turned(self, identity: str, given: int, now: int) -> bool:
-        """Whether the question that a criterion had in one version has a new `expect` now."""
-        last = self._last_expect(identity, given, now)
-        return bool(last) and last != self._criteria[identity][given].expect
+    def settle(self, identity: str, earlier: str, version: int, opposite: bool) -> None:
+        """Notes whether the criterion in this version asks the opposite of an earlier question."""
+        self._settled.setdefault((identity, earlier), []).append((version, opposite))
 
-    def in_doubt(self, identity: str, given: int, now: int) -> bool:
-        """Whether it has a new wording and a new `expect`: it may ask the opposite, or the same."""
-        current = self._criteria.get(identity, {}).get(now)
-        return bool(current and self._last_expect(identity, given, now) not in ("", current.expect))
+    def reading(self, identity: str, given: int, now: int) -> Reading:
+        """A new `expect` alone flips a rating. With a new wording too, only the user can say.
 
-    def _last_expect(self, identity: str, given: int, now: int) -> str:
-        """That of the latest version, up to `now`, with the question of the version `given`."""
-        asked = self._criteria.get(identity, {})
-        if not (then := asked.get(given)):
-            return ""
-        same = [c for version, c in asked.items() if version <= now and c.question == then.question]
-        return same[-1].expect if same else ""
+        Until they do, it is taken to ask the opposite, as "Is it rude?" does after "Is it polite?".
+        """
+        versions = self._criteria.get(identity, {})
+        if not ((then := versions.get(given)) and (current := versions.get(now))):
+            return Reading()
+        same_words = [
+            c for version, c in versions.items() if version <= now and c.question == then.question
+        ]
+        expect = same_words[-1].expect if same_words else current.expect
+        flipped = bool(same_words) and expect != then.expect
+        if expect == current.expect:
+            return Reading(flipped)
+        for version, opposite in reversed(self._settled.get((identity, then.question), [])):
+            if given < version <= now:
+                flipped = (then.expect != versions[version].expect) != opposite
+                onward = self.reading(identity, version, now)
+                return Reading(flipped != onward.flipped, onward.unclear)
+        return Reading(flipped, then.question)

@@ -1,8 +1,10 @@
 """A rubric, and reading one from its file."""
 
+import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
 
@@ -10,11 +12,15 @@ from playground import limits
 from playground.errors import BadInput, nearest
 from playground.files.reading import read_text, shipped
 from playground.files.toml import AnyCase, Form, parse_form
-from playground.rubric.checks import AnyCheck, Check
+from playground.rubric.checks.base import Check, require_pattern
+from playground.rubric.checks.reading import AnyCheck
+from playground.templates import names_in
 from playground.text import one_line
 
 Severity = Literal["minor", "major", "critical"]
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+JUDGE_PROMPT = "The judge prompt "  # opens the title of one that has no question
+ANSWER_PLACES = ("answer", "draft", "output", "response", "actual_output")
 # A session always has a rubric. This one stands in where rated rows need none.
 NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
 
@@ -26,11 +32,28 @@ class Criterion(Form):
     weight: float = Field(default=1, gt=0, strict=True)
     severity: AnyCase[Severity] = "major"
     fix: str = ""
+    prompt: str = ""  # the user's own judge prompt, which is sent in place of the question
+    yes_pattern: str = ""
+    no_pattern: str = ""
 
     @model_validator(mode="before")
     @classmethod
     def _from_question(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(prompt := given.get("prompt"), str):
+            title = JUDGE_PROMPT + str(given.get("id") or f"“{one_line(prompt, 40)}”")
+            return {"question": title, **given}
         return {"question": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _prompt_is_whole(self) -> Self:
+        if any((self.prompt, self.yes_pattern, self.no_pattern)):
+            if not (self.prompt and self.yes_pattern and self.no_pattern):
+                raise ValueError("a judge prompt needs all of prompt, yes_pattern and no_pattern")
+            if not names_in(self.prompt) & set(ANSWER_PLACES):
+                raise ValueError("the prompt needs the place {{answer}}, in double braces")
+            require_pattern(self.yes_pattern, "yes_pattern")
+            require_pattern(self.no_pattern, "no_pattern")
+        return self
 
     @field_validator("expect", mode="before")
     @classmethod
@@ -62,6 +85,7 @@ class Rubric(Form):
     persona: str = ""
     grounded: bool = False
     sign_off: bool = False
+    per_case: bool = False  # the cases bring criteria and checks, so this rubric needs none
     pass_score: float = Field(default=10, ge=0, le=10, strict=True)
     pass_grade: int | None = Field(default=None, strict=True)
     criteria: tuple[Criterion, ...] = ()
@@ -78,7 +102,7 @@ class Rubric(Form):
         ids = [part.id for parts in (self.criteria, self.checks) for part in parts if part.id]
         if twice := [name for name in ids if ids.count(name) > 1]:
             raise ValueError(f"the id '{twice[0]}' is used twice")
-        if not (self.asks_critic or self.checks):
+        if not (self.asks_critic or self.checks or self.per_case):
             raise ValueError("there is nothing to judge by: add criteria, checks or a scale")
         if len(self.scale) == 1:
             raise ValueError("a scale needs two grades or more")
@@ -90,14 +114,41 @@ class Rubric(Form):
 
     @property
     def text(self) -> str:
-        """The TOML that this rubric was read from."""
+        """The TOML that this rubric was read from or, once it is changed in Python, new TOML."""
+        if not self._text:
+            import tomli_w
+
+            given = self.model_dump(
+                mode="json", by_alias=True, exclude_unset=True, exclude_none=True, warnings=False
+            )
+            for check in given.get("checks", ()):
+                if isinstance(check.get("schema"), dict):
+                    check["schema"] = json.dumps(check["schema"])  # TOML has no null
+            self._text = tomli_w.dumps(given)
         return self._text
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        if update:
+            copy._text = ""
+        return copy
 
     @property
     def parts(self) -> dict[str, Check | Criterion]:
         """The checks as k1, k2… and the criteria as c1, c2…"""
         checks = {f"k{n}": check for n, check in enumerate(self.checks, 1)}
         return checks | {f"c{n}": criterion for n, criterion in enumerate(self.criteria, 1)}
+
+    @property
+    def criterion_ids(self) -> dict[str, str]:
+        """The `about` of each criterion, by the id that it has in JSON."""
+        return {c.id or f"criterion-{n}": f"c{n}" for n, c in enumerate(self.criteria, 1)}
+
+    @property
+    def columns(self) -> set[str]:
+        """The columns of a case that its questions, judge prompts and checks may name."""
+        texts = (text for c in self.criteria for text in (c.question, c.prompt) if "{" in text)
+        return set().union(*map(names_in, texts), *(check.columns for check in self.checks))
 
     @property
     def asks_critic(self) -> bool:
@@ -134,3 +185,10 @@ def load_rubric(name: str | Path) -> Rubric:
     """Reads a rubric from a TOML file, or a starter rubric by its name."""
     path = find_rubric(name)
     return parse_rubric(read_text(path, limits.RUBRIC), str(path))
+
+
+def from_points(question: str, points: object) -> dict[str, Any]:
+    """A criterion as HealthBench writes it, where negative points mark what must not happen."""
+    if isinstance(points, int | float) and points < 0:
+        return {"question": question, "expect": "no", "weight": -points}
+    return {"question": question, "weight": points}

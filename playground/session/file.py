@@ -1,9 +1,9 @@
-"""Keeps a session on disk: whole, off the event loop, and by one running copy at a time."""
+"""Keeps a session on disk: by appending, off the event loop, and by one running copy at a time."""
 
 import asyncio
+import math
 import os
 import re
-import time
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING
 
 from playground import limits
 from playground.errors import BadInput
-from playground.files.writing import write_file
-from playground.session.format import HEADER, dump_record
+from playground.files.writing import append_to_file, keep_beside, write_file
+from playground.session.reading import Stored
+from playground.session.records import Record
 from playground.session.session import Session
+from playground.session.texts import Texts
+from playground.session.writing import FORMAT, HEADER, dump_record
 
 if TYPE_CHECKING:
     import filelock
@@ -31,11 +34,17 @@ class SessionFile:
         self.path = path
         self.saved = 0  # how many records are on disk
         self.error = ""
-        self._size = 0
-        self._dumped: list[bytes] = []
+        self.notes: list[str] = []  # for the user, about files that were put beside this one
+        self._size = 0  # the bytes that those records take, or 0 if the file must be written anew
+        self._stored: Stored | None = None  # what was read, until the first write
+        self._texts = Texts()
+        self._unwritten: list[bytes] = []  # the records after those saved, as TOML
         self._lock: filelock.BaseFileLock | None = None
         self._saving: asyncio.Task[None] | None = None
-        self._hurry = asyncio.Event()
+        self._written = asyncio.Event()
+
+    def continue_from(self, stored: Stored) -> None:
+        self.saved, self._stored = len(stored.session.records), stored
 
     def hold(self) -> None:
         """Takes the file for this copy. The system lets go of it if the process dies."""
@@ -59,9 +68,14 @@ class SessionFile:
         self._lock = lock
 
     @property
-    def full(self) -> bool:
-        """Whether a few more steps could take the file past the size that can be opened."""
-        return self._size > limits.SESSION.size * 0.9
+    def trouble(self) -> str:
+        """Why the answer to another call might not be kept, if there is a reason."""
+        if self.error:
+            return f"The session cannot be saved, so no model is called. {self.error}"
+        for limit, size in ((limits.SESSION, self._size), (limits.PROMPTS, self._texts.joined)):
+            if size > limit.size * 0.9:
+                return f"The session is nearly at {limit}, so no model is called: start a new one."
+        return ""
 
     @property
     def saving(self) -> bool:
@@ -73,36 +87,62 @@ class SessionFile:
 
     async def _save(self, session: Session, done: Callable[[int, str], None]) -> None:
         while self.saved < (wanted := len(session.records)):
-            started = time.monotonic()
             try:
-                await asyncio.to_thread(self._write, session, wanted)
+                await asyncio.to_thread(self._write, session.records, wanted)
             except BadInput as error:
                 self.error = str(error)
-                done(self.saved, self.error)
+            else:
+                self.saved, self.error = wanted, ""
+            written, self._written = self._written, asyncio.Event()
+            written.set()
+            done(self.saved, self.error)
+            if self.error:
                 return
-            self.saved, self.error = wanted, ""
-            done(wanted, "")
-            if wanted < len(session.records):
-                # In a batch, steps pile up meanwhile, so saving takes a fixed share of the time.
-                rest = asyncio.create_task(self._hurry.wait())
-                await asyncio.wait([rest], timeout=min(2, 4 * (time.monotonic() - started)))
-                rest.cancel()
 
-    def _write(self, session: Session, records: int) -> None:
+    def _write(self, records: list[Record], wanted: int) -> None:
         self.hold()
-        for record in session.records[len(self._dumped) : records]:
-            self._dumped.append(dump_record(record))
-            self._size += len(self._dumped[-1])
-        if self._size + len(HEADER) > limits.SESSION.size:
-            raise limits.SESSION.refusal(str(self.path))
-        write_file(self.path, HEADER, *self._dumped)
+        try:
+            if self._stored:
+                self._prepare(self._stored)
+                self._stored = None
+            if not (self._size and self.path.is_file() and self.path.stat().st_size == self._size):
+                self._size, self._texts, self._unwritten = 0, Texts(), []
+            first = len(self._unwritten) + (self.saved if self._size else 0)
+            self._unwritten += (dump_record(each, self._texts) for each in records[first:wanted])
+            data = b"".join(self._unwritten if self._size else [HEADER, *self._unwritten])
+            for limit, size in (
+                (limits.SESSION, self._size + len(data)),
+                (limits.PROMPTS, self._texts.joined),
+            ):
+                if size > limit.size:
+                    raise limit.refusal(str(self.path))
+            if self._size:
+                append_to_file(self.path, data)
+            else:
+                write_file(self.path, data)
+        except OSError as error:
+            raise BadInput(f"Cannot write {self.path}: {error.strerror}.") from None
+        self._size, self._unwritten = self._size + len(data), []
 
-    async def flush(self) -> None:
-        """Waits until everything is on disk, or saving has failed."""
-        if self._saving:
-            self._hurry.set()
-            await asyncio.shield(self._saving)
-            self._hurry.clear()
+    def _prepare(self, stored: Stored) -> None:
+        """Before the first write to a file that was read: keeps what that write would replace."""
+        if stored.format < FORMAT:
+            copy = keep_beside(self.path, f"format-{stored.format}", self.path.read_bytes())
+            self.notes.append(
+                f"The session moves to format {FORMAT}. The old file is kept as {copy}."
+            )
+            return
+        if stored.torn:
+            copy = keep_beside(self.path, "torn", stored.torn)
+            self.notes.append(f"The record that was cut off is kept in {copy}.")
+            os.truncate(self.path, stored.size)
+        self._size, self._texts = stored.size, Texts(stored.texts)
+        self._texts.joined = stored.joined
+
+    async def flush(self, records: float = math.inf) -> None:
+        """Waits until so many records are on disk, or all of them, or until saving has failed."""
+        while self.saving and self.saved < records:
+            await self._written.wait()
 
     def release(self) -> None:
         if self._lock:

@@ -1,15 +1,17 @@
 """What a session holds. Records are frozen, and name each other by id.
 
-These classes are the session format: a field can be added with a default, but never renamed.
+These classes are the session format: a kind of record, or a field with a default, can be added.
+Any other change needs a new format and a migration.
 """
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from playground.cases.case import Case
 from playground.cases.conversation import Message
 from playground.files.toml import Part
-from playground.rubric.checks import CheckResult
+from playground.rubric.checks.base import CheckResult
 
 Origin = Literal["author", "pasted", "edited", "table", "variant"]
 StopReason = Literal["passed", "revisions", "stalled", "budget", "cancelled", "error"]
@@ -29,6 +31,30 @@ class RubricVersion(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class CandidateRubric(RubricVersion):
+    """A proposed edit of a rubric. It can be judged by, and is never in force."""
+
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class UnappliedEdit(Record):
+    """What stands in the rubric editor. It may have mistakes."""
+
+    text: str | None = None  # absent once it is applied or undone
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Settings(Part):
+    """How a model is asked to sample. What is absent is left to the model."""
+
+    temperature: float | None = None
+    seed: int | None = None
+    effort: str = ""
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Setup(Record):
     """The models and the author's prompt, in force until the next one."""
 
@@ -37,6 +63,15 @@ class Setup(Record):
     system: str = ""
     template: str = "{{task}}"
     prefill: str = ""
+    author_settings: Settings | None = None
+    critic_settings: Settings | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CandidateSetup(Setup):
+    """A proposed prompt for the author. It can be drafted with, and is never in force."""
+
+    reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -47,17 +82,29 @@ class Collection(Record):
     name: str
     digest: str  # of its content, so that the same table is recognised again
     model_written: bool = False
+    size: int = 0  # its rows or cases: a set with fewer was cut off while it was being saved
+    source: str = ""  # the file that it was read from, relative to the session's folder
+    replaces: tuple[int, ...] = ()  # the earlier sets that this one corrects
+    within: int | None = None  # for a set of another session's, the set that brought it in
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseRecord(Case, Record):
+    """A case in a session: the user's own task, or a row of a set."""
+
+    collection: int | None = None
+
+    @property
+    def text(self) -> str:
+        """The task, under the name that programs know from the first release."""
+        return self.task
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Task(Record):
-    text: str
-    context: str = ""
-    reference: str = ""
-    format: str = ""
-    collection: int | None = None
-    name: str = ""
-    columns: dict[str, str] = field(default_factory=dict)
+class CaseChosen(Record):
+    """The user went back to an earlier task."""
+
+    case: int
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -72,6 +119,7 @@ class Call(Record):
     schema: str = ""
     prefill: str = ""
     stop_at: str = ""
+    settings: Settings | None = None
     reply: str = ""
     thinking: str = ""
     odds: dict[str, float] = field(default_factory=dict)  # of the first token
@@ -88,7 +136,7 @@ class Call(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Draft(Record):
-    task: int
+    case: int
     text: str
     origin: Origin = "author"
     parent: int | None = None
@@ -98,6 +146,7 @@ class Draft(Record):
     error: str = ""
     hint: str = ""  # what the user told the author
     note: str = ""  # for a variant, what it tests
+    repeat: int = 0  # where a case is drafted several times by one prompt, which time, from 0
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -106,6 +155,16 @@ class Claim(Part):
     supported: bool
     evidence: str = ""
     probability: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Vote(Part):
+    """What one member of a jury said."""
+
+    critic: str
+    value: str = ""  # empty where it gave no answer
+    reason: str = ""
+    call: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -122,6 +181,7 @@ class Answer(Part):
     probability: float | None = None  # of `value`, where the model gives one
     call: int | None = None
     reused: bool = False
+    votes: tuple[Vote, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -133,6 +193,7 @@ class Critique(Record):
     critic: str
     checks: tuple[CheckResult, ...] = ()
     answers: tuple[Answer, ...] = ()
+    spare: tuple[Answer, ...] = ()  # those that came before a failure, kept only for reuse
     calls: tuple[int, ...] = ()
     ending: Ending = "complete"
     error: str = ""
@@ -148,6 +209,17 @@ class Label(Record):
     value: int | None = None  # 1 for met and 0 for missed, or the grade; absent to withdraw
     note: str = ""
     blind: bool = False
+    rater: str = ""  # empty for the session's own user
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Meaning(Record):
+    """The user's word on whether a reworded criterion asks the same as before, or the opposite."""
+
+    rubric: int
+    about: str  # the criterion in that version
+    earlier: str  # the question as it stood when it was rated
+    opposite: bool
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -161,7 +233,7 @@ class SignOff(Record):
 class Stop(Record):
     """The end of one run of the loop."""
 
-    task: int
+    case: int
     reason: StopReason
     draft: int | None = None  # the last one
     error: str = ""
@@ -184,6 +256,9 @@ class Row(Record):
     judge: float | None = None
     first: int | None = None
     second: int | None = None
+    ratings: dict[str, float] = field(default_factory=dict)  # by a criterion's id: 1 yes, 0 no
+    rater: str = ""
+    note: str = ""
 
     @property
     def by_rubric(self) -> bool:
@@ -212,6 +287,28 @@ class Calibration(Record):
     critic: str
     recorded: bool = False  # a table's own judge columns stand, where it has them
     long_words: int | None = None
+    error: str = ""  # why it was cut short
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Holdout(Record):
+    """The rows or cases of a set that are kept out of tuning, to prove a gain on."""
+
+    collections: tuple[int, ...] = ()
+    drafts: tuple[int, ...] = ()
+    cases: tuple[int, ...] = ()
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ProviderBatch(Record):
+    """A step of a batch at a provider. The latest record with the same `nonce` is its state."""
+
+    model: str
+    nonce: str  # ours: it is saved before submitting, so the batch can be found after a kill
+    state: Literal["submitting", "submitted", "collected", "abandoned"]
+    batch_id: str = ""  # the provider's
+    requests: tuple[str, ...] = ()  # a digest of each request, which is also its id there
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -221,17 +318,24 @@ class LessonStart(Record):
 
 KINDS: dict[str, type[Record]] = {
     "rubric": RubricVersion,
+    "candidate_rubric": CandidateRubric,
+    "unapplied_edit": UnappliedEdit,
     "setup": Setup,
+    "candidate_setup": CandidateSetup,
     "collection": Collection,
-    "task": Task,
+    "case": CaseRecord,
+    "case_chosen": CaseChosen,
     "call": Call,
     "draft": Draft,
     "critique": Critique,
     "label": Label,
+    "meaning": Meaning,
     "sign_off": SignOff,
     "stop": Stop,
     "row": Row,
     "row_answer": RowAnswer,
     "calibration": Calibration,
+    "holdout": Holdout,
+    "provider_batch": ProviderBatch,
     "lesson": LessonStart,
 }

@@ -1,18 +1,22 @@
 """A session: a growing list of records, with the indexes that make it quick to ask."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, TypeVar, cast
 
+from playground.cases.case import rubric_for
 from playground.rubric.lineage import Lineage
 from playground.rubric.rubric import Rubric, parse_rubric
 from playground.session.records import (
     Answer,
+    CaseChosen,
+    CaseRecord,
     Collection,
     Critique,
     Draft,
     Label,
+    Meaning,
     Record,
     Row,
     RowAnswer,
@@ -20,7 +24,7 @@ from playground.session.records import (
     Setup,
     SignOff,
     Stop,
-    Task,
+    UnappliedEdit,
 )
 from playground.session.verdict import SEVERITIES, Verdict
 
@@ -28,14 +32,14 @@ R = TypeVar("R", bound=Record)
 
 # The field by which each kind of record is looked up.
 _OWNER: dict[type[Record], str] = {
-    Draft: "task",
-    Stop: "task",
+    Draft: "case",
+    Stop: "case",
     Critique: "draft",
     Label: "draft",
     SignOff: "critique",
     RowAnswer: "row",
     Row: "collection",
-    Task: "collection",
+    CaseRecord: "collection",
 }
 
 
@@ -49,7 +53,10 @@ class Session:
         self._owned: dict[tuple[type[Record], int | None], list[Record]] = {}
         self._rubrics: dict[int, Rubric] = {}
         self._identities: dict[int, dict[str, str]] = {}
-        self._lineage = Lineage()
+        self.lineage = Lineage()
+        self._first_alike: dict[tuple[str, int], int] = {}  # by content, and which copy in its set
+        self._copies: Counter[tuple[int | None, str]] = Counter()
+        self._originals: dict[int, int] = {}
         self._verdicts: dict[int, Verdict] = {}
 
     def add(self, record: R) -> R:
@@ -58,19 +65,39 @@ class Session:
             record = replace(record, id=len(self.records) + 1, at=now)
         if isinstance(record, RubricVersion):
             rubric = self._rubrics[record.id] = parse_rubric(record.text)
-            self._identities[record.id] = self._lineage.follow(rubric, record.id)
+            self._identities[record.id] = self.lineage.follow(
+                rubric, record.id, in_force=type(record) is RubricVersion
+            )
+        elif isinstance(record, Meaning):
+            identity = self._identities[record.rubric][record.about]
+            self.lineage.settle(identity, record.earlier, record.rubric, record.opposite)
+        elif isinstance(record, CaseRecord) and record.collection:
+            self._recognise(record)
         elif isinstance(record, Critique):
-            self._verdicts[record.id] = Verdict(self._rubrics[record.rubric], record)
             # A stress test's answers are experiments, and must not stand in for real ones.
-            if not record.error and self.get(Draft, record.draft).origin != "variant":
-                self.answers.update({answer.key: answer for answer in record.answers})
+            if self.get(Draft, record.draft).origin != "variant":
+                answers = record.spare if record.error else record.answers
+                self.answers.update({answer.key: answer for answer in answers})
         elif isinstance(record, RowAnswer) and record.answer:
             self.answers[record.answer.key] = record.answer
         self.records.append(record)
         self._kinds[type(record)].append(record)
         if field := _OWNER.get(type(record)):
-            self._owned.setdefault((type(record), getattr(record, field)), []).append(record)
+            owner = getattr(record, field)
+            self._owned.setdefault((type(record), self.original(owner)), []).append(record)
         return record
+
+    def _recognise(self, case: CaseRecord) -> None:
+        """A test case is known by its content. One that a set holds twice stays two cases."""
+        if self.get(Collection, case.collection or 0).kind == "cases":
+            content = case.content
+            self._copies[case.collection, content] += 1
+            copy = self._copies[case.collection, content]
+            self._originals[case.id] = self._first_alike.setdefault((content, copy), case.id)
+
+    def original(self, id: int) -> int:
+        """For a test case, the same case in the first set that held it, whose drafts it shares."""
+        return self._originals.get(id, id)
 
     def get(self, kind: type[R], id: int) -> R:
         if not (0 < id <= len(self.records) and isinstance(found := self.records[id - 1], kind)):
@@ -82,7 +109,7 @@ class Session:
 
     def of(self, kind: type[R], owner: int | None) -> list[R]:
         """A task's drafts or stops, a draft's critiques or labels, and so on."""
-        return cast("list[R]", self._owned.get((kind, owner), []))
+        return cast("list[R]", self._owned.get((kind, owner and self.original(owner)), []))
 
     @property
     def setup(self) -> Setup:
@@ -101,24 +128,54 @@ class Session:
         return self._rubrics[version]
 
     def version_name(self, version: int) -> str:
-        return f"v{list(self._rubrics).index(version) + 1}"
+        in_force = [each.id for each in self.all(RubricVersion)]
+        return f"v{in_force.index(version) + 1}" if version in in_force else "a candidate"
 
-    def identities(self, version: int) -> dict[str, str]:
-        return self._identities[version]
+    def rubric_for(self, draft: Draft, version: int = 0) -> Rubric:
+        """What a draft is judged by: a rubric version, with its case's own criteria and checks."""
+        return rubric_for(self._rubrics[version or self.version], self.case_of(draft))
+
+    def identities(self, version: int, draft: Draft | None = None) -> dict[str, str]:
+        """For each point of a rubric version, a name that lasts from one version to the next."""
+        shared = self._identities[version]
+        if not (draft and self.case_of(draft).own_rubric):
+            return shared
+        own = [about for about in self.rubric_for(draft, version).parts if about not in shared]
+        return shared | {about: f"own:{n}" for n, about in enumerate(own)}
 
     @property
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[CaseRecord]:
         """The tasks that the user set, without those of a table."""
-        return self.of(Task, None)
+        return self.of(CaseRecord, None)
+
+    def last_task(self, *, drafted: bool = False) -> CaseRecord | None:
+        """The task that the user last turned to. With `drafted`, the last that has a draft."""
+        for record in reversed(self.records):
+            if isinstance(record, Draft | CaseChosen):
+                record = self.get(CaseRecord, record.case)
+            own = isinstance(record, CaseRecord) and record.collection is None
+            if own and (not drafted or self.of(Draft, record.id)):
+                return self.get(CaseRecord, record.id)
+        return None
+
+    @property
+    def unapplied_edit(self) -> str | None:
+        return next((edit.text for edit in reversed(self.all(UnappliedEdit))), None)
 
     def sets(self, kind: Literal["ratings", "cases"]) -> list[Collection]:
-        return [each for each in self.all(Collection) if each.kind == kind]
+        """The sets of this kind, without any whose saving was cut off."""
+        member: type[Record] = Row if kind == "ratings" else CaseRecord
+        sets = (each for each in self.all(Collection) if each.kind == kind)
+        return [each for each in sets if len(self.of(member, each.id)) >= each.size]
 
-    def task_of(self, draft: Draft) -> Task:
-        return self.get(Task, draft.task)
+    def case_of(self, draft: Draft) -> CaseRecord:
+        return self.get(CaseRecord, draft.case)
 
-    def rounds(self, task: int) -> list[Draft]:
-        return [draft for draft in self.of(Draft, task) if draft.origin != "variant"]
+    def draft_of(self, verdict: Verdict) -> Draft:
+        return self.get(Draft, verdict.critique.draft)
+
+    def rounds(self, case: int) -> list[Draft]:
+        return [draft for draft in self.of(Draft, case) if draft.origin != "variant"]
 
     def ancestors(self, draft: Draft) -> list[Draft]:
         line = []
@@ -128,7 +185,12 @@ class Session:
         return line
 
     def verdict_of(self, critique: Critique) -> Verdict:
-        return self._verdicts.get(critique.id) or Verdict(self._rubrics[critique.rubric], critique)
+        return self._verdicts.get(critique.id) or self._derive(critique)
+
+    def _derive(self, critique: Critique) -> Verdict:
+        rubric = self.rubric_for(self.get(Draft, critique.draft), critique.rubric)
+        verdict = Verdict(rubric, critique)
+        return self._verdicts.setdefault(critique.id, verdict) if critique.id else verdict
 
     def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:
         """The draft's latest verdict by a rubric version and a critic, or by those in force."""
@@ -136,7 +198,7 @@ class Session:
         given = [c for c in self.of(Critique, draft.id) if (c.rubric, c.critic) == wanted]
         # To stop a second asking takes nothing from the first.
         given = [critique for critique in given if critique.ending != "cancelled"] or given
-        return self._verdicts[given[-1].id] if given else None
+        return self.verdict_of(given[-1]) if given else None
 
     def last_verdict(self, draft: Draft) -> Verdict | None:
         """The verdict in force, else the latest by the critic in force, else the latest of all."""
@@ -155,26 +217,33 @@ class Session:
         return self.get(Draft, -max(ranks)[-1]) if ranks else None
 
     def labels(self, draft: Draft, blind: bool | None = None, version: int = 0) -> dict[str, Label]:
-        """The labels that stand on a draft, by the lasting identity of what each is about.
+        """The user's current labels on a draft, by the lasting identity of what each is about.
 
         A blind label and one given with the verdict in view do not replace each other. A blind
-        one was a yes or a no, so it is given as met or missed under the version, or that in force.
+        label was a yes or a no, so its value is converted to met or missed under `version`.
         """
-        latest = {
-            (self._identities[x.rubric][x.about], x.blind): x for x in self.of(Label, draft.id)
-        }
-        standing = {}
+        own = (label for label in self.of(Label, draft.id) if not label.rater)
+        latest = {(self.identities(x.rubric, draft)[x.about], x.blind): x for x in own}
+        current = {}
         for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id):
             if label.value is not None and blind in (None, label.blind):
-                turned = self._lineage.turned(about, label.rubric, version or self.version)
-                flipped = replace(label, value=1 - label.value)
-                standing[about] = flipped if label.blind and turned else label
-        return standing
+                reading = self.lineage.reading(about, label.rubric, version or self.version)
+                flipped = label.blind and reading.flipped
+                current[about] = replace(label, value=1 - label.value) if flipped else label
+        return current
 
-    def in_doubt(self, draft: Draft, version: int) -> int:
-        """How many blind labels on the draft could count either way under this version."""
-        given = self.labels(draft, True, version).items()
-        return sum(self._lineage.in_doubt(about, label.rubric, version) for about, label in given)
+    def doubts(self, version: int) -> Counter[tuple[str, str]]:
+        """Counts the blind labels that could mean either thing under this rubric version.
+
+        They are counted by the criterion's `about`, and the question that it had when rated.
+        """
+        abouts = {identity: about for about, identity in self._identities[version].items()}
+        found: Counter[tuple[str, str]] = Counter()
+        for id in dict.fromkeys(label.draft for label in self.all(Label) if label.blind):
+            for identity, label in self.labels(self.get(Draft, id), True, version).items():
+                if earlier := self.lineage.reading(identity, label.rubric, version).unclear:
+                    found[abouts[identity], earlier] += 1
+        return found
 
     def sign_off(self, verdict: Verdict) -> SignOff | None:
         """The user's decision on this draft under this rubric version, if there is one."""

@@ -1,11 +1,12 @@
 """Code, not the critic, turns a critique into a pass or a fail, a score and a severity."""
 
+import functools
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from playground.rubric.checks import CheckResult
+from playground.rubric.checks.base import CheckResult
 from playground.rubric.rubric import Rubric, Severity
 from playground.session.records import Answer, Claim, Critique
 from playground.text import one_line
@@ -29,6 +30,7 @@ class Finding:
     check: CheckResult | None = None
 
 
+@functools.lru_cache(1024)
 def exact(number: float) -> Fraction:
     """The number as it was typed: 0.1 is one tenth."""
     return Fraction(str(number))
@@ -127,8 +129,9 @@ class Verdict:
     @property
     def code_score(self) -> Fraction | None:
         results = zip(self.rubric.checks, self.critique.checks, strict=True)
-        scored = [r.met for check, r in results if not check.veto and r.met is not None]
-        return Fraction(10 * sum(scored), len(scored)) if scored else None
+        scored = [(exact(c.weight), r.met) for c, r in results if not c.veto and r.met is not None]
+        met = sum(weight for weight, met in scored if met)
+        return Fraction(10 * met, sum(weight for weight, _ in scored)) if scored else None
 
     @cached_property
     def _answers(self) -> dict[str, Answer]:
@@ -141,9 +144,14 @@ class Verdict:
             said = result.message
             severity: Severity = "critical" if check.veto else "major"
             violation = f"Failed the check: {check.title}"
+            fix = said
+            if result.expected is not None:  # the author is never told the expected answer
+                where = f" in {check.path}" if check.path else ""
+                violation = f"The answer{where} is not the expected one."
+                fix = said.partition(" Expected “")[0] if result.cause else "Reconsider the answer."
             found.append(
                 Finding(
-                    f"k{n + 1}", check.title, result.met, severity, said, (violation,), said,
+                    f"k{n + 1}", check.title, result.met, severity, said, (violation,), fix,
                     check=result,
                 )
             )  # fmt: skip

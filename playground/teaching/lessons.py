@@ -6,15 +6,14 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from playground import limits
-from playground.calibration.ratings import add_ratings, typed_ratings
+from playground.calibration.ratings import Source, add_ratings, typed_ratings
 from playground.calibration.report import SIGNALS, Report
+from playground.cases.case import Case
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, nearest
 from playground.files.reading import read_text, shipped
-from playground.files.tables import Table
 from playground.files.toml import Form, parse_form
-from playground.loop import from_user
-from playground.loop.from_user import set_task
+from playground.loop.from_user import paste_draft, set_case
 from playground.rubric.hints import hints_for
 from playground.rubric.rubric import Filled, Rubric, parse_rubric
 from playground.session.records import Calibration, Critique, Draft, Label, LessonStart, Setup
@@ -101,7 +100,7 @@ class Lesson(Form):
     steps: tuple[Step, ...] = Field(min_length=1)
     moral: Filled
 
-    def ratings(self, rubric: Rubric) -> list[Table]:
+    def ratings(self, rubric: Rubric) -> list[Source]:
         return [typed_ratings(text, name, rubric) for name, text in self.tables.items()]
 
     def step(self, session: Session) -> int:
@@ -133,8 +132,8 @@ def set_up(opened: OpenSession, text: str) -> None:
     """Lays a lesson out in a new session whose rubric is the lesson's. No model is called."""
     lesson, rubric = parse_lesson(text), opened.session.rubric
     opened.add(LessonStart(text=text))
-    task = set_task(opened, rubric.task, rubric.context)
+    case = set_case(opened, Case(task=rubric.task, context=rubric.context))
     for answer in lesson.answers:
-        from_user.paste(opened, task, answer.strip())
+        paste_draft(opened, case, answer.strip())
     for table in lesson.ratings(rubric):
-        add_ratings(opened.session, table)
+        add_ratings(opened, table)

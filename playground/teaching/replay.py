@@ -10,9 +10,11 @@ from playground.engine.events import Event, Judging, Recorded, Writing
 from playground.errors import BadInput, nearest
 from playground.files.reading import shipped
 from playground.models import names
-from playground.session.format import load_session
+from playground.session.reading import load_session
 from playground.session.records import (
     Call,
+    CaseChosen,
+    CaseRecord,
     Critique,
     Draft,
     Label,
@@ -21,7 +23,6 @@ from playground.session.records import (
     Setup,
     SignOff,
     Stop,
-    Task,
 )
 from playground.session.session import Session
 
@@ -67,11 +68,13 @@ class Recording:
             if self._shows(record):
                 self.ends.append(record.id)
             elif record.id == self.ends[-1] + 1 and isinstance(
-                record, Stop if self.steps else Task
+                record, Stop if self.steps else CaseRecord
             ):
                 self.ends[-1] = record.id
         # A task that was typed last and never run would end it on empty panes.
-        end = next(r.id for r in reversed(session.records) if not isinstance(r, Task))
+        end = next(
+            r.id for r in reversed(session.records) if not isinstance(r, CaseRecord | CaseChosen)
+        )
         self.ends[-1 if self.steps else len(self.ends) :] = [max(end, self.ends[-1])]
 
     @property
@@ -83,8 +86,8 @@ class Recording:
             blind = isinstance(record, Label) and record.blind
             return not blind and self._shows(self.session.get(Draft, record.draft))
         if isinstance(record, Draft):
-            return record.origin != "variant" and self.session.task_of(record).collection is None
-        return isinstance(record, RubricVersion | Setup | SignOff)
+            return record.origin != "variant" and self.session.case_of(record).collection is None
+        return type(record) in (RubricVersion, Setup, SignOff)
 
     def after(self, step: int) -> Session:
         """A new session with the records up to the end of this step."""
@@ -115,7 +118,7 @@ class Recording:
 
 
 def _writing(draft: Draft, call: Call) -> Iterator[Cue]:
-    start = Writing(draft.task, draft.parent, call.model, thinking=bool(call.thinking))
+    start = Writing(draft.case, draft.parent, call.model, thinking=bool(call.thinking))
     yield 0, start
     waited = max(0, call.first_token or 0)
     ends = [word.end() for word in re.finditer(r"\S+", draft.text)]

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from playground import statistics
-from playground.session.records import Call, Collection, Critique, Draft, Setup, Task
+from playground.loop.author import named_by
+from playground.session.records import Call, CaseRecord, Collection, Critique, Draft, Setup
 from playground.session.session import Session
 from playground.session.spending import Cost
-from playground.session.verdict import Verdict
+from playground.session.verdict import Finding, Verdict
 from playground.statistics import Figure, share
 
 WRAPPED = "Prose or a fence around good code"
@@ -22,10 +23,13 @@ def prompt_of(setup: Setup) -> tuple[str, ...]:
     return setup.author, setup.system, setup.template, setup.prefill
 
 
-def drafts_for(session: Session, task: Task, setup: Setup) -> list[Draft]:
+def drafts_for(session: Session, case: CaseRecord, setup: Setup) -> list[Draft]:
     """The latest first draft by this prompt, then the revisions that it led to."""
     line: list[Draft] = []
-    for draft in session.rounds(task.id):
+    by_name = "id" in named_by(setup)  # then the same case under another name is another request
+    for draft in session.rounds(case.id):
+        if by_name and session.case_of(draft).name != case.name:
+            continue
         if draft.setup is None or prompt_of(session.get(Setup, draft.setup)) != prompt_of(setup):
             continue
         if draft.parent is None:
@@ -37,7 +41,7 @@ def drafts_for(session: Session, task: Task, setup: Setup) -> list[Draft]:
 
 @dataclass(frozen=True)
 class CaseResult:
-    task: Task
+    case: CaseRecord
     drafts: list[Draft]
     first: Verdict | None
     draft: Draft | None  # the passing draft, else the best
@@ -50,8 +54,8 @@ class CaseResult:
         return self.verdict.score if self.verdict else None
 
 
-def _case(session: Session, task: Task, setup: Setup, revisions: int) -> CaseResult:
-    drafts = drafts_for(session, task, setup)[: revisions + 1]
+def _result(session: Session, case: CaseRecord, setup: Setup, revisions: int) -> CaseResult:
+    drafts = drafts_for(session, case, setup)[: revisions + 1]
     verdicts = [session.verdict(draft) for draft in drafts]
     if passing := [n for n, verdict in enumerate(verdicts) if verdict and verdict.passed]:
         drafts, verdicts = drafts[: passing[0] + 1], verdicts[: passing[0] + 1]
@@ -61,13 +65,13 @@ def _case(session: Session, task: Task, setup: Setup, revisions: int) -> CaseRes
     verdict = session.verdict(best) if best else None
     first, last = (verdicts[0], verdicts[-1]) if verdicts else (None, None)
     return CaseResult(
-        task, drafts, first, best or next(reversed(drafts), None), verdict, last, error
+        case, drafts, first, best or next(reversed(drafts), None), verdict, last, error
     )
 
 
 def scores(cases: Iterable[CaseResult]) -> tuple[Figure, Figure]:
     """The mean score and the pass rate. An unjudged case is in neither."""
-    verdicts = [case.verdict for case in cases if case.verdict]
+    verdicts = [result.verdict for result in cases if result.verdict]
     mean = statistics.mean([verdict.score or 0 for verdict in verdicts], (0, 10))
     return mean, share(sum(bool(verdict.passed) for verdict in verdicts), len(verdicts))
 
@@ -83,12 +87,12 @@ class Evaluation:
 
     @cached_property
     def cases(self) -> list[CaseResult]:
-        tasks = self.session.of(Task, self.collection.id)
-        return [_case(self.session, task, self.setup, self.revisions) for task in tasks]
+        cases = self.session.of(CaseRecord, self.collection.id)
+        return [_result(self.session, case, self.setup, self.revisions) for case in cases]
 
     @cached_property
     def judged(self) -> list[CaseResult]:
-        return [case for case in self.cases if case.verdict]
+        return [result for result in self.cases if result.verdict]
 
     @property
     def others(self) -> list["Evaluation"]:
@@ -99,57 +103,93 @@ class Evaluation:
     @property
     def by_format(self) -> dict[str, list[CaseResult]]:
         groups = defaultdict(list)
-        for case in self.cases:
-            groups[case.task.format or "none"].append(case)
+        for result in self.cases:
+            groups[result.case.format or "none"].append(result)
         return dict(sorted(groups.items())) if set(groups) != {"none"} else {}
+
+    def _point(self, finding: Finding) -> tuple[str, str]:
+        """The finding's `about` and title in the shared rubric. The cases' own count as one."""
+        if part := self.session.rubric.parts.get(finding.about):
+            return finding.about, part.title
+        if finding.about in ("claims", "grade"):
+            return finding.about, finding.title
+        return "", "the case's own checks" if finding.check else "the case's own criteria"
+
+    @property
+    def confusions(self) -> dict[str, Counter[tuple[str, str]]]:
+        """For each check against an expected value: how often each (expected, got) came up."""
+        found: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        for result in self.judged:
+            for finding in result.verdict.findings if result.verdict else ():
+                if (
+                    (check := finding.check)
+                    and check.got is not None
+                    and check.expected is not None
+                ):
+                    found[self._point(finding)[1]][
+                        check.expected, check.expected if check.met else check.got
+                    ] += 1
+        return found
 
     @property
     def by_criterion(self) -> dict[str, Figure]:
         """How often each check and criterion was met, of the times that it was tried."""
-        results: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
-        for case in self.judged:
-            for finding in case.verdict.findings if case.verdict else ():
+        found: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
+        for result in self.judged:
+            for finding in result.verdict.findings if result.verdict else ():
                 if finding.met is not None:
-                    results[finding.about, finding.title].append(finding.met)
-        titles = Counter(title for _, title in results)
+                    found[self._point(finding)].append(finding.met)
+        titles = Counter(title for _, title in found)
         return {
             (f"{about[1:]}. " if titles[title] > 1 else "") + title: share(
                 met.count(True), len(met)
             )
-            for (about, title), met in results.items()
+            for (about, title), met in found.items()
         }
 
     @property
     def causes(self) -> dict[str, list[CaseResult]]:
         """The failed cases by their worst miss, the commonest first."""
         groups = defaultdict(list)
-        for case in self.judged:
-            if case.verdict and not case.verdict.passed:
+        for result in self.judged:
+            if result.verdict and not result.verdict.passed:
                 named = {"wrapped": WRAPPED, "syntax": UNPARSED}
-                misses = case.verdict.misses
+                misses = result.verdict.misses
                 syntax = [
                     named[m.check.cause] for m in misses if m.check and m.check.cause in named
                 ]
-                groups[syntax[0] if syntax else f"Missed: {misses[0].title}"].append(case)
+                groups[syntax[0] if syntax else f"Missed: {self._point(misses[0])[1]}"].append(
+                    result
+                )
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
 
     @property
     def revising(self) -> tuple[int, int, Cost]:
         """Cases mended, cases whose last revision scored below their first draft, and its cost."""
         session, mended, worse, calls = self.session, 0, 0, set()
-        for case in self.cases:
-            if case.verdict and case.first and case.last:
-                mended += bool(case.verdict.passed and not case.first.passed)
-                worse += (case.last.score or 0) < (case.first.score or 0)
-            for draft in case.drafts[1:]:
+        for result in self.cases:
+            if result.verdict and result.first and result.last:
+                mended += bool(result.verdict.passed and not result.first.passed)
+                worse += (result.last.score or 0) < (result.first.score or 0)
+            for draft in result.drafts[1:]:
                 calls |= {draft.call, *(c for x in session.of(Critique, draft.id) for c in x.calls)}
         return mended, worse, Cost.of(session.get(Call, call) for call in calls if call)
+
+    @property
+    def pass_rate(self) -> float | None:
+        return scores(self.cases)[1].value
+
+    @property
+    def mean_score(self) -> float | None:
+        return scores(self.cases)[0].value
 
     @property
     def error(self) -> str | None:
         if len(self.judged) == len(self.cases):
             return None
-        cause = next((case.error for case in self.cases if case.error), "The run was stopped.")
+        cause = next(
+            (result.error for result in self.cases if result.error), "The run was stopped."
+        )
         return (
             f"{len(self.cases) - len(self.judged)} of {len(self.cases)} cases are unjudged. {cause}"
         )
@@ -158,15 +198,16 @@ class Evaluation:
         mean, passed = scores(self.cases)
         cases = [
             {
-                "id": case.task.name,
-                "task": case.task.text,
-                "draft": case.draft.text
-                if case.draft and (case.draft.text or not case.error)
+                "id": result.case.name,
+                "task": result.case.task,
+                "draft": result.draft.text
+                if result.draft and (result.draft.text or not result.error)
                 else None,
-                "verdict": (verdict := case.verdict or self._failed(case)) and verdict.to_dict(),
-                "error": None if case.verdict else case.error or "Not run.",
+                "verdict": (verdict := result.verdict or self._failed(result))
+                and verdict.to_dict(),
+                "error": None if result.verdict else result.error or "Not run.",
             }
-            for case in self.cases
+            for result in self.cases
         ]
         unjudged = len(self.cases) - len(self.judged)
         figures = {"mean_score": mean.value, "pass_rate": passed.value}
@@ -178,13 +219,15 @@ class Evaluation:
             "error": self.error,
         }
 
-    def _failed(self, case: CaseResult) -> Verdict | None:
-        return case.last if case.last and case.last.error else None
+    def _failed(self, result: CaseResult) -> Verdict | None:
+        return result.last if result.last and result.last.error else None
 
 
 def prompts_tried(session: Session, collection: Collection) -> list[Setup]:
     """One setup for each prompt that has drafted on this set, in the order of their first use."""
-    used = {d.setup for task in session.of(Task, collection.id) for d in session.rounds(task.id)}
+    used = {
+        d.setup for case in session.of(CaseRecord, collection.id) for d in session.rounds(case.id)
+    }
     distinct: dict[tuple[str, ...], Setup] = {}
     for setup in session.all(Setup):
         if setup.id in used:

@@ -1,13 +1,13 @@
 """Has the author write test cases, for the user to review."""
 
+from playground.cases.reading import MODEL_WRITTEN
 from playground.critic.by_schema import TEXT, closed, one_of
 from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.files.writing import to_csv
 from playground.loop.suggestions import ask_for_list
-from playground.rubric.checks import FORMATS
+from playground.rubric.checks.base import FORMATS
 from playground.test_sets import prompts
-from playground.test_sets.reading import MODEL_WRITTEN
 
 BATCH = 6  # cases in one call: a small model loses its way in a longer list
 

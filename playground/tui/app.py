@@ -15,12 +15,14 @@ from textual.screen import Screen
 from textual.widgets import TextArea
 
 from playground.engine.engine import Engine
-from playground.engine.events import Event, Notice, Status
-from playground.errors import BadInput
+from playground.engine.events import Event, Status
+from playground.engine.signals import on_signals
+from playground.errors import BadInput, notes_to
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
+from playground.session.records import UnappliedEdit
 from playground.session.session import Session
-from playground.text import printable
+from playground.text import encodable, printable
 from playground.tui.themes import THEMES, terminal_colours
 from playground.tui.widgets.dialogs import Ask, Dialog, Read
 from playground.tui.widgets.round import NARROW
@@ -73,9 +75,10 @@ class PlaygroundApp(App[None]):
         self.status = self.doing = ""
         self.last_key = ""
         self.typed = 0.0  # when a character was last typed in an editor
-        self.unapplied: str | None = None  # what was typed in the rubric editor
-        self.left_unapplied: list[str] = []  # the same, in sessions that have been left
+        self.left_unapplied: list[str] = []  # rubric edits in unsaved sessions that were left
         self.saves = True
+        self.early_notes: list[str] = []  # on what was read before the app began
+        self._listening = contextlib.ExitStack()
         self.rubric_file: RubricFile | None = None
         self.running: asyncio.Task[Any] | None = None
         self.after_job: Callable[[], None] | None = None
@@ -86,8 +89,34 @@ class PlaygroundApp(App[None]):
             self.register_theme(theme)
         self.stylesheet.set_variables(self.get_css_variables())
 
+    @property
+    def unapplied(self) -> str | None:
+        """What was typed in the rubric editor, and is not in force."""
+        return self.engine.session.unapplied_edit
+
+    @unapplied.setter
+    def unapplied(self, text: str | None) -> None:
+        if text != self.unapplied:
+            self.engine.add(UnappliedEdit(text=text and encodable(text)))
+
+    @property
+    def unsaved_edits(self) -> list[str]:
+        lost = self.unapplied and (not self.engine.file or self.engine.file.error)
+        return [*self.left_unapplied, self.unapplied or ""] if lost else self.left_unapplied
+
     def on_mount(self) -> None:
+        if not self.is_headless:
+            on_signals(lambda number: self.run_worker(self._leave_at_once(number), group="signal"))
+        loop = asyncio.get_running_loop()  # files are read in threads
+        self._listening.enter_context(
+            notes_to(lambda text: loop.call_soon_threadsafe(self._show_note, text))
+        )
+        for text in self.early_notes:
+            self._show_note(text)
         self.push_screen(self._first())
+
+    def _show_note(self, text: str) -> None:
+        self.notify(text, severity="warning", timeout=15)
 
     def watch_theme(self) -> None:
         self.ansi_theme_dark = self.ansi_theme_light = terminal_colours(self.current_theme)
@@ -95,8 +124,6 @@ class PlaygroundApp(App[None]):
     def _take(self, event: Event) -> None:
         if isinstance(event, Status):
             self.status = event.text
-        elif isinstance(event, Notice):
-            self.notify(event.text, severity="warning", timeout=10)
         for screen in self.screen_stack:
             if isinstance(screen, BasePage):
                 screen.take(event)
@@ -158,17 +185,22 @@ class PlaygroundApp(App[None]):
             job.cancel()
             await asyncio.wait([job])
 
-    async def may_leave_session(self) -> bool:
-        """Stops the models and saves. If that fails, the user decides."""
+    async def _keep_everything(self) -> None:
         await self.stop()
         for screen in self.screen_stack:
             if isinstance(screen, BasePage | Dialog):
                 screen.keep_typing()
+        await self.engine.flush()
+
+    async def _leave_at_once(self, signal: int) -> None:
+        await self._keep_everything()
+        self.exit(return_code=128 + signal)
+
+    async def may_leave_session(self) -> bool:
+        """Stops the models and saves. If that fails, the user decides."""
+        await self._keep_everything()
         if not (file := self.engine.file):
             return True
-        if file.error:
-            self.engine.save()
-        await file.flush()
         text = f"{file.error} To keep the session, close this and use “Save the session as”."
         return (
             not file.error
@@ -180,8 +212,8 @@ class PlaygroundApp(App[None]):
 
     async def switch_to(self, engine: Engine) -> None:
         """Goes on in another session, with the models that are already loaded."""
-        self.left_unapplied += filter(None, [self.unapplied])
-        old, self.engine, self.unapplied = self.engine, engine, None
+        self.left_unapplied = self.unsaved_edits
+        old, self.engine = self.engine, engine
         old.listeners.clear()
         if old.file:
             old.file.release()
@@ -202,6 +234,7 @@ class PlaygroundApp(App[None]):
 
     async def on_unmount(self) -> None:
         self.engine.listeners.clear()
+        self._listening.close()
         await self.stop()
         await self.engine.close()
 

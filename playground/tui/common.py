@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, TypeVar
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from playground.cases.case import Case
+from playground.cases.columns import USUAL_NAMES, Columns
 from playground.critic.judging import calls_needed
 from playground.engine.budget import require_price
 from playground.errors import BadInput
-from playground.files.tables import Table, WrongColumns
+from playground.files.table import WrongColumns
 from playground.loop import prompts
-from playground.loop.author import fill
 from playground.models.protocol import Usage
 from playground.models.providers import PROVIDERS, canonical
-from playground.session.records import Draft, Setup, Task
+from playground.session.records import CaseRecord, Draft, Meaning, Setup
 from playground.session.spending import dollars
-from playground.text import count
+from playground.templates import render
+from playground.text import count, one_line
 from playground.tui.app import Declined
 from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Ask, Pick, Prompt, Read, Write
@@ -107,6 +109,7 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     before = session.version
     if rubric:
         page.engine.use_rubric(rubric)
+        await settle_meanings(page)
     return session.version != before
 
 
@@ -131,27 +134,37 @@ def whole_number(text: str) -> None:
         raise BadInput("Type a whole number.")
 
 
-async def read_mapped(page: Page, read: Callable[[list[str]], T], wanted: set[str]) -> T:
-    """Reads a table, and asks for its columns' names while it has none of those wanted."""
-    renames: list[str] = []
+async def read_mapped(page: Page, read: Callable[[list[str]], T], lacking: Callable[[T], str]) -> T:
+    """Reads a table, and asks for its columns' names while it lacks one that is wanted."""
+    pairs: list[str] = []
     while True:
+        found = None
         try:
-            found = await asyncio.to_thread(read, renames)
+            found = await asyncio.to_thread(read, pairs)
         except WrongColumns as error:
             lead = error.problem
         else:
-            if not isinstance(found, Table) or wanted & set(found.columns):
+            if not (lead := lacking(found)):
                 return found
-            lead = f"It has no column {min(wanted)}, only: {', '.join(found.columns)}."
-        lead += f" Map its columns to ours, as in: {min(wanted)}=their name, id=number"
-        if not (
-            typed := await page.app.push_screen_wait(Prompt("Columns", lead, ", ".join(renames)))
-        ):
+        lead += " Map its columns to ours, as in: task=their name, id=number."
+        lead += " Or leave this empty to go on." if found else ""
+        typed = await page.app.push_screen_wait(Prompt("Columns", lead, ", ".join(pairs)))
+        if found and typed is not None and typed == ", ".join(pairs):
+            return found
+        if not typed:
             raise Declined
-        renames = [pair.strip() for pair in typed.split(",")]
+        pairs = [pair.strip() for pair in typed.split(",")]
 
 
-async def edit_prompt(page: Page, part: str, sample: Task | None = None) -> None:
+def lacks(columns: Columns, *wanted: str) -> str:
+    """Says so if the table has none of these columns, under our name or another tool's."""
+    names = {name for column in wanted for name in (column, *USUAL_NAMES.get(column, ()))}
+    if any(map(columns.find, names)):
+        return ""
+    return f"It has no column {wanted[0]}, only: {one_line(', '.join(columns.table.columns))}."
+
+
+async def edit_prompt(page: Page, part: str, sample: CaseRecord | None = None) -> None:
     """Edits the author's `system` prompt, `template` or `prefill`, checked against a task."""
     title, lead = {
         "system": ("The author's system prompt", "The critic never sees it."),
@@ -161,6 +174,25 @@ async def edit_prompt(page: Page, part: str, sample: Task | None = None) -> None
     now = getattr(page.session.setup, part) or (prompts.AUTHOR if part == "system" else "")
     dialog = Prompt if part == "prefill" else Write
     lead += " It applies from the next call."
-    asked = dialog(title, lead, now, lambda text: fill(text, sample or Task(text="")))
+    asked = dialog(title, lead, now, lambda text: render(text, (sample or Case()).places))
     if (text := await page.app.push_screen_wait(asked)) not in (None, now):
         page.engine.configure(**{part: text})
+
+
+async def settle_meanings(page: Page) -> bool:
+    """Asks about each rated criterion with a new wording and a new `expect`. Says if it did."""
+    session, before = page.session, len(page.session.all(Meaning))
+    for (about, earlier), ratings in session.doubts(session.version).items():
+        text = (
+            f"You gave {count(ratings, 'rating')} to “{earlier}”. It now reads "
+            f"“{session.rubric.parts[about].title}”, and passes on the other answer."
+        )
+        choices = "It asks the opposite: my yes is now a no", "It asks the same: my yes stays a yes"
+        chosen = await page.app.push_screen_wait(
+            Ask("What do your ratings mean now?", text, *choices)
+        )
+        if chosen is not None:
+            page.engine.add(
+                Meaning(rubric=session.version, about=about, earlier=earlier, opposite=chosen == 0)
+            )
+    return len(session.all(Meaning)) > before

@@ -61,9 +61,9 @@ class RoundPage(Page):
 
     def changes(self) -> str:
         """What the last edit or swap changed, worked out again only when the session has grown."""
-        session, task = self.view.session, self.view.task
-        if self._changes[0] != (state := (id(session), len(session.records), task)):
-            self._changes = state, Grid(session, grid_drafts(session, task)).headline
+        session, case = self.view.session, self.view.case
+        if self._changes[0] != (state := (id(session), len(session.records), case)):
+            self._changes = state, Grid(session, grid_drafts(session, case)).headline
         return self._changes[1]
 
     def result(self) -> Text:

@@ -3,7 +3,18 @@
 from typing import Literal
 
 from playground.engine.events import Event, Judging, Recorded, Writing
-from playground.session.records import Critique, Draft, Label, RubricVersion, Setup, Stop, Task
+from playground.session.records import (
+    CandidateRubric,
+    CandidateSetup,
+    CaseChosen,
+    CaseRecord,
+    Critique,
+    Draft,
+    Label,
+    RubricVersion,
+    Setup,
+    Stop,
+)
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 
@@ -13,7 +24,7 @@ Pane = Literal["author", "critic", "revision"]
 class Cursor:
     def __init__(self, session: Session, *, live: bool = False) -> None:
         self.session = session
-        self.task: Task | None = None
+        self.case: CaseRecord | None = None
         self.draft: Draft | None = None
         self.pane: Pane = "author"
         self.following = True  # false once the user has moved away from the stream
@@ -27,19 +38,19 @@ class Cursor:
         self._live = live
 
     def show(self, draft: Draft) -> None:
-        self.task, self.draft = self.session.task_of(draft), draft
+        self.case, self.draft = self.session.case_of(draft), draft
         self.following = draft is self.rounds[-1] and not self._writing
 
-    def show_task(self, task: Task | None) -> None:
-        self.task, self.stop, self.following = task, None, True
+    def show_case(self, case: CaseRecord | None) -> None:
+        self.case, self.stop, self.following = case, None, True
         self.draft = self.rounds[-1] if self.rounds else None
 
     def take(self, event: Event) -> None:
         match event:
-            case Writing() if self._is_ours(event.task):
+            case Writing() if self._is_ours(event.case):
                 self._writing, self.stop = event, None
                 parent = self.session.get(Draft, event.parent) if event.parent else None
-                self._follow(event.task, parent, "revision" if parent else "author")
+                self._follow(event.case, parent, "revision" if parent else "author")
             case Judging(critique):
                 self._judging[critique.draft, critique.critic] = event
                 self._attend(critique)
@@ -47,51 +58,59 @@ class Cursor:
                 self._judging.pop((critique.draft, critique.critic), None)
                 self._attend(critique)
             case Recorded(Draft() as draft) if draft.origin != "variant" and self._is_ours(
-                draft.task
+                draft.case
             ):
                 self._writing, self.stop, self._expecting = None, None, True
-                self._follow(draft.task, draft, "revision" if draft.parent else "author")
+                self._follow(draft.case, draft, "revision" if draft.parent else "author")
                 if draft.ending != "complete" and self.following:
                     self.pane = "author"
-            case Recorded(Task(collection=None) as task):
-                self.show_task(task)
+            case Recorded(CaseRecord(collection=None) as case):
+                self.show_case(case)
+            case Recorded(CaseChosen() as chosen):
+                self.show_case(self.session.get(CaseRecord, chosen.case))
+            case Recorded(CandidateRubric() | CandidateSetup()):
+                pass
             case Recorded(RubricVersion() | Setup()):
                 self._expecting, self.stop = True, None
             case Recorded(Label(blind=False) as label) if not self._live:
-                if self._is_ours((draft := self.session.get(Draft, label.draft)).task):
-                    self._follow(draft.task, draft, "critic")
-            case Recorded(Stop() as stop) if self._is_ours(stop.task):
+                if self._is_ours((draft := self.session.get(Draft, label.draft)).case):
+                    self._follow(draft.case, draft, "critic")
+            case Recorded(Stop() as stop) if self._is_ours(stop.case):
                 self.stop = stop
 
-    def _is_ours(self, task: int) -> bool:
+    def _is_ours(self, case: int) -> bool:
         """Whether this view follows the case. The main screen follows no case of a test set."""
-        if self.task and self.task.collection:
-            return task == self.task.id
-        return self.session.get(Task, task).collection is None
+        if self.case and self.case.collection:
+            return self.session.original(case) == self.session.original(self.case.id)
+        return self.session.get(CaseRecord, case).collection is None
 
-    def _follow(self, task: int, draft: Draft | None, pane: Pane) -> None:
+    def _follow(self, case: int, draft: Draft | None, pane: Pane) -> None:
         if self.following:
-            self.task, self.draft, self.pane = self.session.get(Task, task), draft, pane
+            self.case, self.draft, self.pane = self.session.get(CaseRecord, case), draft, pane
 
     def _attend(self, critique: Critique) -> None:
         draft = self.session.get(Draft, critique.draft)
         if self._live and draft is not self.draft:
             return
-        if self._expecting and draft.origin != "variant" and self._is_ours(draft.task):
+        if self._expecting and draft.origin != "variant" and self._is_ours(draft.case):
             self._expecting = False
-            self._follow(draft.task, draft, "critic")
+            self._follow(draft.case, draft, "critic")
 
     @property
     def rounds(self) -> list[Draft]:
-        return self.session.rounds(self.task.id) if self.task else []
+        return self.session.rounds(self.case.id) if self.case else []
 
     def number(self, draft: Draft) -> int:
-        return [each.id for each in self.session.rounds(draft.task)].index(draft.id) + 1
+        return [each.id for each in self.session.rounds(draft.case)].index(draft.id) + 1
 
     @property
     def writing(self) -> Writing | None:
         """The text that is streaming for this task, whichever round is on view."""
-        ours = self._writing and self.task and self._writing.task == self.task.id
+        ours = (
+            self._writing
+            and self.case
+            and self.session.original(self._writing.case) == self.session.original(self.case.id)
+        )
         return self._writing if ours else None
 
     def judging(self, draft: Draft | None) -> Judging | None:

@@ -1,5 +1,6 @@
 """The results of a prompt over a test set."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
@@ -19,12 +20,15 @@ from playground.views.marks import (
     WARN,
     brief,
     diff_words,
+    gist,
     lines,
     plain,
     score,
     table,
 )
 from playground.views.report import figure_words, heading
+
+MOST_LABELS = 12  # in a confusion table
 
 
 def prompt_name(setup: Setup) -> str:
@@ -54,11 +58,13 @@ def headline(evaluation: Evaluation) -> Text:
 
 def case_rows(cases: list[CaseResult], width: int) -> tuple[list[str], list[list[Text]]]:
     """The headings and a row for each case, with the task and the cause cut to fit the width."""
-    alike = len(cases) > 1 and len({case.task.text for case in cases}) == 1
-    by_context = alike and any(case.task.context for case in cases)
+    alike = len(cases) > 1 and len({result.case.task for result in cases}) == 1
+    by_context = alike and any(result.case.context for result in cases)
     headings = ["case", "format", "score", "context" if by_context else "task", "why, or the draft"]
-    rows = [_cells(case, case.task.context if by_context else case.task.text) for case in cases]
-    if not any(case.task.format for case in cases):
+    rows = [
+        _cells(result, result.case.context if by_context else gist(result.case)) for result in cases
+    ]
+    if not any(result.case.format for result in cases):
         del headings[1]
         rows = [[name, *rest] for name, _, *rest in rows]
     *fixed, task, why = (
@@ -78,20 +84,23 @@ def case_rows(cases: list[CaseResult], width: int) -> tuple[list[str], list[list
     return headings, rows
 
 
-def _cells(case: CaseResult, given: str) -> list[Text]:
-    result, why = brief(case.verdict), f"“{one_line(case.draft.text, 200)}”" if case.draft else ""
-    if case.error:
-        result, why = Text("? unjudged", WARN), case.error
-    elif case.verdict and case.verdict.misses:
-        miss = case.verdict.misses[0]
+def _cells(result: CaseResult, given: str) -> list[Text]:
+    shown, why = (
+        brief(result.verdict),
+        f"“{one_line(result.draft.text, 200)}”" if result.draft else "",
+    )
+    if result.error:
+        shown, why = Text("? unjudged", WARN), result.error
+    elif result.verdict and result.verdict.misses:
+        miss = result.verdict.misses[0]
         why = miss.reason if miss.check else f"Missed: {miss.title}"
-    if case.verdict and case.first and len(case.drafts) > 1:
-        result = Text.assemble((f"{score(case.first.score)} → ", QUIET), result)
-    name, task = one_line(case.task.name, 14), one_line(given, 200)
+    if result.verdict and result.first and len(result.drafts) > 1:
+        shown = Text.assemble((f"{score(result.first.score)} → ", QUIET), shown)
+    name, task = one_line(result.case.name, 14), one_line(given, 200)
     return [
         plain(name),
-        plain(case.task.format, QUIET),
-        result,
+        plain(result.case.format, QUIET),
+        shown,
         plain(task),
         plain(one_line(why, 200), QUIET),
     ]
@@ -101,7 +110,7 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
     """Why cases fail, and the figures. `cures` says how to stop prose around code."""
     parts: list[RenderableType] = []
     for cause, cases in evaluation.causes.items():
-        listed = one_line(", ".join(case.task.name for case in cases), 60)
+        listed = one_line(", ".join(result.case.name for result in cases), 60)
         parts.append(
             Text.assemble(
                 (f"{len(cases)} × ", f"bold {BAD}"), plain(cause), plain(f"  {listed}", QUIET)
@@ -131,9 +140,11 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
             plain(one_line(title, 80), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
         )
     parts.append(rows)
+    for title, cells in evaluation.confusions.items():
+        parts += _confusion(title, cells)
     if evaluation.revisions:
         mended, worse, cost = evaluation.revising
-        first = sum(bool(case.first and case.first.passed) for case in evaluation.judged)
+        first = sum(bool(result.first and result.first.passed) for result in evaluation.judged)
         parts.append(
             Text(
                 f"\nRevising: {first} passed at first, {mended} mended, {worse} made worse (the "
@@ -141,6 +152,33 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
             )
         )
     return Group(*parts)
+
+
+def _confusion(title: str, cells: Counter[tuple[str, str]]) -> list[RenderableType]:
+    """Expected values down, and what the author gave across. Free text has too many to show."""
+    spelled = {expected.casefold(): expected for expected, _ in cells}
+    labels = sorted(spelled.values(), key=str.casefold)
+    if len(labels) > MOST_LABELS:
+        wrong = Counter({pair: n for pair, n in cells.items() if pair[0] != pair[1]})
+        rows = table("expected", "got", "cases", right=[2])
+        for (expected, got), n in wrong.most_common(10):
+            rows.add_row(plain(one_line(expected, 40)), plain(one_line(got, 40), BAD), str(n))
+        return [heading(f"Commonest confusions: {title}"), rows] if wrong else []
+    counts: Counter[tuple[str, str | None]] = Counter()
+    for (expected, got), n in cells.items():
+        counts[spelled[expected.casefold()], spelled.get(got.casefold())] += n
+    across: list[str | None] = (
+        [*labels, None] if any(got is None for _, got in counts) else [*labels]
+    )
+    names = ("(other)" if label is None else one_line(label, 12) for label in across)
+    rows = table("expected ↓  got →", *names, right=range(1, len(across) + 1))
+    for label in labels:
+        found = ((counts[label, got], got == label) for got in across)
+        rows.add_row(
+            plain(one_line(label, 24)),
+            *(Text(str(n), QUIET if not n else GOOD if same else BAD) for n, same in found),
+        )
+    return [heading(f"Confusion table: {title}"), rows]
 
 
 def comparison_view(
@@ -178,7 +216,7 @@ def comparison_view(
                 )
                 for c in pair
             )
-            grid.add_row(lines(Text(word, colour), plain(one_line(pair[0].task.text, 120))), *sides)
+            grid.add_row(lines(Text(word, colour), plain(one_line(pair[0].case.task, 120))), *sides)
     return Group(said, *_prompt_changes(before.setup, after.setup), Text(), grid)
 
 
@@ -199,4 +237,7 @@ def evaluation_view(evaluation: Evaluation, cures: str) -> RenderableType:
         else "",
         QUIET,
     )
-    return Group(headline(evaluation), Text(), rows, more, summary(evaluation, cures))
+    first = []
+    if 10 * len(evaluation.judged) < 9 * len(evaluation.cases):
+        first = [plain(f"! {evaluation.error}", f"bold {WARN}")]
+    return Group(*first, headline(evaluation), Text(), rows, more, summary(evaluation, cures))

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from playground.cases.case import Case
 from playground.session.verdict import Verdict
 from playground.text import Change, printable
 
@@ -90,3 +91,8 @@ def diff_words(steps: list[tuple[Change, str]]) -> Text:
 def diff_lines(steps: list[tuple[Change, str]]) -> Text:
     colours = {"same": QUIET, "added": GOOD, "removed": BAD}
     return lines(*(plain(f"{SIGN[change]} {line}", colours[change]) for change, line in steps))
+
+
+def gist(case: Case) -> str:
+    """What tells a case from the others: its task, or else its own columns."""
+    return case.task or " · ".join(filter(None, case.columns.values()))

@@ -1,5 +1,6 @@
 """A calibration report, with a plain sentence beside each figure."""
 
+import re
 from collections import Counter
 
 from rich.console import Group, RenderableType
@@ -60,6 +61,8 @@ def status(report: Report) -> Text:
 
 def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
     parts: list[RenderableType] = [plain(f"{report.name} · {report.judge}", "bold")]
+    if report.incomplete:
+        parts.insert(0, _incomplete(report))
     if report.stale:
         parts.append(Text("! Stale: the rubric or the critic has changed since.", WARN))
     for name in report.signals:
@@ -70,13 +73,18 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
             )
         )
     if not report.signals and not report.error:
-        parts.append(Text("✓ No signal is raised.", GOOD))
+        sound = Text("✓ No signal is raised.", GOOD)
+        parts.append(
+            Text("The rows that were judged raise no signal.") if report.incomplete else sound
+        )
     if 0 < (rows := max(len(report.items), report.pairs.n)) < FEW_ROWS:
         parts.append(Text(f"With only {count(rows, 'row')}, that could be chance.", WARN))
-    parts += _change(report)
+    parts += _change(report) + _criteria(report)
     if report.items:
         parts += [Text(), _figures(report), *_matrix(report), *_plot(report)]
-    parts += _pairs(report) + _shares("Agreement by criterion, worst first", report.by_criterion)
+    parts += _pairs(report)
+    if not report.criteria:
+        parts += _shares("Agreement by criterion, worst first", report.by_criterion)
     bars = {f"pass_score = {bar:g}": figure for bar, figure in report.by_pass_score.items()}
     parts += _shares("Agreement at each pass score", bars, most=30)
     if listed and (wrong := report.disagreements):
@@ -85,6 +93,13 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         )
         parts += [disagreement_line(report, item) for item in wrong[:listed]]
     return Group(*parts, Text(), *(plain(note, QUIET) for note in _notes(report)))
+
+
+def _incomplete(report: Report) -> Text:
+    rows = report.unjudged + len(report.items) + report.pairs.n
+    cause = "".join(f" {cause}" for cause, _ in report.errors.most_common(1))
+    said = f"! {report.unjudged:,} of {rows:,} are unjudged, so this report may mislead.{cause}"
+    return plain(said, f"bold {WARN}")
 
 
 def _figures(report: Report) -> RenderableType:
@@ -109,6 +124,35 @@ def _figures(report: Report) -> RenderableType:
                 Text(meaning, QUIET),
             )
     return rows
+
+
+def _criteria(report: Report) -> list[RenderableType]:
+    rows = table("", "agrees", "balanced", "95% interval", "kappa", "n", "", right=(1, 2, 4, 5))
+    for column in rows.columns[1:6]:
+        column.no_wrap = True
+    for id, own in sorted(
+        report.criteria.items(), key=lambda each: each[1].figures["balanced_accuracy"].value or 0
+    ):
+        exact, balanced, kappa = (
+            figure_words(name, own.figures[name])
+            for name in ("exact", "balanced_accuracy", "kappa")
+        )
+        name = one_line(own.every[0].question, 50) if re.fullmatch(r"criterion-\d+", id) else id
+        leaning = ", ".join(signal for signal in own.signals if signal != "weak-agreement")
+        rows.add_row(
+            plain(name),
+            exact[0],
+            Text(balanced[0], "bold"),
+            Text(balanced[1], QUIET),
+            kappa[0],
+            str(len(own.items)),
+            Text(leaning, WARN),
+        )
+    return (
+        [heading("By criterion, worst first (balanced: 50% is luck)"), rows]
+        if report.criteria
+        else []
+    )
 
 
 def _matrix(report: Report) -> list[RenderableType]:
@@ -220,8 +264,8 @@ def _notes(report: Report) -> list[str]:
     if in_doubt := report.in_doubt:
         notes.append(
             f"Since {count(in_doubt, 'blind rating')}, the criterion has had a new wording and a "
-            "new expect, so it is taken to ask the opposite. If it asks the same, apply the old "
-            "wording once with the new expect."
+            "new expect, so it is taken to ask the opposite. Open the session in the app and "
+            "press ctrl+l to say whether it does."
         )
     if report.only_seen:
         notes.append("Every label was given with the verdict in view, so these figures are biased.")
@@ -246,7 +290,12 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
     session, parts = report.session, [disagreement_line(report, item), Text()]
     why: RenderableType = Text("The table records no reason.", QUIET)
     if item.verdict:
-        found = [f for f in item.verdict.findings if f.title == item.question]
+        found = [
+            f
+            for f in item.verdict.findings
+            if session.identities(report.test.rubric, session.draft_of(item.verdict))[f.about]
+            == item.about
+        ]
         why = (
             finding_view(session, item.verdict, found[0])
             if found
@@ -257,15 +306,17 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
         said = [" ".join(filter(None, (answer.value.capitalize(), sure, answer.reason)))]
         said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
         why = lines(plain(item.question, "bold"), *map(plain, filter(None, said)))
+    if item.row.note:
+        parts.insert(1, plain(f"⚑ Their note: {item.row.note}", "magenta"))
     material = []
     if item.row.draft:
         draft = session.get(Draft, item.row.draft)
-        task = session.task_of(draft)
+        case = session.case_of(draft)
         for name, text in (
             ("Answer", draft.text),
-            ("Task", task.text),
-            ("Reference", task.reference),
-            ("Context", task.context),
+            ("Conversation" if case.messages else "Task", case.request),
+            ("Reference", case.reference),
+            ("Context", case.context),
         ):
             if text:
                 material += [

@@ -8,12 +8,13 @@ from playground.models import names
 from playground.session.records import Claim, Draft, Label, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
-from playground.text import find_quote, one_line
+from playground.text import find_quote, one_line, printable
 from playground.views.marks import (
     ACCENT,
     BAD,
     GOOD,
     QUIET,
+    SYMBOL,
     WARN,
     hanging,
     lines,
@@ -67,7 +68,7 @@ def finding_view(
         if not find_quote(answer.quote, draft.text):
             quote.append(" ! not in the draft", f"not italic bold {WARN}")
         parts.append(quote)
-    context = session.task_of(draft).context
+    context = session.case_of(draft).context
     claims = sorted(answer.claims if answer else (), key=lambda claim: claim.supported)
     parts += [_claim(claim, context) for claim in claims]
     if missed and not finding.check:
@@ -142,3 +143,22 @@ def as_text(view: RenderableType, width: int = 100) -> str:
 
     rendered = Console(width=width).render_lines(view, pad=False)
     return "\n".join("".join(piece.text for piece in line).rstrip() for line in rendered)
+
+
+def verdict_in_words(verdict: Verdict) -> str:
+    """A verdict as plain text that needs no session, for a failed test."""
+    said = [f"{outcome(verdict).plain} by the rubric “{verdict.rubric.name}”", verdict.error or ""]
+    for finding in [] if verdict.error else verdict.findings:
+        said.append(f"  {'–' if finding.met is None else SYMBOL[finding.met]} {finding.title}")
+        if finding.met is False:
+            answer = finding.answer
+            details = [
+                f"{answer.value.capitalize()}. {finding.reason}".lstrip(". ")
+                if answer
+                else finding.reason
+            ]
+            details += [f"“{answer.quote}”"] if answer and answer.quote else []
+            details += finding.violations if finding.about == "claims" else []
+            details += [f"Fix: {finding.fix}"] if answer else []
+            said += [f"      {detail}" for detail in details]
+    return printable("\n".join(filter(None, said)))

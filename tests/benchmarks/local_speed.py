@@ -14,8 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
 from playground import load_rubric
+from playground.cases.case import Case
 from playground.engine.opening import open_session
-from playground.loop.from_user import set_task
+from playground.loop.from_user import set_case
 from playground.loop.rounds import run_loop
 from playground.models.local.child import serve
 from playground.session.records import Call, Critique
@@ -27,7 +28,9 @@ async def ours():
     try:
         await (await engine.pool.get("local"))._start()
         started = time.monotonic()
-        stop = await run_loop(engine, set_task(engine, rubric.task, rubric.context))
+        stop = await run_loop(
+            engine, set_case(engine, Case(task=rubric.task, context=rubric.context))
+        )
         assert not stop.error, stop.error
         return time.monotonic() - started, engine.session
     finally:

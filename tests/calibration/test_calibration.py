@@ -305,10 +305,24 @@ def test_a_corrected_table_without_answers_is_known_by_its_ids(cli):
     assert (report["n"], report["exact"]) == (2, 1)
 
 
-def test_other_ratings_under_the_same_name_and_row_numbers_are_kept(cli):
-    for rows in ("no,no\nyes,yes", "no,no\nyes,no"):
-        cli("calibrate --session s.toml", write("a.csv", f"human,judge\n{rows}"))
-    assert cli("calibrate s.toml --no-save --json").json["n"] == 4
+@pytest.mark.parametrize("second", [RATED, RATED.replace("voucher.,pass", "voucher.,fail")])
+@pytest.mark.parametrize("commands", [["ann/a.csv bo/a.csv"], ["ann/a.csv", "bo/a.csv"]])
+def test_two_raters_files_of_one_name_both_count(cli, second, commands):
+    for folder, content in (("ann", RATED), ("bo", second)):
+        Path(folder).mkdir()
+        write(f"{folder}/a.csv", content)
+    for files in commands:
+        cli(f"calibrate {files} --rubric rubric.toml --session s.toml")
+    assert cli("calibrate s.toml --no-save --json").json["n"] == 8
+
+
+def test_a_corrected_file_says_and_stores_what_it_replaces_and_asks_nothing_again(cli, server):
+    command = "calibrate --rubric rubric.toml --session s.toml"
+    cli(command, write("a.csv", RATED))
+    result = cli(command, write("a.csv", RATED.replace("voucher.,pass", "voucher.,fail")))
+    assert ("replaces its earlier copy" in result.err, len(server.requests)) == (True, 4)
+    old, new = playground.load_session("s.toml").sets("ratings")
+    assert new.replaces == (old.id,)
 
 
 @pytest.mark.parametrize(("files", "n"), [("s.toml", 4), ("a.csv s.toml", 8)])
@@ -337,7 +351,8 @@ def test_two_peoples_sessions_of_one_table_both_count(cli):
 async def test_a_rating_of_a_row_that_came_in_with_a_session_counts(engine):
     write("a.csv", "answer,human\nNo.,fail\nNever.,")
     await playground.calibrate("a.csv", rubric=engine.session.rubric, session="s.toml")
-    add_ratings(session := engine.session, *read_sources([Path("s.toml")]))
+    add_ratings(engine, *read_sources([Path("s.toml")]))
+    session = engine.session
     (draft,) = (each for each in session.all(Draft) if each.text == "Never.")
     engine.add(Label(draft=draft.id, rubric=session.version, about="pass", value=0, blind=True))
     await engine.file.flush()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import playground
-from playground.session.records import Call, Task
+from playground.session.records import Call, CaseRecord
 from tests.kit import BAD, GOOD, HOSTILE, RUBRIC, write
 from tests.server import Reply
 
@@ -17,7 +17,7 @@ def test_run_prints_only_the_result_and_saves_a_session(cli, server):
     assert (result.status, result.out) == (0, f"{GOOD}\n")
     assert "✗ fail" in result.err
     (saved,) = Path("sessions").glob("*.toml")
-    assert playground.load_session(saved).all(Task)[0].text == "Say no."
+    assert playground.load_session(saved).all(CaseRecord)[0].text == "Say no."
     assert [seen.model for seen in server.requests[:2]] == ["claude-sonnet-5-6", "claude-haiku-5-5"]
 
 
@@ -144,7 +144,16 @@ def test_the_config_file_sets_models_endpoints_and_prices(cli, server):
 
 async def test_the_python_api(server):
     assert playground.__all__ == [
-        *("BadInput", "calibrate", "judge", "load_rubric", "load_session", "run")
+        *(
+            "BadInput",
+            "assert_passes",
+            "calibrate",
+            "evaluate",
+            "judge",
+            "load_rubric",
+            "load_session",
+            "run",
+        )
     ]
     rubric = playground.load_rubric("rubric.toml")
     run = await playground.run("Say no.", rubric, session="s.toml")

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from playground.engine import calls
-from playground.engine.events import Notice, Status
+from playground.engine.events import Status
 from playground.session.records import Call
 from tests.kit import BOTH_SDKS, GOOD, judged, until, write
 from tests.server import Reply, verdict
@@ -141,9 +141,8 @@ def test_a_missing_key_names_its_variable(cli, server, monkeypatch):
     assert "set ANTHROPIC_API_KEY" in result.json["error"]
 
 
-async def test_a_long_prompt_for_ollama_is_sent_whole_with_a_warning(engine, server):
-    events, context = [], ("Policy. " * 3000).strip()
-    engine.listeners.append(events.append)
+async def test_a_long_prompt_for_ollama_is_sent_whole_with_a_warning(engine, server, caplog):
+    context = ("Policy. " * 3000).strip()
     await judged(engine, GOOD, context=context, critic="ollama:qwen3")
-    assert any(isinstance(e, Notice) and "cuts in silence" in e.text for e in events)
+    assert "cuts in silence" in caplog.text
     assert server.requests[0].part("context") == context

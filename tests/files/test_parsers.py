@@ -9,17 +9,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import BadInput
-from playground.calibration import ratings
-from playground.files.tables import Columns, parse_table, read_table
+from playground.calibration.rows import rated_rows
+from playground.cases.case import Case
+from playground.cases.reading import typed_table
+from playground.files.tables import parse_table, read_table
 from playground.files.writing import to_csv
-from playground.loop.author import fill
 from playground.models.config import Config
 from playground.models.providers import canonical
 from playground.rubric.rubric import parse_rubric
-from playground.session.records import Task
-from tests.kit import RUBRIC, write
+from playground.templates import render
+from tests.kit import RUBRIC, cells_of, write
 
-COLUMNS = Columns(("task", "answer"), {})
+HEADER = ("task", "answer")
+COLUMNS = frozenset(HEADER)
 
 
 def rows_of(alphabet):
@@ -28,13 +30,13 @@ def rows_of(alphabet):
 
 
 def cells_in(table):
-    return [(cells["task"], cells["answer"]) for _, cells in table.rows]
+    return [(cells["task"], cells["answer"]) for cells in cells_of(table)]
 
 
 @given(rows_of('{}[]",:\\\n\u2028 aé1'), st.sampled_from([None, 2]))
 def test_every_layout_of_json_gives_the_same_rows(rows, indent):
-    objects = [dict(zip(COLUMNS.known, row, strict=True)) for row in rows]
-    lists = {column: [each[column] for each in objects] for column in COLUMNS.known}
+    objects = [dict(zip(HEADER, row, strict=True)) for row in rows]
+    lists = {column: [each[column] for each in objects] for column in HEADER}
     indexed = {column: dict(enumerate(cells)) for column, cells in lists.items()}
     layouts = objects, {"rows": objects}, lists, indexed
     texts = [json.dumps(layout, indent=indent, ensure_ascii=False) for layout in layouts]
@@ -46,7 +48,7 @@ def test_every_layout_of_json_gives_the_same_rows(rows, indent):
 def test_merging_equal_cells_downwards_changes_no_row(rows, above):
     rows = [(task, f"{answer}{n}") for n, (task, answer) in enumerate(sorted(rows))]
     book, top = openpyxl.Workbook(), above + 2
-    for row in (*[["A title"]] * above, COLUMNS.known, *rows):
+    for row in (*[["A title"]] * above, HEADER, *rows):
         book.active.append(row)
     for _, equal in itertools.groupby(task for task, _ in rows):
         end = top + len(list(equal))
@@ -65,7 +67,7 @@ def test_a_markdown_table_gives_its_rows(rows, rule, fenced):
 
 @given(rows_of("=+-@'\",;\n a"))
 def test_our_own_csv_is_read_back_without_its_guards(rows):
-    path = Path(write("a.csv", to_csv(COLUMNS.known, rows)))
+    path = Path(write("a.csv", to_csv(HEADER, rows)))
     assert cells_in(read_table(path, COLUMNS)) == rows
 
 
@@ -75,9 +77,9 @@ RATINGS = st.sampled_from(["Pass", "no", "supported", *"015.,-/ "]) | st.text(ma
 @given(st.lists(st.lists(RATINGS, max_size=3).map("".join), min_size=1, max_size=3))
 def test_any_cell_is_a_rating_or_a_message_that_names_its_row(cells):
     text = json.dumps([{"answer": "A", "human": cell} for cell in cells])
-    table = parse_table(text, "a.json", Columns(("answer", "human"), {}))
+    table = typed_table(text, "a.json", ("answer", "human"))
     try:
-        rows = [row for row, *_ in ratings.parse_ratings(table, parse_rubric(RUBRIC))]
+        rows = [each.row for each in rated_rows(table, parse_rubric(RUBRIC))]
     except BadInput as error:
         assert str(error).startswith("a.json, row ")
     else:
@@ -103,5 +105,5 @@ BRACES = st.lists(st.sampled_from(["{{task}}", "{{context}}", r"\1", *"{}\\ a"])
 
 @given(BRACES, BRACES)
 def test_what_fills_a_prompt_is_never_read_as_a_place(text, context):
-    filled = fill("{{task}} | {{ Context }}", Task(text=text, context=context))
+    filled = render("{{task}} | {{ Context }}", Case(task=text, context=context).places)
     assert filled == f"{text} | {context}"

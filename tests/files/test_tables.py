@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import BadInput
-from playground.files.tables import Columns, parse_table, read_table
+from playground.files.tables import parse_table, read_table
 from playground.files.writing import to_csv
-from tests.kit import write
+from tests.kit import cells_of, write
 
 ROWS = [
     ["id", "answer", "human", "judge"],
@@ -100,7 +100,13 @@ def test_text_never_becomes_a_formula():
     assert first == ["\ufefftask", "'=1+1", "' @x", "'-2", "-2", "'-' is fine"]
     again = read_table(Path(write("a.csv", written)), COLUMNS)
     assert again.columns == ("task",)
-    assert [cells["task"] for _, cells in again.rows] == ["=1+1", " @x", "-2", "-2", "'-' is fine"]
+    assert [cells["task"] for cells in cells_of(again)] == [
+        "=1+1",
+        " @x",
+        "-2",
+        "-2",
+        "'-' is fine",
+    ]
 
 
 def test_a_merged_cell_speaks_for_each_of_its_rows():
@@ -110,24 +116,25 @@ def test_a_merged_cell_speaks_for_each_of_its_rows():
     book.active.merge_cells("A1:B1")
     book.active.merge_cells("B3:B5")
     book.save("a.xlsx")
-    tasks = [cells["task"] for _, cells in read_table(Path("a.xlsx"), COLUMNS).rows]
+    tasks = [cells["task"] for cells in cells_of(read_table(Path("a.xlsx"), COLUMNS))]
     assert tasks == ["One", "One", "", "Two"]
 
 
 def test_a_markdown_tables_rule_is_no_row():
     table = parse_table("| task | answer |\n|---|:-:|\n| A | b |\n", "pasted", COLUMNS)
-    assert [cells["task"].strip() for _, cells in table.rows] == ["A"]
+    assert [cells["task"].strip() for cells in cells_of(table)] == ["A"]
     assert len(parse_table("task,answer\n---,\nA,b", "pasted", COLUMNS).rows) == 2
 
 
-COLUMNS = Columns(("task", "answer"), {})
+HEADER = ("task", "answer")
+COLUMNS = frozenset(HEADER)
 CELLS = st.text(',;\t|"\n aé', min_size=1, max_size=8).filter(lambda cell: cell == cell.strip())
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, separator):
-    table = parse_table(sheet([COLUMNS.known, *rows], delimiter=separator), "a.csv", COLUMNS)
-    assert [tuple(cells.values()) for _, cells in table.rows] == rows
+    table = parse_table(sheet([HEADER, *rows], delimiter=separator), "a.csv", COLUMNS)
+    assert [tuple(cells.values()) for cells in cells_of(table)] == rows
 
 
 @given(st.lists(st.sampled_from(["task", *',;"\n{}[]:']) | st.text(max_size=3)).map("".join))
@@ -138,8 +145,6 @@ def test_any_text_is_a_table_or_a_message(text):
         assert str(error).startswith("pasted")
 
 
-def test_unknown_headings_are_shown_and_not_the_title_above_them():
-    with pytest.raises(BadInput, match="Its headings are: Question, Mark"):
-        parse_table("Quiz marks;\nQuestion;Mark\nWhy?;1", "a.csv", COLUMNS)
-    with pytest.raises(BadInput, match=r"Its headings are: Question\."):
-        parse_table("Question\nWhy?\nHello, world", "a.csv", COLUMNS)
+def test_unknown_headings_are_taken_and_not_the_title_above_them():
+    assert parse_table("Quiz marks;\nWho;Mark\nWhy?;1", "a.csv", COLUMNS).columns == ("who", "mark")
+    assert parse_table("Who\nWhy?\nHello, world", "a.csv", COLUMNS).columns == ("who",)

@@ -3,8 +3,9 @@ import threading
 
 import pytest
 
+from playground.cases.case import Case
 from playground.engine.events import Writing
-from playground.loop.from_user import set_task
+from playground.loop.from_user import set_case
 from playground.loop.rounds import run_loop, run_of
 from playground.session.records import Critique, Draft, SignOff, Stop
 from tests.kit import BAD, BOTH_SDKS, GOOD, RUBRIC, judged, until, use
@@ -12,7 +13,9 @@ from tests.server import Reply, verdict
 
 
 async def run(engine, **options):
-    return run_of(engine, await run_loop(engine, set_task(engine, "Turn it down."), **options))
+    return run_of(
+        engine, await run_loop(engine, set_case(engine, Case(task="Turn it down.")), **options)
+    )
 
 
 @pytest.mark.parametrize("model", BOTH_SDKS)

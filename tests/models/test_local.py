@@ -14,10 +14,10 @@ import platformdirs
 import pytest
 
 from playground import load_rubric
+from playground.cases.case import Case
 from playground.engine.batches import run_batch
-from playground.loop import from_user
 from playground.loop.author import write as write_draft
-from playground.loop.from_user import set_task
+from playground.loop.from_user import paste_draft, set_case
 from playground.loop.rounds import run_loop, run_of
 from playground.models import compatible
 from playground.models.local import model
@@ -41,7 +41,7 @@ async def tiny(engine, monkeypatch):
     engine.configure(author=TINY, critic=TINY)
     with monkeypatch.context() as patch:
         patch.setattr(model, "MAX_TOKENS", 1)
-        error = (await write_draft(engine, set_task(engine, "Hi."))).error
+        error = (await write_draft(engine, set_case(engine, Case(task="Hi.")))).error
     if "Could not fetch" in error or "runtime cannot load" in error:
         pytest.skip(error)
     return engine
@@ -50,8 +50,8 @@ async def tiny(engine, monkeypatch):
 async def test_the_whole_loop(tiny):
     """From a draft of ours, since so small a model may never end one, and that gets no verdict."""
     tiny.use_rubric(load_rubric("support-reply"))
-    task = set_task(tiny, "Say hello to Sam.")
-    start = from_user.paste(tiny, task, "Hello, Sam. It is good to see you.")
+    task = set_case(tiny, Case(task="Say hello to Sam."))
+    start = paste_draft(tiny, task, "Hello, Sam. It is good to see you.")
     run = run_of(tiny, await run_loop(tiny, task, start, revisions=1, hint="Be brief."))
     first, second = run.rounds
     assert {0.5 <= c["probability"] <= 1 for c in first.verdict.to_dict()["criteria"]} == {True}
@@ -62,7 +62,9 @@ async def test_the_whole_loop(tiny):
 
 async def test_a_draft_that_runs_into_the_limit_is_kept_and_not_judged(tiny, monkeypatch):
     monkeypatch.setattr(model, "MAX_TOKENS", 3)
-    run = run_of(tiny, await run_loop(tiny, set_task(tiny, "Write a long story about a fox.")))
+    run = run_of(
+        tiny, await run_loop(tiny, set_case(tiny, Case(task="Write a long story about a fox.")))
+    )
     (only,) = run.rounds
     assert (bool(only.draft.strip()), only.verdict, run.passed) == (True, None, None)
     assert "cut off" in run.error
@@ -87,13 +89,13 @@ async def test_calls_in_quick_succession_need_no_retry(tiny):
 async def test_a_prefilled_fence_gives_bare_code(tiny):
     tiny.configure(prefill="```python")
     draft = await write_draft(
-        tiny, set_task(tiny, "Write a Python function that adds two numbers.")
+        tiny, set_case(tiny, Case(task="Write a Python function that adds two numbers."))
     )
     assert (draft.ending, "```" in draft.text, "def " in draft.text) == ("complete", False, True)
 
 
 async def test_a_prompt_that_is_too_long_is_refused_by_name(tiny):
-    draft = await write_draft(tiny, set_task(tiny, "Sum up.", "word " * 9000))
+    draft = await write_draft(tiny, set_case(tiny, Case(task="Sum up.", context="word " * 9000)))
     assert f"too long for {TINY}" in draft.error
 
 

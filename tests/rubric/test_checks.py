@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.rubric.checks import FORMATS, read_check
+from playground.rubric.checks.base import FORMATS
+from playground.rubric.checks.reading import read_check
 from tests.kit import rows_in
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from playground import BadInput, load_rubric
 from playground.files.reading import shipped
-from playground.rubric.checks import Check
+from playground.rubric.checks.base import Check
 from playground.rubric.editing import with_pass_score, with_scoring
 from playground.rubric.hints import hints
 from playground.rubric.lineage import Lineage

@@ -8,37 +8,40 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from playground import BadInput, load_session
+from playground.cases.case import Case
 from playground.cases.conversation import Message
 from playground.engine.events import Saved
 from playground.engine.opening import open_session
-from playground.loop.from_user import set_task
+from playground.loop.from_user import set_case
 from playground.loop.rounds import run_loop
-from playground.session.format import HEADER, dump_record
-from playground.session.records import Call, RubricVersion, Setup, Task
+from playground.session.records import Call, CaseRecord, RubricVersion, Setup
 from playground.session.session import Session
+from playground.session.texts import Texts
+from playground.session.writing import HEADER, dump_record
 from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, judged, write
 
 AWKWARD = st.sampled_from(["\r\n", "\r", "\n", "'''", '"""', "'", '"', "\\", "\0", "\x7f", " "])
 TEXTS = st.lists(AWKWARD | st.text(max_size=5), max_size=8).map("".join)
 
 
-@given(TEXTS)
+@given(TEXTS | TEXTS.map(lambda text: text * 60))
+@example("a\nat = 2026-01-01 00:00:00+00:00\n" * 9)
 @example("\n'a\r\n'''\"\"\"\\\n")
 @example("\ufeff\u2028\n\\u0041''")
 def test_any_text_comes_back_exactly(text):
-    session = Session()
+    session, texts = Session(), Texts()
     session.add(RubricVersion(text=RUBRIC))
     session.add(Setup(author="local", critic="local", system=text, template=text))
-    session.add(Task(text=text, columns={text: text}))
+    session.add(CaseRecord(task=text, columns={text: text}))
     turns = (Message(role="user", text=text),)
     session.add(Call(role="critic", purpose="", model="local", messages=turns, odds={text: 0.5}))
-    write("any.toml", HEADER + b"".join(map(dump_record, session.records)))
+    write("any.toml", HEADER + b"".join(dump_record(each, texts) for each in session.records))
     assert load_session("any.toml").records == session.records
 
 
 async def test_a_run_is_saved_unasked_and_reads_as_it_was_typed(engine, server):
     server.drafts('A "quoted" C:\\path\nand a second line', GOOD)
-    await run_loop(engine, set_task(engine, "Turn it down."))
+    await run_loop(engine, set_case(engine, Case(task="Turn it down.")))
     await engine.file.flush()
     assert load_session("session.toml").records == engine.session.records
     assert "'''\nA \"quoted\" C:\\path\nand a second line'''" in Path("session.toml").read_text()
@@ -53,7 +56,7 @@ async def test_saves_merge_and_saved_is_said_only_of_what_is_on_disk(engine):
 
     engine.listeners.append(look)
     for n in range(50):
-        set_task(engine, f"Task {n}")
+        set_case(engine, Case(task=f"Task {n}"))
     await engine.file.flush()
     assert on_disk == [(52, 52)]
 
@@ -101,7 +104,7 @@ async def test_a_second_copy_is_kept_out_until_the_first_lets_go(engine):
 async def test_the_file_is_written_off_the_event_loop(engine, monkeypatch):
     loops = []
     monkeypatch.setattr("playground.session.file.write_file", lambda *_: loops.append(on_a_loop()))
-    set_task(engine, "A task")
+    set_case(engine, Case(task="A task"))
     await engine.file.flush()
     assert loops == [False]
 
@@ -120,10 +123,10 @@ def sample():
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda text: text.replace(b"format = 1", b"format = 2"), "newer session format 2"),
+        (lambda text: text.replace(b"format = 1", b"format = 3"), "newer session format 3"),
         (lambda text: text[: text.index(b"'''") + 20], "damaged"),
         (lambda text: text.replace(b"\nid = 4\n", b"\nid = 400\n"), "record 4 is missing"),
-        (lambda text: text.replace(b"\ntask = 3\n", b"\ntask = 1\n"), "is not a task"),
+        (lambda text: text.replace(b"\ntask = 3\n", b"\ntask = 1\n"), "is not a case"),
         (lambda text: text.replace(b'value = "yes"', b'value = "perhaps"'), "does not fit"),
         (lambda text: text + b"\xff", "not UTF-8"),
         (lambda text: RUBRIC.encode(), "pass it with --rubric"),

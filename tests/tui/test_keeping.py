@@ -6,7 +6,7 @@ import pytest
 
 from playground import load_session
 from playground.cli.app import exit_messages
-from playground.loop.from_user import task_wanted
+from playground.loop.from_user import case_wanted
 from playground.session.records import Label
 from playground.teaching.replay import Recording
 from playground.views.cursor import Cursor
@@ -112,7 +112,7 @@ async def test_a_task_that_was_never_run_is_not_what_a_command_judges_by(server)
     async with started("--rubric rubric.toml --session s.toml") as user:
         await user.press("ctrl+r", "N", "q", "ctrl+q")
     session = load_session("s.toml")
-    assert task_wanted(session, None, None, None, new_rubric=False).text == "Turn down a refund."
+    assert case_wanted(session, {}, new_rubric=False).task == "Turn down a refund."
     assert Cursor(Recording(session).after(-1)).draft
 
 

@@ -103,7 +103,7 @@ def test_each_tasks_last_verdict_has_a_step_of_its_own(cli):
         cli(f"run {task} --rubric rubric.toml --session two.toml")
     recording = Recording(load_session("two.toml"))
     views = [Cursor(recording.after(step)) for step in range(recording.steps + 1)]
-    assert {view.task.text for view in views if view.verdict and view.verdict.passed} == {
+    assert {view.case.task for view in views if view.verdict and view.verdict.passed} == {
         "One",
         "Two",
     }

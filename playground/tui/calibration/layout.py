@@ -11,7 +11,7 @@ from textual.widgets import OptionList, Static
 from playground.calibration.items import Item, calibration_of
 from playground.calibration.report import Report
 from playground.engine.events import Event, Progress
-from playground.session.records import Calibration, Draft, Label
+from playground.session.records import Calibration, Draft, Label, Row
 from playground.tui.page import Page
 from playground.tui.widgets.lines import Line, footer, quiet
 from playground.views.marks import plain
@@ -49,7 +49,9 @@ class CalibrationLayout(Page):
             return cls(tests[-1])
         drafts = [session.get(Draft, label.draft) for label in blind[-1:]]
         drafts = drafts or [d for d in session.all(Draft)[-1:] if d.origin == "author"]
-        rated = session.task_of(drafts[0]).collection if drafts else None
+        rated = session.case_of(drafts[0]).collection if drafts else None
+        rows = (row for row in reversed(session.all(Row)) if drafts and row.draft == drafts[0].id)
+        rated = next((row.collection for row in rows), rated)
         return cls(calibration_of(session, (rated,) if rated else (), recorded=True))
 
     def compose(self) -> ComposeResult:

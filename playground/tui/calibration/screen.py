@@ -1,6 +1,7 @@
 """What the calibration screen does."""
 
 import contextlib
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -8,9 +9,11 @@ from playground.calibration.csv_export import labels_csv, report_csv
 from playground.calibration.items import calibration_of, rows_of
 from playground.calibration.ratings import Source, add_ratings, read_sources, typed_ratings
 from playground.calibration.report import Report
+from playground.calibration.rows import rating_columns
 from playground.calibration.running import rows_to_judge, run_calibration
+from playground.cases.columns import Columns
 from playground.errors import BadInput
-from playground.session.records import Calibration, Collection, Draft
+from playground.session.records import Calibration, Draft
 from playground.text import count
 from playground.tui import common
 from playground.tui.calibration.layout import CalibrationLayout
@@ -53,16 +56,33 @@ async def show(screen: CalibrationLayout, collections: tuple[int, ...]) -> None:
     await judge(screen, recorded=True)
 
 
-async def _take(screen: CalibrationLayout, source: Source, keep: tuple[int, ...]) -> None:
-    collection = add_ratings(screen.session, source)
+async def _take(
+    screen: CalibrationLayout, source: Source, keep: tuple[int, ...], replaces: Iterable[int] = ()
+) -> None:
+    collection = add_ratings(screen.engine, source, replaces=replaces)
+    keep = tuple(id for id in keep if id not in collection.replaces)
     screen.engine.save()
     await show(screen, tuple(dict.fromkeys((*keep, collection.id))))
+
+
+def _lacking(source: Source) -> str:
+    if not isinstance(columns := source.content, Columns):
+        return ""
+    likely = [
+        column
+        for column in rating_columns(columns.table)
+        if column != "judge" and not column.startswith("human")
+    ]
+    if likely and not any(column.startswith("human") for column in columns.table.columns):
+        return f"It has no column human. If {likely[0]} holds the ratings, type human={likely[0]}."
+    return common.lacks(columns, "answer", "answer_a", "first", "judge", "messages", "task")
 
 
 async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
     session = screen.session
     sets: dict[str, tuple[int, ...]] = {} if add else {"this session's drafts": ()}
-    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.all(Collection)}
+    listed = sorted((*session.sets("ratings"), *session.sets("cases")), key=lambda c: c.id)
+    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in listed}
     keep = screen.test.collections if add else ()
     picked = await pick_table(
         screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
@@ -73,7 +93,7 @@ async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
         source = await common.read_mapped(
             screen,
             lambda renames: read_sources([typed_path(picked)], renames)[0],
-            {"answer", "answer_a", "first", "judge"},
+            _lacking,
         )
         await _take(screen, source, keep)
 
@@ -85,13 +105,14 @@ async def edit_table(screen: CalibrationLayout) -> None:
     text = labels_csv(report, pairs=pairs, guard=False).replace("\r\n", "\n").strip()
     name = "edited pairs" if pairs else "edited ratings"
     read = partial(typed_ratings, name=name, rubric=session.rubric)
-    lead = "Change it, or paste a table. It becomes a new set, and the old one stays."
+    lead = "Change it, or paste a table. It becomes a new set, which replaces this one."
     if typed := await screen.app.push_screen_wait(
         Write("The set as CSV", lead, text or "answer,human\n", read)
     ):
         of_pairs = {row.collection for row in report.pair_rows}
-        kept = (c for c in screen.test.collections if pairs and c not in of_pairs)
-        await _take(screen, read(typed), tuple(kept))
+        kept = tuple(c for c in screen.test.collections if pairs and c not in of_pairs)
+        edited = {c.id for c in session.sets("ratings")} & set(screen.test.collections) - set(kept)
+        await _take(screen, read(typed), kept, edited)
 
 
 async def rate(screen: CalibrationLayout) -> None:
@@ -194,3 +215,6 @@ ACTIONS = [
 
 class CalibrationScreen(CalibrationLayout):
     ACTIONS = {"Calibration": ACTIONS, "The app": common.GENERAL}
+
+    def on_mount(self) -> None:
+        self.start(common.settle_meanings)

@@ -55,7 +55,7 @@ class GridScreen(Page):
         self.start(GridScreen.fill)
 
     def _grid(self) -> Grid:
-        return Grid(self.session, grid_drafts(self.session, self._main.view.task))
+        return Grid(self.session, grid_drafts(self.session, self._main.view.case))
 
     def draw(self) -> None:
         grid, rubric = self._grid(), self.session.rubric
@@ -83,9 +83,9 @@ class GridScreen(Page):
 
     def _number(self, draft: Draft) -> str:
         """The draft's round, such as 2. Among several tasks, its task and round, such as 1.2."""
-        number, tasks = self._main.view.number(draft), [task.id for task in self.session.tasks]
-        several = self._rows[0].draft.task != self._rows[-1].draft.task
-        return f"{tasks.index(draft.task) + 1}.{number}" if several else str(number)
+        number, cases = self._main.view.number(draft), [case.id for case in self.session.tasks]
+        several = self._rows[0].draft.case != self._rows[-1].draft.case
+        return f"{cases.index(draft.case) + 1}.{number}" if several else str(number)
 
     def _cell(self, row: GridRow, about: str) -> Text:
         if row.now is None:
@@ -123,7 +123,7 @@ class GridScreen(Page):
             parts += [quiet(f"\nBefore, by {source(self.session, row.before)}:")]
             parts += [self._reason(row.before, was)]
         parts += [plain(f"\n{one_line(row.draft.text, 600)}")]
-        parts += [quiet(f"\nTask: {one_line(self.session.task_of(row.draft).text, 200)}")]
+        parts += [quiet(f"\nTask: {one_line(self.session.case_of(row.draft).task, 200)}")]
         self._why.update(Group(*parts))
 
     def _reason(self, verdict: Verdict, about: str) -> RenderableType:

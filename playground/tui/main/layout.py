@@ -1,6 +1,7 @@
 """What the main screen shows: the task, the three panes and the status line."""
 
 import asyncio
+from dataclasses import replace
 
 from rich.text import Text
 from textual import events, on
@@ -8,16 +9,20 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import TextArea
 
-from playground.loop.from_user import keep_task, set_task
+from playground.cases.case import Case
+from playground.cases.conversation import Message, read_transcript, transcript
+from playground.cases.reading import typed_case
+from playground.errors import BadInput
+from playground.loop.from_user import keep_case, paste_draft, set_case
 from playground.session.file import FOLDER
-from playground.session.records import Calibration, Task
+from playground.session.records import Calibration, CaseRecord, Draft
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.text import count, word_count
 from playground.tui.round_page import RoundPage
 from playground.tui.widgets.banner import banner
 from playground.tui.widgets.lines import footer, key_hints, quiet
-from playground.tui.widgets.text import Editor
+from playground.tui.widgets.text import Editor, TaskEditor
 from playground.views.cursor import Cursor
 from playground.views.marks import ACCENT, WARN, plain
 
@@ -25,18 +30,23 @@ from playground.views.marks import ACCENT, WARN, plain
 class MainLayout(RoundPage):
     AUTO_FOCUS = ""
 
-    def __init__(self, session: Session, task: Task | None = None) -> None:
+    def __init__(self, session: Session, case: Case | None = None) -> None:
         super().__init__(Cursor(session, live=True))
         self.ledger = Ledger(session)
         self.paused: asyncio.Event | None = None
         self.advice = ""  # stays in the status line until the next job
-        task = (
-            task or self.view.task or Task(text=session.rubric.task, context=session.rubric.context)
+        case = (
+            case or self.view.case or Case(task=session.rubric.task, context=session.rubric.context)
         )
-        self.format = task.format
-        self.task_editor = Editor(task.text, id="task", placeholder="What should the author write?")
-        self.context_editor = Editor(task.context, id="context", placeholder="Optional source text")
-        self._loaded, self._untouched = self.view.task, (task.text, task.context)
+        self.format = case.format
+        self._given = case  # what the editors were loaded from: it may hold more than they show
+        self.task_editor = TaskEditor(
+            editor_text(case),
+            id="task",
+            placeholder="What should the author write? Or paste a conversation.",
+        )
+        self.context_editor = Editor(case.context, id="context", placeholder="Optional source text")
+        self._loaded, self._untouched = self.view.case, (editor_text(case), case.context)
         self._tested: tuple[object, Text] = None, Text()
 
     def compose(self) -> ComposeResult:
@@ -76,37 +86,74 @@ class MainLayout(RoundPage):
     @on(TextArea.Changed)
     def label_editors(self) -> None:
         words = word_count(self.context_editor.text)
-        self.task_editor.border_title = "Task" + (f" · {self.format}" if self.format else "")
+        self.task_editor.border_title = " · ".join(filter(None, (self._task_title(), self.format)))
         self.context_editor.border_title = "Context" + (
             f" · {count(words, 'word')}" if words else ""
         )
 
-    def load_task(self, task: Task) -> None:
+    def _task_title(self) -> str:
+        typed = read_transcript(self.task_editor.text)
+        title = f"Conversation · {count(len(typed.messages), 'turn')}" if typed else "Task"
+        untouched = self.task_editor.value == editor_text(self._given)
+        return f"{title} · with a reference" if untouched and self._given.reference else title
+
+    def load_case(self, case: Case) -> None:
         self.keep_typing()
-        self.task_editor.load(task.text)
-        self.context_editor.load(task.context)
-        self.format, self._untouched = task.format, (task.text, task.context)
+        self.task_editor.load(editor_text(case))
+        self.context_editor.load(case.context)
+        self._given, self.format = case, case.format
+        self._untouched = editor_text(case), case.context
+
+    def _in_editors(self) -> tuple[Case, str | None]:
+        """The case that the editors hold, and the reply that closes its conversation, if any."""
+        text, reply = self.task_editor.value, None
+        context = self.context_editor.value
+        if text == editor_text(self._given):
+            case = Case(**self._given.fields())
+        else:
+            case, reply = typed_case(text) or (Case(task=text), None)
+            # The context of an earlier task does not go with a conversation.
+            if (
+                (case.messages or case.context)
+                and context == self._untouched[1]
+                and not self._given.messages
+            ):
+                context = case.context
+        return replace(case, context=context, format=self.format or case.format), reply
 
     def keep_typing(self) -> None:
         """Puts a task that was typed and never run into the session, so that it is not lost."""
         typed = self.task_editor.value, self.context_editor.value
         if typed != self._untouched and "".join(typed).strip():
-            keep_task(self.engine, *typed, self.format)
-            self._untouched = typed
+            try:
+                case, reply = self._in_editors()
+            except BadInput:  # a conversation with a mistake is kept as plain text
+                case, reply = Case(task=typed[0], context=typed[1]), None
+            self._untouched, kept = typed, keep_case(self.engine, case)
+            if reply is not None:
+                self.session.add(Draft(case=kept.id, text=reply, origin="pasted"))
 
-    def typed_task(self) -> Task:
-        """The task in the editors, added to the session if it is new, and put on view."""
-        task = set_task(self.engine, self.task_editor.value, self.context_editor.value, self.format)
-        if task is not self.view.task:
-            self.view.show_task(task)
-        self._loaded, self._untouched = task, (self.task_editor.value, self.context_editor.value)
-        return task
+    def typed_case(self) -> CaseRecord:
+        """The task in the editors, added to the session if it is new, and put on view.
+
+        A conversation's closing assistant turn becomes its first draft.
+        """
+        typed, reply = self._in_editors()
+        case = set_case(self.engine, typed)
+        if case is not self.view.case:
+            self.view.show_case(case)
+        self._loaded, self._untouched = case, (self.task_editor.value, self.context_editor.value)
+        if case.messages or case.system or reply is not None:
+            self.load_case(case)
+        if reply is not None:
+            self.view.show(paste_draft(self.engine, case, reply))
+        return case
 
     def draw(self) -> None:
-        if (task := self.view.task) is not self._loaded:
-            self._loaded = task
-            if task:
-                self.load_task(task)
+        if (case := self.view.case) is not self._loaded:
+            self._loaded = case
+            if case:
+                self.load_case(case)
         if (added := self._added_to_task()) != (self.task_editor.border_subtitle or ""):
             self.task_editor.border_subtitle = added
         self.banner.set(banner(self.engine, self.ledger.spending(), self.app.size.width))
@@ -163,3 +210,8 @@ def welcome(screen: MainLayout) -> str:
         return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
     letters = "O opens an earlier session" if any(FOLDER.glob("2*.toml")) else "letter keys work"
     return f"Press ctrl+r to run this task, or type your own. After esc, {letters}."
+
+
+def editor_text(case: Case) -> str:
+    turns = case.messages or (Message(role="user", text=case.task),)
+    return transcript(turns, case.system) if case.messages or case.system else case.task

@@ -1,8 +1,8 @@
 """Changing the rubric, the models and the author's prompt in mid-session."""
 
+from playground.cases.case import Case
 from playground.errors import BadInput
 from playground.rubric.rubric import Rubric, parse_rubric
-from playground.session.records import Task
 from playground.text import one_line
 from playground.tui import common
 from playground.tui.main.layout import MainLayout
@@ -18,8 +18,8 @@ async def after_change(screen: MainLayout, old: Rubric) -> None:
     new, typed = screen.session.rubric, screen.task_editor.value.strip()
     moved = (new.task, new.context) != (old.task, old.context) and new.task
     if moved and typed in ("", old.task.strip()) and not screen.playground.running:
-        screen.view.show_task(None)
-        screen.load_task(Task(text=new.task, context=new.context))
+        screen.view.show_case(None)
+        screen.load_case(Case(task=new.task, context=new.context))
     else:
         await rejudge(screen)
 
@@ -40,6 +40,7 @@ async def apply_text(screen: MainLayout, text: str) -> None:
         await edit(screen)
     else:
         if screen.session.rubric is not old:
+            await common.settle_meanings(screen)
             await after_change(screen, old)
 
 

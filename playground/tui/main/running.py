@@ -8,7 +8,8 @@ from playground.critic.judging import verdict_in_force
 from playground.debugging.grid import Grid, grid_drafts
 from playground.engine.batches import run_batch
 from playground.errors import BadInput
-from playground.loop import from_user, prompts
+from playground.loop import prompts
+from playground.loop.from_user import edit_draft, paste_draft
 from playground.loop.rounds import run_loop
 from playground.session.records import Draft
 from playground.tui.common import size_of_rerun
@@ -46,11 +47,11 @@ async def _loop(screen: MainLayout, start: Draft | None, revisions: int, hint: s
                 screen.paused = None
 
     setup = screen.session.setup
-    task = screen.session.task_of(start) if start else screen.typed_task()
+    case = screen.session.case_of(start) if start else screen.typed_case()
     async with screen.playground.job(setup.author, setup.critic):
         screen.view.following, screen.advice = True, ""
         screen.panes.look_at("critic")
-        await run_loop(screen.engine, task, start, revisions=revisions, hint=hint, pause=pause)
+        await run_loop(screen.engine, case, start, revisions=revisions, hint=hint, pause=pause)
 
 
 def _from_editors(screen: MainLayout) -> Draft | None:
@@ -58,7 +59,7 @@ def _from_editors(screen: MainLayout) -> Draft | None:
     if not screen.task_editor.value.strip():
         screen.task_editor.focus()
         raise BadInput("There is no task: say what the author should write.")
-    screen.typed_task()
+    screen.typed_case()
     return _unfinished(screen)
 
 
@@ -130,7 +131,7 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
         screen.panes.look_at("critic")
         if (await verdict_in_force(engine, draft, fresh=fresh)).error:
             return
-        others = Grid(screen.session, grid_drafts(screen.session, screen.view.task)).waiting
+        others = Grid(screen.session, grid_drafts(screen.session, screen.view.case)).waiting
         if size := await size_of_rerun(screen, others):
             screen.advice = f"Judging the rest takes {size}."
         else:
@@ -144,11 +145,11 @@ async def ask_afresh(screen: MainLayout) -> None:
 
 
 async def paste(screen: MainLayout) -> None:
-    task = screen.typed_task()
+    case = screen.typed_case()
     lead = "It is judged as an answer to the task on the main screen."
     text = await screen.app.push_screen_wait(Write("Paste an answer", lead, accept=_idle(screen)))
     if text is not None:
-        screen.view.show(from_user.paste(screen.engine, task, text))
+        screen.view.show(paste_draft(screen.engine, case, text))
         await rejudge(screen)
 
 
@@ -159,7 +160,7 @@ async def edit(screen: MainLayout) -> None:
         Write("Edit the draft", lead, draft.text, _idle(screen))
     )
     if text is not None and (text != draft.text or draft.error):
-        screen.view.show(from_user.edit(screen.engine, draft, text))
+        screen.view.show(edit_draft(screen.engine, draft, text))
         await rejudge(screen)
 
 

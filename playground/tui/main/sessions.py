@@ -2,19 +2,24 @@
 
 import asyncio
 from pathlib import Path
+from typing import Any
 
 from playground import limits
+from playground.cases.case import Case
+from playground.cases.columns import RATINGS, known_headings
+from playground.cases.reading import case_of_object
 from playground.engine.opening import open_session
 from playground.errors import BadInput
 from playground.files.reading import read_text
-from playground.rubric.checks import FORMATS
+from playground.files.tables import read_table
+from playground.loop.from_user import keep_case, paste_draft
+from playground.rubric.checks.base import FORMATS
 from playground.session.file import FOLDER
-from playground.session.records import Task
 from playground.text import count, one_line
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action
 from playground.tui.widgets.dialogs import Pick, Prompt
-from playground.tui.widgets.file_dialogs import save_as, saved_sessions, typed_path
+from playground.tui.widgets.file_dialogs import pick_table, save_as, saved_sessions, typed_path
 
 
 def edit_task(screen: MainLayout) -> None:
@@ -23,22 +28,22 @@ def edit_task(screen: MainLayout) -> None:
 
 async def new_task(screen: MainLayout) -> None:
     await screen.playground.stop()
-    screen.view.show_task(None)
-    screen.load_task(Task(text=""))
+    screen.view.show_case(None)
+    screen.load_case(Case(task=""))
     screen.task_editor.focus()
 
 
 async def earlier_task(screen: MainLayout) -> None:
     screen.keep_typing()
     session = screen.session
-    tasks = {f"{n}. {one_line(t.text, 60)}": t for n, t in enumerate(session.tasks, 1)}
-    if not tasks:
+    cases = {f"{n}. {one_line(t.task, 60)}": t for n, t in enumerate(session.tasks, 1)}
+    if not cases:
         raise BadInput("No task has been run yet.")
-    notes = {name: count(len(session.rounds(task.id)), "round") for name, task in tasks.items()}
+    notes = {name: count(len(session.rounds(case.id)), "round") for name, case in cases.items()}
     if name := await screen.app.push_screen_wait(Pick("Go to a task", notes)):
-        screen.view.show_task(tasks[name])
+        screen.view.show_case(cases[name])
         screen.view.following = not screen.playground.running
-        screen.load_task(tasks[name])
+        screen.load_case(keep_case(screen.engine, cases[name]))
 
 
 async def load_context(screen: MainLayout) -> None:
@@ -46,6 +51,35 @@ async def load_context(screen: MainLayout) -> None:
         screen.context_editor.load(read_text(typed_path(name), limits.TEXT).strip())
 
     await screen.app.push_screen_wait(Prompt("Load the context", "File name:", accept=load))
+
+
+async def load_conversation(screen: MainLayout) -> None:
+    """Takes one row of a table as the task. Its answer, if it has one, is the first draft."""
+    if not (name := await pick_table(screen.app, "Load a conversation or a case", {})):
+        return
+    table = await asyncio.to_thread(read_table, typed_path(name), known_headings(RATINGS, {}))
+    rows = {f"{row.text('id') or row.number}": row for row in table.rows[:2000]}
+    given: dict[str, Any] = {"messages": [row.cells | row.values for row in table.rows]}
+    if "role" not in table.columns:  # else each row is a turn of one conversation
+        notes = {
+            name: one_line(row.text("answer") or row.text("task") or row.text("messages"), 50)
+            for name, row in rows.items()
+        }
+        picked = (
+            await screen.app.push_screen_wait(Pick("Which row?", notes))
+            if len(rows) > 1
+            else next(iter(rows))
+        )
+        if not picked:
+            return
+        given = rows[picked].cells | rows[picked].values
+    case, reply = case_of_object(given, name)
+    screen.playground.require_idle()
+    screen.load_case(case)
+    kept = screen.typed_case()
+    if reply is not None:
+        screen.view.show(paste_draft(screen.engine, kept, reply))
+    screen.panes.look_at("author")
 
 
 async def set_format(screen: MainLayout) -> None:
@@ -86,6 +120,7 @@ ACTIONS = [
     Action("New task", new_task, "N", help="in the same session"),
     Action("Go to an earlier task", earlier_task, "g"),
     Action("Load the context from a file", load_context),
+    Action("Load a conversation from a file", load_conversation, help="or any row of a table"),
     Action("Set the task's format", set_format, help="for a format check"),
     Action("Open a session", open_saved, "O"),
     Action("Save the session as", save_session, help="it is saved after every step anyway"),

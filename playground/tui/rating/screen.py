@@ -11,11 +11,13 @@ from playground.errors import BadInput
 from playground.session.records import Draft, Label, Row
 from playground.session.session import Session
 from playground.session.verdict import GROUNDED
+from playground.text import column_name
 from playground.tui import common
 from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Ask
 from playground.tui.widgets.lines import Line, clickable, footer, quiet
 from playground.tui.widgets.text import TextView
+from playground.views.conversation import conversation_view
 from playground.views.marks import ACCENT, QUIET, lines, plain
 
 
@@ -39,7 +41,12 @@ def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
         else:
             abouts = ["pass"] if row.human is None else []
         done = session.labels(draft, blind=True)
-        points += [Point(row, draft, about) for about in abouts if identities[about] not in done]
+        ids = session.rubric.criterion_ids
+        in_table = {about for id, about in ids.items() if column_name(id) in row.ratings}
+        left = (
+            about for about in abouts if identities[about] not in done and about not in in_table
+        )
+        points += [Point(row, draft, about) for about in left]
     return points
 
 
@@ -62,7 +69,7 @@ class RatingScreen(Page):
 
     def _asked(self, point: Point) -> tuple[str, dict[str, tuple[str, int]]]:
         """The question, and by key each choice's words and value."""
-        rubric, row = self.session.rubric, point.row
+        rubric, row = self.session.rubric_for(point.draft), point.row
         if point.about == "grade":
             grades = sorted(rubric.scale.items())
             digits = all(0 <= grade <= 9 for grade, _ in grades)
@@ -82,14 +89,21 @@ class RatingScreen(Page):
     def draw(self) -> None:
         if self._at >= len(self._points):
             return
-        point, rubric = self._points[self._at], self.session.rubric
-        task = self.session.task_of(point.draft)
+        point = self._points[self._at]
+        rubric = self.session.rubric_for(point.draft)
+        case = self.session.case_of(point.draft)
         self._top.set(
             plain(f"Blind rating · {self._at + 1} of {len(self._points)}", "bold")
             + quiet(" · the critic's verdicts stay hidden until the end")
         )
-        given = (("Task", task.text), ("Context", task.context), ("Reference", task.reference))
+        given = (
+            ("Task", "" if case.messages else case.task),
+            ("Context", case.context),
+            ("Reference", case.reference),
+        )
         parts = [Text.assemble((f"{name}: ", QUIET), plain(text)) for name, text in given if text]
+        if case.messages:
+            parts.insert(0, conversation_view(case))
         if point.row.by_rubric:
             parts += [quiet(f"· {check.title}") for check in rubric.checks]
             parts += [quiet(f"· {c.question} Passes on {c.expect}.") for c in rubric.criteria]

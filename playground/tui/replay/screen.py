@@ -138,7 +138,7 @@ class ReplayScreen(RoundPage):
             )
         )
         self.banner.set(DOT.join(rubric_and_models(view.session)))
-        self._brief.set(plain(one_line(view.task.text, 300)) if view.task else Text())
+        self._brief.set(plain(one_line(view.case.task, 300)) if view.case else Text())
         self._edit.set(self._change())
         self.draw_panes("" if self.playing else "space goes on")
         changes = self.changes()

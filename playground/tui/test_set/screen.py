@@ -5,17 +5,19 @@ from textual.app import ComposeResult
 from textual.widgets import DataTable
 
 from playground.calibration.items import calibration_of
-from playground.errors import BadInput
+from playground.cases.columns import TEST_SET, Columns
+from playground.cases.reading import cases_in, read_test_set, typed_table
+from playground.errors import BadInput, notes_to
 from playground.files.reading import shipped
-from playground.files.tables import Columns, Table, parse_table
 from playground.files.writing import to_csv
 from playground.loop import prompts
+from playground.loop.author import check_cases
+from playground.loop.rounds import run_loop
 from playground.rubric.rubric import load_rubric
-from playground.session.records import Task
+from playground.session.records import CaseRecord
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.generating import draft_cases
-from playground.test_sets.reading import COLUMNS, cases_in, read_cases
-from playground.test_sets.running import add_cases, check_cases, rescore, run_cases
+from playground.test_sets.running import add_cases, models_for, rescore, run_cases
 from playground.text import one_line
 from playground.tui import common
 from playground.tui.page import Action
@@ -27,7 +29,7 @@ from playground.tui.widgets.file_dialogs import pick_table, save_as, typed_path
 from playground.tui.widgets.lines import footer, quiet
 from playground.views.cursor import Cursor
 from playground.views.evaluation import comparison_view, prompt_name
-from playground.views.marks import plain
+from playground.views.marks import gist, plain
 
 SCORING = {
     "The mean of model and code": (1, 1, False),
@@ -38,14 +40,15 @@ SCORING = {
 
 
 async def run(screen: TestSetLayout, *, fresh: bool = False) -> None:
-    evaluation, setup = screen.evaluation, screen.session.setup
-    check_cases(screen.engine, evaluation.collection)
+    evaluation = screen.evaluation
+    cases = screen.session.of(CaseRecord, evaluation.collection.id)
+    check_cases(screen.engine, cases)
     due = len(evaluation.cases) if fresh else len(evaluation.cases) - len(evaluation.judged)
     if due > 2 * common.FEW_CALLS:
         calls = f"{2 * due:,} calls" + (" and the revisions'" if screen.revisions else "")
         await common.confirm(screen, "Run the cases", f"{due:,} cases take about {calls}.")
-    async with screen.playground.job(setup.author, setup.critic):
-        await run_cases(screen.engine, evaluation.collection, screen.revisions, fresh=fresh)
+    async with screen.playground.job(*models_for(screen.session, cases)):
+        await run_cases(screen.engine, cases, screen.revisions, fresh=fresh)
 
 
 async def _rescore(screen: TestSetLayout, *evaluations: Evaluation) -> None:
@@ -63,8 +66,8 @@ async def _rescore(screen: TestSetLayout, *evaluations: Evaluation) -> None:
             await rescore(screen.engine, evaluation)
 
 
-def _use(screen: TestSetLayout, table: Table) -> None:
-    screen.collection = add_cases(screen.session, table)
+def _use(screen: TestSetLayout, table: Columns) -> None:
+    screen.collection = add_cases(screen.session, table, needs_task=False)
     screen.engine.save()
 
 
@@ -79,21 +82,23 @@ async def open_set(screen: TestSetLayout) -> None:
     if picked in sets:
         screen.collection = sets[picked]
     elif picked in starters:
-        _use(screen, read_cases(starters[picked]))
+        _use(screen, read_test_set(starters[picked]))
         if (rubric := load_rubric(shipped("rubrics")[picked])).name != screen.session.rubric.name:
             screen.engine.use_rubric(rubric)
     elif picked:
         _use(
             screen,
             await common.read_mapped(
-                screen, lambda renames: read_cases(typed_path(picked), renames), {"task"}
+                screen,
+                lambda renames: read_test_set(typed_path(picked), renames),
+                lambda table: common.lacks(table, "task", "messages"),
             ),
         )
 
 
 async def edit_prompt(screen: TestSetLayout, part: str) -> None:
     screen.playground.require_idle()
-    await common.edit_prompt(screen, part, screen.evaluation.cases[0].task)
+    await common.edit_prompt(screen, part, screen.evaluation.cases[0].case)
 
 
 async def swap_author(screen: TestSetLayout) -> None:
@@ -179,16 +184,15 @@ async def generate(screen: TestSetLayout) -> None:
     async with app.job(screen.session.setup.author, doing="The author is writing cases."):
         text = await draft_cases(screen.engine, description, 12)
 
-    def parse(typed: str, name: str = "The table") -> Table:
-        cases_in(table := parse_table(typed, name, Columns(COLUMNS, {})))
-        return table
+    def parse(typed: str, name: str = "The table") -> Columns:
+        with notes_to(str):
+            cases_in(typed_table(typed, name, TEST_SET))
+        return typed_table(typed, name, TEST_SET)
 
     lead = "A model wrote these. Mend or delete any, then apply to save them."
     while typed := await app.push_screen_wait(Write("Review the cases", lead, text, parse)):
-        text, table = typed, parse(typed)
-        sheet = to_csv(
-            table.columns, ([cells[c] for c in table.columns] for _, cells in table.rows)
-        )
+        text, table = typed, parse(typed).table
+        sheet = to_csv(table.columns, ([row.cells[c] for c in table.columns] for row in table.rows))
         if path := await save_as(app, "Save the cases", "cases.csv", sheet):
             return _use(screen, parse(text, path.with_suffix(".csv").name))
 
@@ -234,18 +238,25 @@ class TestSetScreen(TestSetLayout):
                 self.evaluation.cases[self._table.cursor_row],
                 Cursor(self.session, live=True),
             )
-            view.show_task(case.task)
+            view.show_case(case.case)
             if case.draft:
                 view.show(case.draft)
             view.pane = "critic"
-            self.app.push_screen(CaseScreen(self, view, case.task))
+            self.app.push_screen(CaseScreen(self, view, case.case))
 
 
 class CaseScreen(RoundPage):
     AUTO_FOCUS = "#critic"
     ACTIONS = {
         "A case": [
-            Action("Back", lambda page: page.app.pop_screen(), "escape", "Back"),
+            Action("Back", lambda page: page.leave(), "escape", "Back", "or stops this case"),
+            Action(
+                "Run this case",
+                lambda page: page.run(),
+                "ctrl+r",
+                "Run",
+                "drafts, judges and revises",
+            ),
             Action("Edit the rubric", lambda page: page.edit_rubric(), "ctrl+o", "Rubric"),
             *LABELLING,
             *SIGNING_OFF,
@@ -254,9 +265,25 @@ class CaseScreen(RoundPage):
         "The app": common.GENERAL,
     }
 
-    def __init__(self, cases: TestSetLayout, view: Cursor, task: Task) -> None:
+    def __init__(self, cases: TestSetLayout, view: Cursor, case: CaseRecord) -> None:
         super().__init__(view)
-        self._cases, self._case = cases, task
+        self._cases, self._case = cases, case
+        self._job: object = None
+
+    async def run(self) -> None:
+        check_cases(self.engine, [self._case])
+        draft = self.view.draft
+        verdict = self.session.verdict(draft) if draft else None
+        start = None if not draft or draft.error or (verdict and verdict.passed) else draft
+        async with self.playground.job(*models_for(self.session, [self._case])):
+            self.view.following, self._job = True, self.playground.running
+            await run_loop(self.engine, self._case, start, revisions=self.playground.revisions)
+
+    async def leave(self) -> None:
+        if self._job and self._job is self.playground.running:
+            await self.playground.stop()
+        elif self.is_active:
+            self.app.pop_screen()
 
     async def edit_rubric(self) -> None:
         if await common.edit_rubric(self, *in_question(self)):
@@ -272,7 +299,7 @@ class CaseScreen(RoundPage):
     def draw(self) -> None:
         case = self._case
         context = quiet(f" · {one_line(case.context, 300)}" if case.context else "")
-        self.banner.set(plain(f"{case.name} · ", "bold") + plain(one_line(case.text)) + context)
+        self.banner.set(plain(f"{case.name} · ", "bold") + plain(one_line(gist(case))) + context)
         self.draw_panes()
-        busy = "Judging the cases." if self.playground.running else ""
-        self.line.set(self.status(quiet(busy or "d disagrees with the selected line.")))
+        idle = self.result() + quiet("ctrl+r runs this case. d disagrees with the selected line.")
+        self.line.set(self.status(quiet(self.view.caption) if self.playground.running else idle))

@@ -113,7 +113,7 @@ async def pick_table(
     app: App[Any], title: str, first: dict[str, str], *, sessions: bool = False
 ) -> str | None:
     """One of the first choices, a table in this folder, or a typed path."""
-    suffixes = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+    suffixes = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
     near = sorted(name for name in os.listdir() if name.lower().endswith(suffixes))
     choices = first | dict.fromkeys(near, "") | (saved_sessions() if sessions else {})
     picker = Pick(

@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList
 
+from playground.cases.case import Case, rubric_for
 from playground.engine.events import Writing
 from playground.models import names
 from playground.models.config import NO_CONFIG
@@ -15,6 +16,7 @@ from playground.session.session import Session
 from playground.session.verdict import GROUNDED, Verdict
 from playground.text import find_quote, one_line, printable, word_diff
 from playground.tui.widgets.text import TextView
+from playground.views.conversation import conversation_view
 from playground.views.cursor import Cursor
 from playground.views.marks import ACCENT, BAD, QUIET, WARN, diff_words, lines, outcome, plain
 from playground.views.verdict import finding_view, source, summary
@@ -35,13 +37,15 @@ def _stream(writing: Writing) -> Text:
 
 class DraftPane(TextView):
     BORDER_TITLE = "Author"
+    _shown = 0  # the draft's id
 
     def draw(self, view: Cursor, selected: str) -> None:
         draft, writing = view.draft, view.writing
+        before = conversation_view(view.case) if view.case else Text()
         if draft is None:
             set_title(self, "Author", *([f"draft {len(view.rounds) + 1}"] if writing else []))
             empty = Text("The author's draft will appear here.", f"italic {QUIET}")
-            self.show(_stream(writing) if writing else empty, streaming=True)
+            self.show(before + (_stream(writing) if writing else empty), streaming=True)
             return
         how = {"pasted": ["pasted"], "edited": ["edited by you"]}.get(draft.origin, [])
         if draft.ending != "complete":
@@ -60,7 +64,11 @@ class DraftPane(TextView):
         if draft.error or not draft.text.strip():
             note = plain(f"! {draft.error}", WARN) if draft.error else Text("(empty)", QUIET)
             text.append("\n\n" if draft.text else "").append_text(note)
-        self.show(text, reveal=reveal)
+        if before and reveal is None and self._shown != draft.id:  # open at the reply
+            reveal = 0
+        self._shown = draft.id
+        before.expand_tabs(4)
+        self.show(before + text, reveal=None if reveal is None else len(before) + reveal)
 
 
 class RevisionPane(TextView):
@@ -149,8 +157,9 @@ class VerdictPane(OptionList):
         critic = verdict.critique.critic if verdict else session.setup.critic
         if verdict is None:
             set_title(self, "Critic")
-            asked = [check.title for check in session.rubric.checks]
-            asked += [criterion.question for criterion in session.rubric.criteria]
+            rubric = rubric_for(session.rubric, view.case or Case())
+            asked = [check.title for check in rubric.checks]
+            asked += [criterion.question for criterion in rubric.criteria]
             if session.rubric.grounded:
                 asked.append(GROUNDED)
             if session.rubric.scale:

@@ -150,3 +150,12 @@ class Editor(TextArea):
 
     def get_line(self, line_index: int) -> Text:
         return Text(printable(self.document.get_line(line_index)), end="", no_wrap=True)
+
+
+class TaskEditor(Editor):
+    """Marks who speaks, where the text is a conversation."""
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        line.highlight_regex(r"(?i)^(user|assistant|system|tool):", "bold cyan")
+        return line

@@ -1,0 +1,73 @@
+"""A case's own criteria and checks, from the columns in which people and other tools keep them."""
+
+import json
+import re
+from typing import Any
+
+from playground.cases.assertions import OwnRubric, add_assertions, parse_expected
+from playground.cases.case import parse_own_rubric
+from playground.cases.columns import structured
+from playground.errors import BadInput
+from playground.files.table import TableRow
+from playground.rubric.rubric import from_points
+from playground.templates import Places
+
+
+def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubric:
+    """With `as_question`, the column `criterion` is what was rated, and is not read here."""
+    own = OwnRubric()
+    for column in filter(row.text, row.cells):
+        if column not in ("criteria", "criterion", "checks", "assert") and not column.startswith(
+            "__expected"
+        ):
+            continue
+        value, text = structured(row, column), row.text(column)
+        items = value if isinstance(value, list) else [value] if isinstance(value, dict) else []
+        typed = bool(items) and all(isinstance(item, dict) and "type" in item for item in items)
+        prose = value is None and column not in named and any(map(str.isalpha, text))
+        if column == "criterion" and prose and not as_question:
+            own.criteria.append({"question": text})
+        elif column == "criteria" and prose:
+            own.criteria += [{"question": line} for line in text.splitlines() if line.strip()]
+        elif column == "criteria" and items and all(map(_is_criterion, items)):
+            own.criteria += filter(None, (_criterion(item, own) for item in items))
+        elif column == "checks" and typed:
+            own.checks += [_check(item) for item in items]
+        elif (column == "assert" and typed) or column.startswith("__expected"):
+            add_assertions(
+                own, items if typed else [parse_expected(text)], Places(row.cells, row.values)
+            )
+        elif value != []:
+            continue
+        own.columns.add(column)
+        try:
+            if own.text:
+                parse_own_rubric(own.text)
+        except (BadInput, TypeError) as error:
+            problem = re.sub(r"^A case's own rubric(, line \d+)?[,:] ", "", str(error))
+            raise BadInput(f"column {column}: {problem}") from None
+    return own
+
+
+def _is_criterion(item: object) -> bool:
+    return isinstance(item, str) or (
+        isinstance(item, dict) and bool({"question", "criterion", "prompt"} & set(item))
+    )
+
+
+def _criterion(item: Any, own: OwnRubric) -> dict[str, Any] | None:
+    if isinstance(item, str):
+        return {"question": item} if item.strip() else None
+    if "criterion" not in item:
+        return {key: value for key, value in item.items() if value is not None}
+    if not (points := item.get("points", 1)):
+        own.left_out.append("a criterion that is worth no points")
+        return None
+    return from_points(item["criterion"], points)
+
+
+def _check(item: dict[str, Any]) -> dict[str, Any]:
+    check = {key: value for key, value in item.items() if value is not None}
+    if isinstance(check.get("schema"), dict):
+        check["schema"] = json.dumps(check["schema"])  # TOML has no null
+    return check

@@ -1,0 +1,1 @@
+"""The checks that run in code: free, and the same each time."""

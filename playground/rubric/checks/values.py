@@ -1,0 +1,282 @@
+"""The checks that compare the draft with a value: the rubric's own, or one from each case."""
+
+import contextlib
+import json
+import re
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, Self
+from unicodedata import normalize
+
+from pydantic import PrivateAttr, model_validator
+
+from playground.errors import nearest
+from playground.rubric.checks.base import (
+    Check,
+    CheckResult,
+    find_pattern,
+    outcome_of,
+    require_pattern,
+)
+from playground.templates import Places, cell_text
+from playground.text import column_name, count, one_line, uncounted, word_count
+
+
+class ValueCheck(Check):
+    value: Any = None
+    column: str = ""
+    _problem: str = PrivateAttr("")
+
+    @model_validator(mode="after")
+    def _has_a_value(self) -> Self:
+        if self.column and self.value is not None:
+            raise ValueError("give a value or a column, not both")
+        if not self.column:
+            self.require(self.value)
+        return self
+
+    def require(self, value: object) -> None:
+        """Raises ValueError for a value that this check cannot use."""
+        if not (isinstance(value, str) and value):
+            raise ValueError(f'{self.type} needs some text, as in value = "refund", or a column')
+
+    def from_cell(self, cell: str) -> object:
+        return cell
+
+    @property
+    def shown(self) -> str:
+        """The value in a title, which is the same for every case."""
+        return f"the case's {self.column}" if self.column else f"“{one_line(str(self.value), 60)}”"
+
+    @property
+    def columns(self) -> set[str]:
+        return {column_name(self.column)} if self.column else set()
+
+    @property
+    def problem(self) -> str:
+        return self._problem
+
+    def for_case(self, places: Places) -> Check:
+        if not self.column:
+            return self
+        cell = places.text(name := column_name(self.column))
+        copy = self.model_copy(
+            update={"value": self.from_cell(cell.strip()) if cell and cell.strip() else None}
+        )
+        try:
+            if cell is None:
+                raise ValueError(
+                    f"there is no such column. {nearest(name, places.texts)}".rstrip(".")
+                )
+            if copy.value is not None:
+                self.require(copy.value)
+        except ValueError as error:
+            copy._problem = f"The check {self.type} reads the column {self.column}, but {error}"
+        return copy
+
+    def run(self, draft: str, format: str = "") -> CheckResult:
+        if self.value is None:
+            return CheckResult(message=f"Skipped: the case has no {self.column}.")
+        result = super().run(draft, format)
+        # The author must not be told a case's expected answer, and `expected` marks it as one.
+        hide = self.column == "reference" and result.expected is None
+        return replace(result, expected=str(self.value)) if hide else result
+
+
+class TextCheck(ValueCheck):
+    case_sensitive: bool = False
+
+    def folded(self, text: str) -> str:
+        return normalize("NFC", text if self.case_sensitive else text.casefold())
+
+
+class Contains(TextCheck, named="contains"):
+    @property
+    def claim(self) -> str:
+        return f"contains {self.shown}"
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        found = self.folded(self.value) in self.folded(draft)
+        return outcome_of(found, f"The draft lacks “{self.value}”. Include it.")
+
+
+class NotContains(Contains, named="not_contains"):
+    @property
+    def claim(self) -> str:
+        return f"does not contain {self.shown}"
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        found = self.folded(self.value) in self.folded(draft)
+        return outcome_of(not found, f"The draft contains “{self.value}”. Leave it out.")
+
+
+class Equals(TextCheck, named="equals"):
+    def require(self, value: object) -> None:
+        if not isinstance(value, str | int | float):
+            raise ValueError('equals needs a value, as in value = "refund", or a column')
+
+    @property
+    def claim(self) -> str:
+        return f"equals {self.shown}"
+
+    @property
+    def allowed(self) -> list[str]:
+        return [cell_text(self.value).strip()]
+
+    def same(self, got: str, expected: str) -> bool:
+        if self.folded(got) == self.folded(expected):
+            return True
+        try:  # as JSON, 3.0 is 3, and an object's spacing and order do not count
+            a, b = (json.loads(self.folded(text), parse_float=Decimal) for text in (got, expected))
+        except (ValueError, RecursionError, ArithmeticError):
+            return False
+        numbers = bool(self.path) and {type(a), type(b)} <= {int, Decimal}
+        return (numbers or isinstance(a, dict | list)) and a == b
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        got, expected = draft.strip(), " or ".join(self.allowed)
+        match = next((each for each in self.allowed if self.same(got, each)), None)
+        message = (
+            ""
+            if match is not None
+            else f"Got “{one_line(got, 80)}”, expected “{one_line(expected, 200)}”."
+        )
+        return CheckResult(
+            met=match is not None,
+            message=message,
+            got=one_line(match or got),
+            expected=one_line(expected),
+        )
+
+    def unreadable(self, failure: CheckResult) -> CheckResult:
+        expected = one_line(" or ".join(self.allowed))
+        return replace(
+            failure,
+            message=f"{failure.message} Expected “{expected}”.",
+            got="(unreadable)",
+            expected=expected,
+        )
+
+
+class OneOf(Equals, named="one_of"):
+    def require(self, value: object) -> None:
+        if not (
+            isinstance(value, list)
+            and value
+            and all(isinstance(x, str | int | float) for x in value)
+        ):
+            raise ValueError(
+                'one_of needs a list, as in value = ["refund", "delivery"], or a column'
+            )
+
+    def from_cell(self, cell: str) -> object:
+        """A JSON list, or values on lines of their own, or between | or ; or commas."""
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(listed := json.loads(cell), list):
+                return listed
+        separator = next((mark for mark in "\n|;" if mark in cell), None)
+        parts = cell.split(separator) if separator else re.split(r"(?<!\d),|,(?!\d{3})", cell)
+        return [part for part in parts if part.strip()]
+
+    @property
+    def claim(self) -> str:
+        return f"is one of {self.shown if self.column else one_line(', '.join(self.allowed), 60)}"
+
+    @property
+    def allowed(self) -> list[str]:
+        return [cell_text(each).strip() for each in self.value]
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        return self._open(super().test(draft, format))
+
+    def unreadable(self, failure: CheckResult) -> CheckResult:
+        return self._open(super().unreadable(failure))
+
+    def _open(self, result: CheckResult) -> CheckResult:
+        """The rubric's own list is no case's answer, so the author may be told it."""
+        return result if self.column else replace(result, got=None, expected=None)
+
+
+class Matches(ValueCheck, named="matches"):
+    def require(self, value: Any) -> None:
+        super().require(value)
+        require_pattern(value, "value")
+
+    @property
+    def claim(self) -> str:
+        return f"matches {self.shown if self.column else one_line(self.value, 60)}"
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        found = find_pattern(self.value, draft)
+        return outcome_of(found is not None, f"The draft must match the pattern {self.value}")
+
+
+class NotMatches(Matches, named="not_matches"):
+    @property
+    def claim(self) -> str:
+        return super().claim.replace("matches", "does not match", 1)
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        found = find_pattern(self.value, draft)
+        advice = f"Leave out “{one_line(found or '', 80)}”, which matches the pattern {self.value}"
+        return outcome_of(found is None, advice)
+
+
+class LengthCheck(ValueCheck):
+    def require(self, value: object) -> None:
+        if type(value) is not int or value < 0:
+            raise ValueError(f"{self.type} needs a whole number, as in value = 60")
+
+    def from_cell(self, cell: str) -> object:
+        whole = re.fullmatch(r"(\d{1,9})([.,]0+)?", cell)
+        return int(whole[1]) if whole else cell
+
+    @property
+    def shown(self) -> str:
+        return super().shown if self.column else str(self.value)
+
+
+class MaxChars(LengthCheck, named="max_chars"):
+    @property
+    def claim(self) -> str:
+        return f"at most {self.shown} characters"
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        has = f"The draft has {count(length := len(draft.strip()), 'character')}."
+        return outcome_of(length <= self.value, f"{has} Shorten it to at most {self.value}.", has)
+
+
+class MaxWords(LengthCheck, named="max_words"):
+    @property
+    def claim(self) -> str:
+        return f"at most {self.shown} words"
+
+    @property
+    def advice(self) -> str:
+        return f"Shorten it to at most {self.value}."
+
+    def holds(self, words: int) -> bool:
+        return bool(words <= self.value)
+
+    def test(self, draft: str, format: str) -> CheckResult:
+        words, (script, letters) = word_count(draft), uncounted(draft)
+        if self.holds(words) != self.holds(words + letters):
+            said = f"Words in {script} cannot be counted, as no spaces part them: use max_chars."
+            return CheckResult(message=said, cause="unchecked")
+        has = f"The draft has {count(words, 'word')}" + (
+            f" or more, some in {script}." if script else "."
+        )
+        return outcome_of(self.holds(words), f"{has} {self.advice}", has)
+
+
+class MinWords(MaxWords, named="min_words"):
+    @property
+    def claim(self) -> str:
+        return f"at least {self.shown} words"
+
+    @property
+    def advice(self) -> str:
+        return f"Write at least {self.value}."
+
+    def holds(self, words: int) -> bool:
+        return bool(words >= self.value)

@@ -1,0 +1,89 @@
+"""The ids by which records name each other: checking them, and renumbering them."""
+
+import dataclasses
+import functools
+from typing import Any, TypeVar
+
+from playground.files.toml import Part
+from playground.session.records import (
+    Call,
+    CaseRecord,
+    Collection,
+    Critique,
+    Draft,
+    Label,
+    Meaning,
+    Record,
+    Row,
+    RubricVersion,
+    Setup,
+)
+from playground.session.session import Session
+
+P = TypeVar("P", bound=Part)
+# The kind of record that a field of this name points to.
+_TARGETS: dict[str, type[Record]] = {
+    **dict.fromkeys(("draft", "drafts", "parent", "other"), Draft),
+    **dict.fromkeys(("call", "calls"), Call),
+    **dict.fromkeys(("case", "cases"), CaseRecord),
+    "rubric": RubricVersion,
+    "setup": Setup,
+    "critique": Critique,
+    **dict.fromkeys(("collection", "collections", "replaces", "within"), Collection),
+    "row": Row,
+}
+
+
+def renumbered(part: P, ids: dict[int, int]) -> P:
+    """A record with every id that it names replaced, to go into another session."""
+    changes: dict[str, Any] = {}
+    for field in dataclasses.fields(part):
+        value, is_id = getattr(part, field.name), field.name in _TARGETS
+        if isinstance(value, tuple):
+            changes[field.name] = tuple(
+                ids[x] if is_id else renumbered(x, ids) if isinstance(x, Part) else x for x in value
+            )
+        elif isinstance(value, Part):
+            changes[field.name] = renumbered(value, ids)
+        elif is_id and value is not None:
+            changes[field.name] = ids[value]
+    return dataclasses.replace(part, **changes)
+
+
+@functools.cache
+def _fields(kind: type[Part]) -> list[str]:
+    """Those of its fields that hold ids, or parts that do."""
+    names = (field.name for field in dataclasses.fields(kind))
+    return [
+        name
+        for name in names
+        if name in _TARGETS or name in ("answers", "spare", "answer", "votes")
+    ]
+
+
+def _check_ids(session: Session, part: Part) -> None:
+    for name in _fields(type(part)):  # type: ignore[arg-type]
+        value = getattr(part, name)
+        for item in value if isinstance(value, tuple) else (value,):
+            if isinstance(item, Part):
+                _check_ids(session, item)
+            elif item is not None:
+                session.get(_TARGETS[name], item)
+
+
+def check_fit(session: Session, record: Record) -> None:
+    """Refuses a record that does not fit those before it, so that nothing fails on it later."""
+    _check_ids(session, record)
+    fits = True
+    if isinstance(record, Label):
+        fits = record.about in session.identities(record.rubric, session.get(Draft, record.draft))
+    elif isinstance(record, Meaning):
+        fits = record.about in session.identities(record.rubric)
+    elif isinstance(record, Critique):
+        rubric = session.rubric_for(session.get(Draft, record.draft), record.rubric)
+        allowed = {"grade": [str(grade) for grade in rubric.scale], "claims": [""]}
+        fits = len(record.checks) == len(rubric.checks) and all(
+            answer.value in allowed.get(answer.about, ["yes", "no"]) for answer in record.answers
+        )
+    if not fits:
+        raise ValueError(f"record {record.id} does not fit its rubric.")
