@@ -50,6 +50,7 @@ async def _engine(
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
     engine = open_session(path, rubric, fallback=fallback, save=path is not None, **setup)
+    engine.watched = False
     try:
         yield engine
     finally:

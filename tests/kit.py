@@ -1,6 +1,7 @@
 """What many tests use."""
 
 import asyncio
+import errno
 import json
 from pathlib import Path
 
@@ -64,3 +65,7 @@ async def until(condition, seconds=30):
 
 def cells_of(table):
     return [row.cells for row in table.rows]
+
+
+def full_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")

@@ -58,7 +58,7 @@ async def working(
 ) -> AsyncIterator[Engine]:
     """An engine for the models in these roles. At the end its session is on disk."""
     engine = open_engine(args, args.session, fallback)
-    last = ""
+    engine.watched, last = False, ""
 
     def report(event: Event) -> None:
         nonlocal last

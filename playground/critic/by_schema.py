@@ -126,9 +126,10 @@ class BySchema(Method):
                         sheet.answers[question.about] = _answer(so_far, question, partial=True)
             sheet.changed(thinking)
 
+        on_reply = show if engine.watched else None
         for purpose in ("verdict", "repair"):
             try:
-                call = await call_model(engine, "critic", self.critic, purpose, request, show)
+                call = await call_model(engine, "critic", self.critic, purpose, request, on_reply)
             finally:
                 forget()
             sheet.note(call)

@@ -20,6 +20,7 @@ class Engine(OpenSession):
         self.pool.status = lambda text: self.emit(Status(text))
         self.budget: Budget | None = None
         self.jobs = JOBS
+        self.watched = True  # someone sees a verdict as it streams, so it is parsed as it comes
         self.paces: dict[str, Pace] | None = None  # by model, while a batch runs
         self.cut_short = ""  # why calls of the last batch were not made
 

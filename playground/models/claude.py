@@ -70,7 +70,7 @@ class _Client:
     def __init__(self, name: str, timeout: float) -> None:
         import anthropic
 
-        self._name = name
+        self._name, self._status_error = name, anthropic.APIStatusError
         try:
             # Retries are ours, so that they can be seen and cancelled.
             self._client = anthropic.AsyncAnthropic(
@@ -95,22 +95,25 @@ class _Client:
         try:
             events = await self._messages.create(stream=True, **self._parameters(request))
             async with events:
-                usage = Usage(0, None)
-                async for event in events:
-                    if event.type == "message_start":
-                        yield (usage := _usage(event.message.usage, usage, final=False))
-                    elif event.type == "content_block_start":
-                        if "thinking" in event.content_block.type:
+                # Raw events, since the SDK's typed ones are slow to build.
+                usage, response = Usage(0, None), events.response
+                async for raw in events.raw_events(response):
+                    event = raw.json() if raw.data else {}
+                    match raw.event:
+                        case "content_block_delta" if event["delta"]["type"] == "text_delta":
+                            yield Text(event["delta"]["text"])
+                        case "content_block_delta" if event["delta"]["type"] == "thinking_delta":
+                            yield Thought(event["delta"]["thinking"])
+                        case "content_block_start" if "thinking" in event["content_block"]["type"]:
                             yield Thought()
-                    elif event.type == "content_block_delta":
-                        if event.delta.type == "text_delta":
-                            yield Text(event.delta.text)
-                        elif event.delta.type == "thinking_delta":
-                            yield Thought(event.delta.thinking)
-                    elif event.type == "message_delta":
-                        yield _usage(event.usage, usage, final=True)
-                        if event.delta.stop_reason:
-                            yield _end(event.delta.stop_reason)
+                        case "message_start":
+                            yield (usage := _usage(event["message"], usage, final=False))
+                        case "message_delta":
+                            yield _usage(event, usage, final=True)
+                            if reason := event["delta"].get("stop_reason"):
+                                yield _end(reason)
+                        case "error":
+                            raise self._status_error(raw.data, response=response, body=event)
         except Exception as error:
             raise self._server.explain(error) from None
 
@@ -149,12 +152,13 @@ class _Client:
         await self._client.close()
 
 
-def _usage(counts: Any, earlier: Usage, *, final: bool) -> Usage:
-    read = getattr(counts, "cache_read_input_tokens", 0) or earlier.cache_read
-    written = getattr(counts, "cache_creation_input_tokens", 0) or earlier.cache_write
-    uncached = getattr(counts, "input_tokens", 0)
+def _usage(event: dict[str, Any], earlier: Usage, *, final: bool) -> Usage:
+    counts = event.get("usage") or {}
+    read = counts.get("cache_read_input_tokens") or earlier.cache_read
+    written = counts.get("cache_creation_input_tokens") or earlier.cache_write
+    uncached = counts.get("input_tokens")
     total = uncached + read + written if uncached else max(earlier.input, read + written)
-    return Usage(total, getattr(counts, "output_tokens", None) if final else None, read, written)
+    return Usage(total, counts.get("output_tokens") if final else None, read, written)
 
 
 def _end(reason: str) -> End:

@@ -5,6 +5,7 @@ import contextlib
 import time
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterable
+from inspect import isawaitable
 from typing import Any
 
 from textual import events
@@ -148,6 +149,24 @@ class PlaygroundApp(App[None]):
     def complain(self, message: str) -> None:
         if message:
             self.notify(message, severity="error", timeout=10)
+
+    def start(self, action: Callable[[], object], done: Callable[[], object] = str) -> None:
+        """Runs an action without holding up the keyboard. Bad input becomes a message.
+
+        The app owns the worker. A dialog's own is cancelled as the dialog closes, and if it is
+        opening another dialog just then, Textual ends the app.
+        """
+
+        async def guarded() -> None:
+            try:
+                if isawaitable(result := action()):
+                    await result
+            except BadInput as error:
+                self.complain(str(error))
+            finally:
+                done()
+
+        self.run_worker(guarded, group="actions")  # type: ignore[arg-type]
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         return screen.commands() if isinstance(screen, BasePage) else ()

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from inspect import isawaitable
 from typing import Any, ClassVar, cast
 
 from rich.text import Text
@@ -13,7 +12,6 @@ from textual.binding import Binding
 
 from playground.engine.engine import Engine
 from playground.engine.events import Event
-from playground.errors import BadInput
 from playground.session.records import LessonStart
 from playground.session.session import Session
 from playground.tui.app import BasePage, PlaygroundApp
@@ -83,18 +81,7 @@ class Page(BasePage):
         self.start(next(action for action in self.actions() if action.title == title).run)
 
     def start(self, action: Callable[[Any], object]) -> None:
-        """Runs an action without holding up the keyboard. Bad input becomes a message."""
-
-        async def guarded() -> None:
-            try:
-                if isawaitable(result := action(self)):
-                    await result
-            except BadInput as error:
-                self.playground.complain(str(error))
-            finally:
-                self.redraw_soon()
-
-        self.app.run_worker(guarded, group="actions")  # type: ignore[arg-type]
+        self.playground.start(partial(action, self), self.redraw_soon)
 
     def take(self, event: Event) -> None:
         self.redraw_soon()

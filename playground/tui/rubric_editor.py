@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -140,17 +141,15 @@ class RubricEditor(Dialog[Rubric]):
     def action_restore(self) -> None:
         self._replace(self.playground.engine.session.rubric.text)
 
-    @work
-    async def action_open(self) -> None:
-        try:
-            if (text := await pick_rubric(self.playground)) is not None:
-                self._replace(text)
-        except BadInput as error:
-            self.playground.complain(str(error))
+    def action_open(self) -> None:
+        self.start(self._open)
 
-    @work
-    async def action_save(self) -> None:
-        await save_rubric(self.playground, self._editor.value)
+    async def _open(self) -> None:
+        if (text := await pick_rubric(self.playground)) is not None and self.is_attached:
+            self._replace(text)
+
+    def action_save(self) -> None:
+        self.start(partial(save_rubric, self.playground, self._editor.value))
 
     def action_own_editor(self) -> None:
         try:

@@ -9,7 +9,7 @@ from playground.calibration.items import calibration_of
 from playground.calibration.ratings import add_ratings, read_sources
 from playground.calibration.report import Report
 from playground.debugging import labels
-from playground.session.records import Calibration, Draft, Label
+from playground.session.records import Calibration, Draft, Label, Meaning
 from playground.teaching.lessons import parse_lesson, read_lesson
 from playground.views.report import report_view
 from playground.views.verdict import as_text
@@ -386,3 +386,18 @@ def test_a_few_rows_claim_no_more_than_they_can(cli):
     command = f"calibrate {write('a.csv', RATED)} --rubric rubric.toml"
     assert "With only 4 rows, that could be chance." in cli(command).out
     assert cli(command, "--json").json["intervals"]["gap_short"][0] == -1
+
+
+@pytest.mark.parametrize(("opposite", "exact"), [(False, 1), (True, 0)])
+async def test_a_settled_meaning_holds_through_later_rewordings(engine, opposite, exact):
+    use(engine, RUDE)
+    await rated_blind(engine, "c1", rude=1, polite=0)
+    use(engine, RUDE.replace("rude", "at all rude") + 'expect = "no"')
+    version = engine.session.version
+    assert engine.session.doubts(version) == {("c1", "Is it rude?"): 2}
+    engine.add(Meaning(rubric=version, about="c1", earlier="Is it rude?", opposite=opposite))
+    use(engine, RUDE.replace("rude", "ever rude") + 'expect = "no"')
+    await judged(engine, "rude", "A source.")
+    await judged(engine, "polite", "A source.")
+    report = Report(engine.session, calibration_of(engine.session, (), False))
+    assert (report.to_dict()["exact"], report.in_doubt) == (exact, 0)

@@ -164,3 +164,26 @@ async def test_the_python_api(server):
     server.critic = lambda seen: Reply(status=401)
     assert json.dumps((await playground.judge(GOOD, rubric)).to_dict()["pass"]) == "null"
     assert not Path("sessions").exists()
+
+
+@pytest.mark.parametrize("command", ["run", "judge a.txt --task"])
+def test_the_last_task_is_the_one_last_used(cli, server, command):
+    write("a.txt", BAD)
+    for task in "ABA":
+        cli(f"{command} {task} --rubric rubric.toml --session s.toml")
+    cli("judge --session s.toml", write("b.txt", "Another."))
+    assert server.requests[-1].part("task") == "A"
+
+
+async def test_a_rubric_changed_in_python_is_judged_as_changed(server):
+    write(
+        "r.toml", RUBRIC + '[[checks]]\ntype = "json"\nveto = false\nschema = \'{"const": null}\''
+    )
+    rubric = playground.load_rubric("r.toml")
+    changed = rubric.criteria[0].model_copy(update={"question": "Does it say null?"})
+    copy = rubric.model_copy(update={"criteria": (changed,), "pass_score": 5})
+    found = await playground.judge("null", copy, session="s.toml")
+    assert (found.score, server.requests[0].questions) == (10, {"c1": "Does it say null?"})
+    assert playground.load_session("s.toml").rubric.pass_score == 5
+    with pytest.raises(playground.BadInput, match="pass_score"):
+        await playground.judge(BAD, rubric.model_copy(update={"pass_score": 11}))

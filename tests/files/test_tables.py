@@ -148,3 +148,15 @@ def test_any_text_is_a_table_or_a_message(text):
 def test_unknown_headings_are_taken_and_not_the_title_above_them():
     assert parse_table("Quiz marks;\nWho;Mark\nWhy?;1", "a.csv", COLUMNS).columns == ("who", "mark")
     assert parse_table("Who\nWhy?\nHello, world", "a.csv", COLUMNS).columns == ("who",)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "id,answer,human,judge\nmax,max(a),3,3\nsum,sum(a),3,2",
+        "id,human,judge\nsum,3,2\nmax,1,1",
+        "id,human,judge\nmax,pass,pass\nmean,fail,pass",
+    ],
+)
+def test_a_row_that_is_only_named_like_a_summary_is_a_row(cli, rows):
+    assert cli("calibrate --json", write("a.csv", rows)).json["n"] == 2

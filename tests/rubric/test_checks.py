@@ -95,3 +95,8 @@ def test_any_draft_gets_a_result(type, draft):
 @given(st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=5))
 def test_whatever_json_writes_passes(value):
     assert check("json", json.dumps(value)).met
+
+
+def test_a_pattern_that_trips_pythons_engine_still_gets_its_result():
+    assert check("regex", "((a)|b|c)*+", should_match=["abc", "abb"], should_not_match=["d"]).met
+    assert check("matches", "abb", value="((a)|b|c)*+").met

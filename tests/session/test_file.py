@@ -18,7 +18,7 @@ from playground.session.records import Call, CaseRecord, RubricVersion, Setup
 from playground.session.session import Session
 from playground.session.texts import Texts
 from playground.session.writing import HEADER, dump_record
-from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, judged, write
+from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, full_disk, judged, write
 
 AWKWARD = st.sampled_from(["\r\n", "\r", "\n", "'''", '"""', "'", '"', "\\", "\0", "\x7f", " "])
 TEXTS = st.lists(AWKWARD | st.text(max_size=5), max_size=8).map("".join)
@@ -61,21 +61,28 @@ async def test_saves_merge_and_saved_is_said_only_of_what_is_on_disk(engine):
     assert on_disk == [(52, 52)]
 
 
-async def test_a_full_disk_loses_nothing_and_saving_resumes(engine, monkeypatch):
+async def test_a_full_disk_stops_the_calls_loses_nothing_and_saving_resumes(
+    engine, server, monkeypatch
+):
     await judged(engine, BAD)
     await engine.file.flush()
     before = Path("session.toml").read_bytes()
-
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
-        await judged(engine, GOOD)
+        patch.setattr(os, "fsync", full_disk)
+        assert "cannot be saved" in (await judged(engine, GOOD)).error
         await engine.file.flush()
     assert engine.file.error == "Cannot write session.toml: No space left on device."
-    assert Path("session.toml").read_bytes() == before
-    assert not list(Path().glob("*.tmp"))
+    assert (Path("session.toml").read_bytes(), len(server.requests)) == (before, 1)
+    assert (await judged(engine, GOOD)).passed
+    await engine.close()
+    assert load_session("session.toml").records == engine.session.records
+
+
+async def test_a_file_that_is_deleted_while_open_is_written_again_whole(engine):
+    await judged(engine, BAD * 20)
+    await engine.file.flush()
+    os.remove("session.toml")
+    await judged(engine, BAD * 20, fresh=True)
     await engine.close()
     assert load_session("session.toml").records == engine.session.records
 

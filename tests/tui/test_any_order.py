@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -58,3 +59,26 @@ async def test_no_verdict_lands_on_the_wrong_draft_version_or_critic(server, see
             assert session.get(Call, answer.call).model == critique.critic
     for label in session.all(Label):
         assert label.rubric in [c.rubric for c in session.of(Critique, label.draft)]
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+async def test_closing_a_dialog_as_it_opens_another_does_not_end_the_app(monkeypatch, steps):
+    """The clipboard fails, and so a file is offered, just as escape closes the inspector."""
+
+    async def fails_as_the_dialog_closes(*_):
+        user.app.screen.action_close()
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        raise OSError
+
+    async with started() as user:
+        await user.press("ctrl+n", "i")
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                "playground.tui.widgets.file_dialogs.asyncio",
+                SimpleNamespace(to_thread=fails_as_the_dialog_closes),
+            )
+            await user.pilot.press("r")
+            await user.sees("Copy the reply")
+        await user.press("escape", "ctrl+o")
+        await user.sees("Rubric · v1")

@@ -7,7 +7,7 @@ import pytest
 from playground import load_session
 from playground.cli.app import exit_messages
 from playground.loop.from_user import case_wanted
-from playground.session.records import Label
+from playground.session.records import Label, Meaning
 from playground.teaching.replay import Recording
 from playground.views.cursor import Cursor
 from tests.kit import RUBRIC, write
@@ -62,14 +62,30 @@ async def test_a_bare_name_is_saved_where_it_will_be_found():
         await user.sees("rubrics/science.toml")
 
 
-async def test_an_unapplied_edit_opens_at_its_mistake_and_outlives_the_app():
-    async with started() as user:
+async def test_an_unapplied_edit_opens_at_its_mistake_and_is_kept_in_the_session():
+    async with started("--rubric rubric.toml --session s.toml") as user:
         await user.answer("ctrl+o", RUBRIC + "wieght = 2", "escape")
         await user.press("ctrl+o")
         await user.sees("Did you mean 'weight'?")
         assert user.app.focused.cursor_location == (RUBRIC.count("\n"), 0)
         await user.press("#", "ctrl+q")
-    assert next(exit_messages(user.app)).endswith("#wieght = 2")
+    async with started("s.toml") as user:
+        await user.press("ctrl+o")
+        await user.sees("#wieght = 2", "unapplied")
+        await user.press("ctrl+s")
+        assert user.session.unapplied_edit is None
+
+
+async def test_the_user_is_asked_once_what_their_ratings_mean_after_an_unclear_edit():
+    turned = RUBRIC.replace("offer credit", "hold back credit") + 'expect = "no"'
+    async with started("--rubric rubric.toml --session s.toml") as user:
+        await user.press("ctrl+n", "ctrl+l", "r", "down", "enter", "n", "n", "enter")
+        await user.edit_rubric(turned)
+        await user.sees("What do your ratings mean now?", "Does it offer credit?")
+        await user.press("enter")
+        await user.edit_rubric(turned.replace("hold back", "keep"))
+        assert "ratings mean" not in user.screen
+    assert [each.opposite for each in load_session("s.toml").all(Meaning)] == [True]
 
 
 async def test_the_editor_keeps_the_lessons_step_in_view():

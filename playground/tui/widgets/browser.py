@@ -1,7 +1,9 @@
 """A list beside the text of its selected item: the call inspector and the rubric's history."""
 
+from functools import partial
+
 from rich.text import Text
-from textual import on, work
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -67,11 +69,10 @@ class Inspector(Browser):
     def text_of(self, position: int) -> Text:
         return call_view(self._calls[position])
 
-    @work
-    async def action_copy(self, part: str) -> None:
+    def action_copy(self, part: str) -> None:
         call = self._calls[self.list.highlighted or 0]
         texts = {"prompt": sections(prompt_parts(call)).plain, "reply": call.reply}
-        await copy(self.app, part, texts.get(part, facts(call)), f"{part}.txt")
+        self.start(partial(copy, self.app, part, texts.get(part, facts(call)), f"{part}.txt"))
 
 
 class History(Browser):

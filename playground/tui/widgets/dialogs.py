@@ -1,7 +1,7 @@
 """The small dialogs: ask, type, pick and read."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from rich.console import RenderableType
 from textual import on
@@ -33,6 +33,10 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
+
+    def start(self, action: Callable[[], object]) -> None:
+        """Runs an action that may open another dialog. See `PlaygroundApp.start`."""
+        cast("Any", self.app).start(action)
 
     def keep_typing(self) -> None:
         """Called as the user leaves the session."""
