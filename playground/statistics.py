@@ -1,12 +1,14 @@
 """Agreement between two raters, and how sure it is. None means undefined."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 Cells = Mapping[tuple[float, float], int]  # how often each (person's, judge's) rating came up
 Interval = tuple[float, float]
+K = TypeVar("K")
 Z = 1.959963984540054
 
 
@@ -110,7 +112,18 @@ def balanced_accuracy(cells: Cells) -> float | None:
     return sum(recalls) / len(recalls) if len(recalls) > 1 else None
 
 
-def resampled(statistic: Callable[[Cells], float | None], cells: Cells) -> Figure:
+def resampled(
+    statistic: Callable[[Cells], float | None],
+    rows: Sequence[tuple[str, tuple[float, float]]],
+    within: Interval = (-1, 1),
+) -> Figure:
+    """A statistic of rows that are each (group, cell), with its interval."""
+    return by_group(
+        bootstrap(statistic, Counter(cell for _, cell in rows)), statistic, rows, within
+    )
+
+
+def bootstrap(statistic: Callable[[Cells], float | None], cells: Cells) -> Figure:
     """A statistic of the cells, with a seeded bootstrap interval.
 
     Two imagined rows are spread over all the cells first. Without them, ten rows that happen to
@@ -131,3 +144,52 @@ def resampled(statistic: Callable[[Cells], float | None], cells: Cells) -> Figur
     ]
     low, high = np.percentile(values or [value], [2.5, 97.5])
     return Figure(value, n, (min(float(low), value), max(float(high), value)))
+
+
+def jackknife(
+    statistic: Callable[[Counter[K]], float | None], groups: Iterable[Counter[K]]
+) -> Interval | None:
+    """A 95% interval from leaving out each group in turn. Rows of a group may be all alike."""
+    alike = Counter(frozenset(group.items()) for group in groups)
+    whole: Counter[K] = Counter()
+    for group, times in alike.items():
+        whole.update({cell: n * times for cell, n in group})
+    without = [(statistic(whole - Counter(dict(group))), times) for group, times in alike.items()]
+    values = [(value, times) for value, times in without if value is not None]
+    n, centre = sum(times for _, times in values), statistic(whole)
+    if n < 2 or centre is None:
+        return None
+    variance = (n - 1) / n * sum((value - centre) ** 2 * times for value, times in values)
+    half = _student(n - 1) * math.sqrt(variance)
+    return centre - half, centre + half
+
+
+def by_group(
+    figure: Figure,
+    statistic: Callable[[Counter[K]], float | None],
+    rows: Iterable[tuple[str, K]],
+    within: Interval = (0, 1),
+) -> Figure:
+    """Widens a figure's interval where its rows share sources. Each row is (group, cell)."""
+    groups: dict[object, Counter[K]] = defaultdict(Counter)
+    for n, (group, cell) in enumerate(listed := list(rows)):
+        groups[group or n][cell] += 1
+    if len(groups) == len(listed) or not (wider := jackknife(statistic, groups.values())):
+        return figure
+    ends = [*wider, *(figure.interval or ())]
+    return replace(figure, interval=(max(within[0], min(ends)), min(within[1], max(ends))))
+
+
+def mean_of(counts: Counter[float]) -> float | None:
+    return sum(value * n for value, n in counts.items()) / counts.total() if counts else None
+
+
+def grouped_share(rows: Sequence[tuple[str, bool]]) -> Figure:
+    hits = [(group, float(hit)) for group, hit in rows]
+    return by_group(share(sum(hit for _, hit in rows), len(rows)), mean_of, hits)
+
+
+def grouped_mean(
+    rows: Sequence[tuple[str, float]], within: Interval = (-math.inf, math.inf)
+) -> Figure:
+    return by_group(mean([value for _, value in rows], within), mean_of, rows, within)

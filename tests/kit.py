@@ -13,6 +13,7 @@ from playground.rubric.rubric import parse_rubric
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 SAMPLES = ROOT / "tests" / "released" / "samples"
+INPUTS = ROOT / "tests" / "inputs"
 KEYS = {
     "ANTHROPIC_API_KEY": "planted-anthropic-0123456789",
     "OPENAI_API_KEY": "planted-openai-0123456789",

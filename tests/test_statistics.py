@@ -45,6 +45,6 @@ def test_the_interval_of_a_mean_matches_scipy(values):
 
 
 def test_ten_rows_that_agree_do_not_claim_certainty():
-    figure = statistics.resampled(statistics.kappa, {(0, 0): 5, (1, 1): 5})
+    figure = statistics.bootstrap(statistics.kappa, {(0, 0): 5, (1, 1): 5})
     assert figure.value == 1
     assert figure.interval[0] < 0.7

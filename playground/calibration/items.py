@@ -33,6 +33,7 @@ class Item:
     verdict: Verdict | None = None
     answer: Answer | None = None
     error: str = ""
+    group: str = ""
     expect: str = ""  # for a criterion of the rubric's, where 1 means met
 
     @property
@@ -112,10 +113,11 @@ def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
             )
     if row.human is not None or not given:
         given[about, False] = row.human
+    group = session.case_of(draft).group if draft else row.group
     abouts = {identity: about for about, identity in identities.items()}
     for (identity, seen), human in given.items():
         question = {"criterion": row.criterion, "claims": GROUNDED}.get(row.kind, "")
-        item = Item(row, identity, question, human, None, words, seen)
+        item = Item(row, identity, question, human, None, words, seen, group=group)
         if test.recorded and row.recorded:
             yield replace(item, judge=row.judge if identity == about else None)
         elif question:

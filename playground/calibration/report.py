@@ -15,7 +15,7 @@ from playground.models import names
 from playground.session.records import Calibration, Row, RowAnswer
 from playground.session.session import Session
 from playground.session.verdict import exact
-from playground.statistics import Figure, resampled, share
+from playground.statistics import Figure, grouped_mean, grouped_share, resampled, share
 
 SIGNALS = {
     "weak-agreement": "It disagrees with people too often to stand in for them.",
@@ -56,7 +56,7 @@ class Change:
 
 
 def agreement(items: list[Item]) -> Figure:
-    return share(sum(item.gap == 0 for item in items), len(items))
+    return grouped_share([(item.group, item.gap == 0) for item in items])
 
 
 def _mean_gap(items: list[Item]) -> Fraction:
@@ -134,25 +134,23 @@ class Report:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        items, cells, undefined = self.items, self.cells, Figure(None, 0)
+        rows = [(item.group, (item.human or 0, item.judge or 0)) for item in self.items]
         lowest = self.session.rubric_at(self.test.rubric).pass_grade if self.graded else 1
-        passes: Counter[tuple[float, float]] = Counter()
-        for (human, judge), times in cells.items() if lowest is not None else ():
-            passes[human >= (lowest or 0), judge >= (lowest or 0)] += times
-        near = sum(times for (h, j), times in cells.items() if abs(exact(h) - exact(j)) <= 1)
-        long, short = self.by_length
+        passes = [] if lowest is None else [(g, (h >= lowest, j >= lowest)) for g, (h, j) in rows]
         gaps = (-math.inf, math.inf) if self.graded else (-1, 1)
+        long, short = ([(item.group, item.gap) for item in items] for items in self.by_length)
+        near = [(group, abs(exact(h) - exact(j)) <= 1) for group, (h, j) in rows if self.graded]
         return {
-            "exact": agreement(items),
-            "within_one": share(near, len(items)) if self.graded else undefined,
-            "kappa": resampled(statistics.kappa, cells),
-            "weighted_kappa": resampled(statistics.quadratic_kappa, cells),
-            "spearman": resampled(statistics.spearman, cells),
-            "precision": share(passes[1, 1], passes[1, 1] + passes[0, 1]),
-            "recall": share(passes[1, 1], passes[1, 1] + passes[1, 0]),
-            "balanced_accuracy": resampled(statistics.balanced_accuracy, passes),
-            "gap_long": statistics.mean([item.gap for item in long], gaps),
-            "gap_short": statistics.mean([item.gap for item in short], gaps),
+            "exact": agreement(self.items),
+            "within_one": grouped_share(near),
+            "kappa": resampled(statistics.kappa, rows),
+            "weighted_kappa": resampled(statistics.quadratic_kappa, rows),
+            "spearman": resampled(statistics.spearman, rows),
+            "precision": grouped_share([(group, h) for group, (h, j) in passes if j]),
+            "recall": grouped_share([(group, j) for group, (h, j) in passes if h]),
+            "balanced_accuracy": resampled(statistics.balanced_accuracy, passes, (0, 1)),
+            "gap_long": grouped_mean(long, gaps),
+            "gap_short": grouped_mean(short, gaps),
         }
 
     @cached_property

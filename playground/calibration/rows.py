@@ -160,6 +160,7 @@ class _Cells:
             criterion=row.text("criterion"),
             recorded="judge" in row.cells or "first" in row.cells,
             note=row.text("note"),
+            group="" if answers else row.text("group"),
         )
         if self.pairs:
             human, first, second = (self._slot(row, c) for c in ("human", "first", "second"))

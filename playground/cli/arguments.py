@@ -104,6 +104,15 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         },
         "",
     ),
+    "import": (
+        "a promptfoo config or a judge prompt, as files in the --output folder",
+        {
+            "file": _flag(
+                "FILE", "with --author, a judge prompt is also split into criteria", type=Path
+            )
+        },
+        "output author encoding budget json no-save",
+    ),
     "export": (
         "a session as Markdown, HTML or a promptfoo config",
         {"opened": _flag("SESSION", "a saved session", type=Path)},

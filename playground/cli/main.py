@@ -22,7 +22,7 @@ def _tell(text: str) -> None:
 
 def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
-    module = args.command or "app"
+    module = {"": "app", "import": "import_"}.get(args.command, args.command)
     try:
         with notes_to(_tell), encoding_named(args.encoding):
             status: int = importlib.import_module(f"playground.cli.{module}").command(args)

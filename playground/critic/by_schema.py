@@ -1,6 +1,7 @@
 """Asks a capable critic every question in one call, under a JSON schema."""
 
 import contextlib
+import functools
 import json
 import re
 from dataclasses import replace
@@ -69,6 +70,15 @@ def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
     return line, schema | {"description": question.text}, prompts.CRITERION_SHAPE
 
 
+@functools.lru_cache(64)
+def _worded(questions: tuple[Question, ...]) -> tuple[str, dict[str, Any], str]:
+    """The same for all the questions together. Each row of a batch asks for the same."""
+    lines, schemas, shapes = zip(*map(_wording, questions), strict=True)
+    abouts = [question.about for question in questions]
+    schema = closed(**dict(zip(abouts, schemas, strict=True)))
+    return "\n".join(lines), schema, json.dumps(dict(zip(abouts, shapes, strict=True)))
+
+
 def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
     case = material.case
     # The context comes first, so that calls which share it share a prefix.
@@ -89,13 +99,10 @@ def build_request(material: Material, questions: list[Question], cache: bool = F
         text += prompts.PAIR.format(standards=standards, shape=json.dumps(prompts.PAIR_SHAPE))
         schema = closed(reason=TEXT, pick=one_of("A", "B"))
     else:
-        worded = {question.about: _wording(question) for question in questions}
+        lines, schema, shape = _worded(tuple(questions))
         text += prompts.delimited("draft", material.draft) + prompts.QUESTIONS.format(
-            tag=prompts.tag("draft", material.draft),
-            questions="\n".join(line for line, _, _ in worded.values()),
-            shape=json.dumps({about: shape for about, (_, _, shape) in worded.items()}),
+            tag=prompts.tag("draft", material.draft), questions=lines, shape=shape
         )
-        schema = closed(**{about: part for about, (_, part, _) in worded.items()})
     system = prompts.CRITIC.format(role=material.persona or prompts.ROLE)
     cached = len(shared) if cache else 0
     return Request(system, (Message(role="user", text=text),), schema, shared=cached)

@@ -120,12 +120,12 @@ async def verdict_in_force(
     return verdict
 
 
-async def calls_needed(engine: Engine, drafts: list[Draft]) -> tuple[int, int]:
+async def calls_needed(engine: Engine, drafts: list[Draft], version: int = 0) -> tuple[int, int]:
     """How many calls it would take to judge these drafts now, and about how many prompt tokens."""
     session, calls, tokens = engine.session, 0, 0
     critic = session.setup.critic
     for draft in drafts:
-        case, rubric = session.case_of(draft), session.rubric_for(draft)
+        case, rubric = session.case_of(draft), session.rubric_for(draft, version)
         method = method_for(engine, critic, Material(rubric.persona, case, draft.text))
         if not (asking := [q for q in questions_of(rubric) if not method.stored(q)]):
             continue

@@ -155,9 +155,7 @@ async def _attempt(
     reply = _Reply()
 
     def record(ending: Ending, error: str) -> Call:
-        call = engine.add(
-            _finished(engine, replace(blank, ending=ending, error=error), request, reply)
-        )
+        call = engine.add(_finished(engine, blank, request, reply, ending, error))
         if engine.budget:
             engine.budget.spend(call)
         return call
@@ -186,15 +184,19 @@ async def _attempt(
     return record(ending, f"{who}{how} ({reply.end.detail})."), None
 
 
-def _finished(engine: Engine, call: Call, request: Request, reply: _Reply) -> Call:
+def _finished(
+    engine: Engine, call: Call, request: Request, reply: _Reply, ending: Ending, error: str
+) -> Call:
+    secrets = engine.pool.secrets()
+
     def clean(text: str) -> str:
-        for secret in engine.pool.secrets():
+        for secret in secrets:
             text = text.replace(secret, "[key]")
         return encodable(text)
 
     usage = reply.usage
     estimated = usage is None or usage.output is None
-    if usage is None and reply.first_token is None and call.ending == "error":
+    if usage is None and reply.first_token is None and ending == "error":
         usage, estimated = Usage(0, 0, cost=0), False  # refused before it began
     elif estimated:
         written = estimate_tokens(reply.text + reply.thinking)
@@ -202,7 +204,8 @@ def _finished(engine: Engine, call: Call, request: Request, reply: _Reply) -> Ca
     assert usage
     return replace(
         call,
-        error=clean(call.error),
+        ending=ending,
+        error=clean(error),
         reply=clean(reply.text),
         thinking=clean(reply.thinking),
         odds={encodable(token): odds for token, odds in list(reply.odds.items())[:20]},

@@ -9,3 +9,4 @@ class Imported:
     left_out: list[str] = field(default_factory=list)
     # For each prompt and provider, the flags of its `eval`. A value may be one of the files' names.
     runs: list[dict[str, str]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what was changed or guessed

@@ -114,7 +114,10 @@ def _rows(whole: Any, name: str, known: Known) -> list[Any]:
         return whole if isinstance(whole, list) else [whole]
     kinds = {*map(type, whole.values())}
     if "tests" in whole and {"prompts", "providers", "defaultTest"} & set(whole):
-        raise BadInput(f"{name} is a promptfoo config: bring it in with `playground import`.")
+        raise BadInput(
+            f"{name} is a promptfoo config: bring it in with `playground import`, or with “Import "
+            f"a file” on the app's main screen."
+        )
     if kinds == {dict} and all(hits(known, row) for row in whole.values()):
         return [{"id": key, **row} for key, row in whole.items()]  # keyed by id
     if hits(known, whole):

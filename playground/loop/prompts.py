@@ -52,3 +52,16 @@ Task: {task}
 
 Reply with one JSON object in this shape:
 {{"criteria": [{{"question": "Does the answer…?", "expect": "yes"}}]}}"""
+
+
+SPLIT = """\
+Below is a prompt for a judge. List what it requires of an answer, as questions that are answered \
+with yes or no. Each asks one thing that can be seen in the answer. Add no requirement of your \
+own, and leave out what only concerns the form of the judge's reply. For each, `expect` is what a \
+good answer gets.
+
+The judge's prompt:
+{prompt}
+
+(The judge's prompt ends here.) Reply with one JSON object in this shape:
+{{"criteria": [{{"question": "Does the answer…?", "expect": "yes"}}]}}"""

@@ -9,6 +9,8 @@ from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.loop import prompts
 from playground.models.protocol import Request
+from playground.rubric.pasted import Pasted
+from playground.rubric.rubric import Rubric
 from playground.text import encodable
 
 
@@ -36,10 +38,9 @@ async def ask_for_list(
     ]
 
 
-async def draft_questions(engine: Engine, task: str) -> dict[str, str]:
-    """Questions for a rubric, each with the answer that passes."""
+async def _questions(engine: Engine, prompt: str, most: int, name: str = "") -> Pasted:
     item = closed(question=TEXT, expect=one_of("yes", "no"))
-    written = await ask_for_list(engine, "criteria", item, 5, prompts.RUBRIC.format(task=task))
+    written = await ask_for_list(engine, "criteria", item, most, prompt)
     questions = {
         c["question"]: "no" if c["expect"].lower() == "no" else "yes"
         for c in written
@@ -47,4 +48,17 @@ async def draft_questions(engine: Engine, task: str) -> dict[str, str]:
     }
     if not questions:
         raise BadInput("The author wrote no question. Try again, or choose another author.")
-    return questions
+    remark = f"Drafted by the model {engine.session.setup.author}."
+    return Pasted(questions, name=name, remarks=[remark])
+
+
+async def draft_rubric(engine: Engine, task: str) -> Pasted:
+    return await _questions(engine, prompts.RUBRIC.format(task=task), 5)
+
+
+async def split_judge_prompt(engine: Engine, rubric: Rubric) -> Pasted:
+    """The criteria that the author finds in a rubric's judge prompt."""
+    prompt = "\n\n".join(criterion.prompt for criterion in rubric.criteria if criterion.prompt)
+    return await _questions(
+        engine, prompts.SPLIT.format(prompt=prompt), 10, f"{rubric.name}, split"
+    )

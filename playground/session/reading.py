@@ -1,17 +1,18 @@
 """Reads a session's file, of any format. Reading never changes it."""
 
 import functools
+import gc
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import rtoml
 from pydantic import TypeAdapter, ValidationError
 
 from playground import limits
 from playground.errors import BadInput, note
 from playground.files.reading import read_bytes
-from playground.files.toml import parse_toml
 from playground.session.migration import link_sets, rename_keys
 from playground.session.records import KINDS, Record, RubricVersion, Setup
 from playground.session.references import check_fit
@@ -42,16 +43,26 @@ def load_session(path: str | Path) -> Session:
 
 
 def read_session(path: Path) -> Stored:
+    collecting = gc.isenabled()
+    gc.disable()  # a large session is many objects and no garbage
+    try:
+        return _read(path)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _read(path: Path) -> Stored:
     data = read_bytes(path, limits.SESSION)
     size = _whole_records(data)
     try:
-        content = parse_toml(data[:size].decode("utf-8-sig"), str(path))
+        content = rtoml.loads(data[:size].decode("utf-8-sig").replace("\r\n", "\n"))
     except UnicodeDecodeError:
         raise BadInput(f"{path} is damaged, or is not a session: it is not UTF-8 text.") from None
-    except BadInput as error:
-        if not str(error).startswith(f"{path}, line"):
-            raise
-        raise BadInput(f"The session is damaged, and was left as it is. {error}") from None
+    except (ValueError, OverflowError) as error:
+        raise BadInput(
+            f"{path} is damaged, and was left as it is: {one_line(str(error))}."
+        ) from None
     format = content.pop("format", None)
     if type(format) is not int or format < 1:
         advice = " It looks like a rubric: pass it with --rubric." if "criteria" in content else ""

@@ -259,6 +259,7 @@ class Row(Record):
     ratings: dict[str, float] = field(default_factory=dict)  # by a criterion's id: 1 yes, 0 no
     rater: str = ""
     note: str = ""
+    group: str = ""  # for a row with no answer, which has no case to hold it
 
     @property
     def by_rubric(self) -> bool:

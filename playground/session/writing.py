@@ -2,9 +2,9 @@
 
 import dataclasses
 import functools
-import json
 import re
 from datetime import UTC, datetime
+from json.encoder import encode_basestring
 
 from playground.cases.conversation import Message
 from playground.files.toml import Part
@@ -83,4 +83,4 @@ def _string(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return encode_basestring(text).replace("\x7f", "\\u007f")

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from playground import statistics
 from playground.loop.author import named_by
 from playground.session.records import Call, CaseRecord, Collection, Critique, Draft, Setup
 from playground.session.session import Session
 from playground.session.spending import Cost
 from playground.session.verdict import Finding, Verdict
-from playground.statistics import Figure, share
+from playground.statistics import Figure, grouped_mean, grouped_share, share
 
 WRAPPED = "Prose or a fence around good code"
 UNPARSED = "The code does not parse"
@@ -71,9 +70,9 @@ def _result(session: Session, case: CaseRecord, setup: Setup, revisions: int) ->
 
 def scores(cases: Iterable[CaseResult]) -> tuple[Figure, Figure]:
     """The mean score and the pass rate. An unjudged case is in neither."""
-    verdicts = [result.verdict for result in cases if result.verdict]
-    mean = statistics.mean([verdict.score or 0 for verdict in verdicts], (0, 10))
-    return mean, share(sum(bool(verdict.passed) for verdict in verdicts), len(verdicts))
+    judged = [(result.case.group, result.verdict) for result in cases if result.verdict]
+    mean = grouped_mean([(group, verdict.score or 0) for group, verdict in judged], (0, 10))
+    return mean, grouped_share([(group, bool(verdict.passed)) for group, verdict in judged])
 
 
 @dataclass(frozen=True)
@@ -254,5 +253,5 @@ class Comparison:
             [pair for gain, pair in gains if gain > 0],
             [pair for gain, pair in gains if gain < 0],
             [pair for gain, pair in gains if gain == 0],
-            statistics.mean([gain for gain, _ in gains]),
+            grouped_mean([(pair[0].case.group, gain) for gain, pair in gains]),
         )

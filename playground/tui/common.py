@@ -24,6 +24,7 @@ from playground.text import count, one_line
 from playground.tui.app import Declined
 from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Ask, Pick, Prompt, Read, Write
+from playground.tui.widgets.file_dialogs import save_as
 from playground.views.marks import QUIET, table
 
 if TYPE_CHECKING:
@@ -32,6 +33,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # A rerun within both of these starts unasked.
 FEW_CALLS, FEW_DOLLARS = 12, 0.05
+EXPORTS = {
+    "md": ("Markdown, for a pull request", "session.md"),
+    "html": ("One HTML page", "session.html"),
+    "promptfoo": ("A promptfoo config", "promptfooconfig.yaml"),
+    "promptfoo-critic": ("promptfoo, with our critic", "promptfooconfig.yaml"),
+}
 
 
 def show_help(page: Page) -> None:
@@ -113,9 +120,11 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     return session.version != before
 
 
-async def size_of_rerun(page: Page, drafts: list[Draft], more_calls: int = 0) -> str:
+async def size_of_rerun(
+    page: Page, drafts: list[Draft], more_calls: int = 0, version: int = 0
+) -> str:
     """The calls and cost of judging these drafts, or nothing if they are small."""
-    calls, tokens = await calls_needed(page.engine, drafts)
+    calls, tokens = await calls_needed(page.engine, drafts, version)
     calls, tokens = calls + more_calls, tokens + 800 * more_calls
     price = page.engine.model(page.session.setup.critic).cost(Usage(tokens, 400 * calls))
     if calls <= FEW_CALLS and (price or 0) <= FEW_DOLLARS:
@@ -196,3 +205,16 @@ async def settle_meanings(page: Page) -> bool:
                 Meaning(rubric=session.version, about=about, earlier=earlier, opposite=chosen == 0)
             )
     return len(session.all(Meaning)) > before
+
+
+async def export(page: Page) -> None:
+    from playground.exchange.export import export as export_as
+
+    if not page.session.tasks and len(page.session.records) < 3:
+        raise BadInput("There is nothing to export yet.")
+    ask = Ask("Export the session", "As what?", *(about for about, _ in EXPORTS.values()))
+    if (chosen := await page.app.push_screen_wait(ask)) is not None:
+        kind = list(EXPORTS)[chosen]
+        text, left_out = export_as(page.session, kind, page.engine.config)
+        lead = "What has no equal there is listed at the top of the file. " if left_out else ""
+        await save_as(page.app, "Export the session", EXPORTS[kind][1], text, f"{lead}File name:")

@@ -18,20 +18,7 @@ from pathlib import Path
 from tests.kit import KEYS, ROOT, write
 from tests.server import Server
 
-WORDS = (
-    "refund",
-    "we",
-    "sorry",
-    "the",
-    "customer",
-    "of",
-    "order",
-    "credit",
-    "a",
-    "parcel",
-    "today",
-    "thanks",
-)
+WORDS = "refund we sorry the customer of order credit a parcel today thanks"
 CRITERIA = [
     f"Does the reply to the customer use the word {word}?"
     for word in ("sorry", "credit", "today", "thanks", "voucher")
@@ -79,7 +66,7 @@ def main(other, rows="10000"):
             KEYS, ANTHROPIC_BASE_URL=server.url, NO_PROXY="127.0.0.1", PLAYGROUND_CONFIG="none.toml"
         )
         write("rubric.toml", f"criteria = {json.dumps(CRITERIA)}")
-        answers = (" ".join(chance.choices(WORDS, k=300)) for _ in range(int(rows)))
+        answers = (" ".join(chance.choices(WORDS.split(), k=300)) for _ in range(int(rows)))
         lines = (f"Answer customer {n}.,{answer},{n % 2}" for n, answer in enumerate(answers))
         write("rows.csv", "\n".join(["task,answer,human", *lines]))
         ours, theirs = figures(ROOT, server), figures(other, server)

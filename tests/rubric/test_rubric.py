@@ -9,9 +9,8 @@ from playground.rubric.checks.base import Check
 from playground.rubric.editing import with_pass_score, with_scoring
 from playground.rubric.hints import hints
 from playground.rubric.lineage import Lineage
-from playground.rubric.pasted import read_list, rubric_text
 from playground.rubric.rubric import Rubric, parse_rubric
-from tests.kit import RUBRIC, rows_in, write
+from tests.kit import RUBRIC, write
 
 ONE = 'criteria = ["Is it kind?"]\n'
 
@@ -117,47 +116,6 @@ def test_a_changed_value_keeps_the_comments():
     changed = with_scoring(with_pass_score(rubric, 7.5), 1, 2, veto=False)
     assert changed.text.startswith("# Mine\n")
     assert (changed.pass_score, changed.weights.code, changed.checks[0].veto) == (7.5, 2, False)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Is it kind?\nIs any disallowed content present?",
-        "# Review\n\n- [ ] Is it kind?\n- [x] Is any disallowed\n  content present?\n",
-        "Check these:\r\n1. Is it kind?\r\n2) **Is any disallowed content present?**",
-    ],
-)
-def test_a_pasted_list_becomes_questions_with_their_passing_answers(text):
-    assert read_list(text) == (
-        {"Is it kind?": "yes", "Is any disallowed content present?": "no"},
-        {},
-    )
-
-
-def test_every_published_scale_becomes_a_rubric(data):
-    rows = rows_in(data / "rubrics_prometheus.jsonl")
-    for row in rows:
-        pasted = [row["criterion"], *(f"Score {n}: {text}" for n, text in row["levels"].items())]
-        rubric = parse_rubric(rubric_text(*read_list("\n".join(pasted))))
-        assert rubric.scale == {int(n): text.strip() for n, text in row["levels"].items()}
-        assert rubric.criteria[0].question == row["criterion"].strip()
-    assert len(rows) == 40
-
-
-@given(
-    st.lists(st.sampled_from(["- ", "1: ", "2. ", "# ", "  ", "[ ] "]) | st.text() | st.just("\n"))
-)
-def test_any_pasted_text_is_a_rubric_or_a_message(parts):
-    try:
-        assert parse_rubric(rubric_text(*read_list("".join(parts)))).asks_critic
-    except BadInput as error:
-        assert any(cause in str(error) for cause in ("nothing to make", "twice", "no description"))
-
-
-def test_a_pasted_grade_with_no_description_is_named():
-    with pytest.raises(BadInput, match="Grade 2 has no description"):
-        read_list("1: Poor\n2: \n3: Fine")
-    assert read_list("1: Poor\n2: \n  Fine")[1] == {1: "Poor", 2: "Fine"}
 
 
 @pytest.mark.parametrize(

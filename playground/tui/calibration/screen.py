@@ -13,18 +13,18 @@ from playground.calibration.rows import rating_columns
 from playground.calibration.running import rows_to_judge, run_calibration
 from playground.cases.columns import Columns
 from playground.errors import BadInput
-from playground.session.records import Calibration, Draft
+from playground.session.records import Calibration, Draft, RubricVersion
 from playground.text import count
 from playground.tui import common
 from playground.tui.calibration.layout import CalibrationLayout
 from playground.tui.page import Action
 from playground.tui.rating.screen import RatingScreen, points_to_rate
 from playground.tui.widgets.dialogs import Ask, Prompt, Write
-from playground.tui.widgets.file_dialogs import pick_table, save_as, typed_path
+from playground.tui.widgets.file_dialogs import pick_file, save_as, typed_path
 from playground.views.report import disagreement_view, figure_words
 
 
-async def judge(screen: CalibrationLayout, *, recorded: bool = False) -> None:
+async def judge(screen: CalibrationLayout, *, recorded: bool = False, version: int = 0) -> None:
     """Tests the rubric and the critic in force, or with `recorded` a table's own judge."""
     if screen.playground.running:
         again = partial(judge, recorded=recorded)
@@ -32,11 +32,12 @@ async def judge(screen: CalibrationLayout, *, recorded: bool = False) -> None:
         return
     engine, shown = screen.engine, screen.test
     test = calibration_of(screen.session, shown.collections, recorded, shown.long_words)
+    test = replace(test, rubric=version or test.rubric)
     if rows := rows_to_judge(engine, test):
         whole = [r.draft for r in rows if r.draft and r.by_rubric]
         own = len(rows) - len(whole) + sum(row.kind == "pair" for row in rows)
         drafts = [screen.session.get(Draft, draft) for draft in whole]
-        if size := await common.size_of_rerun(screen, drafts, own):
+        if size := await common.size_of_rerun(screen, drafts, own, test.rubric):
             await common.confirm(screen, "Judge the set", f"This takes {size}.")
     elif not ((report := Report(screen.session, test)).items or report.pair_rows):
         screen.test = test
@@ -84,7 +85,7 @@ async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
     listed = sorted((*session.sets("ratings"), *session.sets("cases")), key=lambda c: c.id)
     sets |= {f"{c.name} (#{c.id})": (c.id,) for c in listed}
     keep = screen.test.collections if add else ()
-    picked = await pick_table(
+    picked = await pick_file(
         screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
     )
     if picked in sets:
@@ -149,6 +150,19 @@ async def edit_rubric(screen: CalibrationLayout) -> None:
         await judge(screen)
 
 
+async def compare(screen: CalibrationLayout) -> None:
+    """Judges the set by an earlier rubric version and then by the one in force."""
+    session = screen.session
+    screen.playground.require_idle()
+    if not (versions := [each.id for each in session.all(RubricVersion)[-2::-1]]):
+        raise BadInput("The rubric has only one version so far.")
+    names = (f"{session.version_name(v)} · {session.rubric_at(v).name}" for v in versions)
+    ask = Ask("Compare", "The rubric in force, against:", *names)
+    if (chosen := await screen.app.push_screen_wait(ask) if versions[1:] else 0) is not None:
+        await judge(screen, version=versions[chosen])
+        await judge(screen)
+
+
 async def swap(screen: CalibrationLayout) -> None:
     if await common.swap(screen, "critic"):
         await judge(screen)
@@ -202,6 +216,7 @@ ACTIONS = [
     Action("Judge the set", judge, "ctrl+r", "Judge", "by the rubric and the critic in force"),
     Action("Edit the rubric", edit_rubric, "ctrl+o", "Rubric", "then shows before and after"),
     Action("Swap the critic", swap, "ctrl+t", "Critic"),
+    Action("Compare with an earlier version", compare, "c", help="of the rubric, on these ratings"),
     Action("Rate blind", rate, "r", "Rate"),
     Action("Open a set", open_set, "o", "Open", "a table, or a session"),
     Action("Add a file to the set", lambda screen: open_set(screen, add=True), "a"),

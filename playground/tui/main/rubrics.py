@@ -3,13 +3,11 @@
 from playground.cases.case import Case
 from playground.errors import BadInput
 from playground.rubric.rubric import Rubric, parse_rubric
-from playground.text import one_line
 from playground.tui import common
 from playground.tui.main.layout import MainLayout
 from playground.tui.main.running import rejudge
 from playground.tui.page import Action
 from playground.tui.verdict_actions import in_question
-from playground.tui.widgets.dialogs import Write
 from playground.tui.widgets.file_dialogs import copy, edit_in_own_editor
 
 
@@ -58,41 +56,6 @@ async def open_another(screen: MainLayout) -> None:
         await apply_text(screen, text)
 
 
-async def _review(
-    screen: MainLayout,
-    questions: dict[str, str],
-    scale: dict[int, str],
-    note: str = "",
-    name: str = "",
-) -> None:
-    from playground.rubric.pasted import rubric_text
-    from playground.tui.main.passing_answers import PassingAnswers
-
-    review = PassingAnswers(questions, len(scale))
-    if (checked := await screen.app.push_screen_wait(review) if questions else {}) is not None:
-        screen.playground.unapplied = rubric_text(checked, scale, note, name)
-        await edit(screen)
-
-
-async def from_list(screen: MainLayout) -> None:
-    from playground.rubric.pasted import read_list, title_of
-
-    lead = "Paste questions or a checklist, one on each line, or a scale as in “1: Wrong”."
-    if text := await screen.app.push_screen_wait(Write("Rubric from a list", lead, "", read_list)):
-        await _review(screen, *read_list(text), name=one_line(title_of(text), 60))
-
-
-async def from_author(screen: MainLayout) -> None:
-    from playground.loop.suggestions import draft_questions
-
-    author = screen.session.setup.author
-    if not (task := screen.task_editor.value.strip()):
-        raise BadInput("Type a task first: the rubric is drafted from it.")
-    async with screen.playground.job(author, doing="The author is drafting a rubric."):
-        questions = await draft_questions(screen.engine, task)
-    await _review(screen, questions, {}, f"Drafted by the model {one_line(author)}.")
-
-
 async def save(screen: MainLayout) -> None:
     from playground.tui.rubric_editor import save_rubric
 
@@ -117,8 +80,6 @@ ACTIONS = [
     Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
     Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
     Action("Open another rubric", open_another, "r"),
-    Action("Rubric from a list", from_list, "I", help="questions, a checklist or a scale"),
-    Action("Have the author draft a rubric", from_author, help="from the task, for you to edit"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
     Action("Save the rubric as", save, "ctrl+s", help="an edit changes the session, and no file"),
     Action(

@@ -1,18 +1,11 @@
 """The ways from the main screen to the others, which are imported on first use."""
 
 from playground.engine.opening import open_session
-from playground.errors import BadInput
 from playground.rubric.rubric import parse_rubric
+from playground.tui import common
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action, Page
-from playground.tui.widgets.dialogs import Ask, Pick
-from playground.tui.widgets.file_dialogs import save_as
-
-EXPORTS = {
-    "md": ("Markdown, for a pull request", "session.md"),
-    "html": ("One HTML page", "session.html"),
-    "promptfoo": ("A promptfoo config", "promptfooconfig.yaml"),
-}
+from playground.tui.widgets.dialogs import Pick
 
 
 def calibrate(page: Page) -> None:
@@ -57,23 +50,10 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
         await app.switch_to(engine)
 
 
-async def export(page: Page) -> None:
-    from playground.exchange.export import export as export_as
-
-    if not page.session.tasks and len(page.session.records) < 3:
-        raise BadInput("There is nothing to export yet.")
-    ask = Ask("Export the session", "As what?", *(about for about, _ in EXPORTS.values()))
-    if (chosen := await page.app.push_screen_wait(ask)) is not None:
-        kind = list(EXPORTS)[chosen]
-        text, left_out = export_as(page.session, kind, page.engine.config)
-        lead = "What has no equal there is listed at the top of the file. " if left_out else ""
-        await save_as(page.app, "Export the session", EXPORTS[kind][1], text, f"{lead}File name:")
-
-
 ACTIONS = [
     Action("Calibrate", calibrate, "ctrl+l", "Calibrate", "tests the critic against people"),
     Action("Test sets", test_sets, "t", help="tries the author's prompt on many cases"),
     Action("Lessons", pick_lesson, "L", help="five short exercises"),
     Action("Watch a recording", watch, "f12,R", help="needs no model"),
-    Action("Export the session", export, "E", help="Markdown, HTML or promptfoo"),
+    Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
 ]

@@ -19,7 +19,7 @@ from playground.text import count, one_line
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action
 from playground.tui.widgets.dialogs import Pick, Prompt
-from playground.tui.widgets.file_dialogs import pick_table, save_as, saved_sessions, typed_path
+from playground.tui.widgets.file_dialogs import pick_file, save_as, saved_sessions, typed_path
 
 
 def edit_task(screen: MainLayout) -> None:
@@ -55,7 +55,7 @@ async def load_context(screen: MainLayout) -> None:
 
 async def load_conversation(screen: MainLayout) -> None:
     """Takes one row of a table as the task. Its answer, if it has one, is the first draft."""
-    if not (name := await pick_table(screen.app, "Load a conversation or a case", {})):
+    if not (name := await pick_file(screen.app, "Load a conversation or a case", {})):
         return
     table = await asyncio.to_thread(read_table, typed_path(name), known_headings(RATINGS, {}))
     rows = {f"{row.text('id') or row.number}": row for row in table.rows[:2000]}

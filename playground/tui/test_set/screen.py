@@ -25,7 +25,7 @@ from playground.tui.round_page import RoundPage, looking
 from playground.tui.test_set.layout import TestSetLayout
 from playground.tui.verdict_actions import LABELLING, SIGNING_OFF, in_question
 from playground.tui.widgets.dialogs import Ask, Prompt, Read, Write
-from playground.tui.widgets.file_dialogs import pick_table, save_as, typed_path
+from playground.tui.widgets.file_dialogs import pick_file, save_as, typed_path
 from playground.tui.widgets.lines import footer, quiet
 from playground.views.cursor import Cursor
 from playground.views.evaluation import comparison_view, prompt_name
@@ -78,7 +78,7 @@ async def open_set(screen: TestSetLayout) -> None:
     choices = dict.fromkeys(sets, "in this session") | dict.fromkeys(
         starters, "shipped, with its rubric"
     )
-    picked = await pick_table(screen.app, "Open a test set", choices)
+    picked = await pick_file(screen.app, "Open a test set", choices)
     if picked in sets:
         screen.collection = sets[picked]
     elif picked in starters:
@@ -225,6 +225,7 @@ ACTIONS = [
     Action("Set the revisions", revisions, "v"),
     Action("Compare", compare, "c", help="with another prompt or author that has run"),
     Action("Generate cases", generate, "g"),
+    Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
 ]
 
 

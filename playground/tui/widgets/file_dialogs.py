@@ -19,6 +19,8 @@ from playground.session.file import FOLDER
 from playground.text import encodable
 from playground.tui.widgets.dialogs import Ask, Pick, Prompt
 
+TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
+
 
 async def copy(app: App[Any], what: str, text: str, file: str) -> None:
     """Tries both clipboards. Only the system's says whether it worked."""
@@ -109,11 +111,15 @@ def saved_sessions() -> dict[str, str]:
     return {name: f"session, {stat.st_size / 1024:,.0f} KB" for stat, name in files}
 
 
-async def pick_table(
-    app: App[Any], title: str, first: dict[str, str], *, sessions: bool = False
+async def pick_file(
+    app: App[Any],
+    title: str,
+    first: dict[str, str],
+    suffixes: tuple[str, ...] = TABLES,
+    *,
+    sessions: bool = False,
 ) -> str | None:
-    """One of the first choices, a table in this folder, or a typed path."""
-    suffixes = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
+    """One of the first choices, a file in this folder, or a typed path."""
     near = sorted(name for name in os.listdir() if name.lower().endswith(suffixes))
     choices = first | dict.fromkeys(near, "") | (saved_sessions() if sessions else {})
     picker = Pick(
