@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-from playground.cases.assertions import OwnRubric, add_assertions, parse_expected
+from playground.cases.assertion_types import parse_expected
+from playground.cases.assertions import OwnRubric, add_assertions
 from playground.cases.case import parse_own_rubric
 from playground.cases.columns import structured
 from playground.errors import BadInput
@@ -16,14 +17,16 @@ from playground.templates import Places
 def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubric:
     """With `as_question`, the column `criterion` is what was rated, and is not read here."""
     own = OwnRubric()
+    assertions: list[Any] = []
     for column in filter(row.text, row.cells):
-        if column not in ("criteria", "criterion", "checks", "assert") and not column.startswith(
-            "__expected"
-        ):
+        if column.startswith("__expected"):
+            assertions.append(parse_expected(row.text(column)))
+            own.columns.add(column)
+        if column not in ("criteria", "criterion", "checks", "assert", "scoring"):
             continue
         value, text = structured(row, column), row.text(column)
         items = value if isinstance(value, list) else [value] if isinstance(value, dict) else []
-        typed = bool(items) and all(isinstance(item, dict) and "type" in item for item in items)
+        typed = [isinstance(item, dict) and bool({"type", "$ref"} & set(item)) for item in items]
         prose = value is None and column not in named and any(map(str.isalpha, text))
         if column == "criterion" and prose and not as_question:
             own.criteria.append({"question": text})
@@ -31,22 +34,35 @@ def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubri
             own.criteria += [{"question": line} for line in text.splitlines() if line.strip()]
         elif column == "criteria" and items and all(map(_is_criterion, items)):
             own.criteria += filter(None, (_criterion(item, own) for item in items))
-        elif column == "checks" and typed:
+        elif column == "checks" and typed and all(typed):
             own.checks += [_check(item) for item in items]
-        elif (column == "assert" and typed) or column.startswith("__expected"):
-            add_assertions(
-                own, items if typed else [parse_expected(text)], Places(row.cells, row.values)
-            )
+        elif column == "assert" and any(typed):
+            assertions += items
+        elif column == "scoring" and _is_scoring(value):
+            own.scoring |= value
         elif value != []:
             continue
         own.columns.add(column)
-        try:
-            if own.text:
-                parse_own_rubric(own.text)
-        except (BadInput, TypeError) as error:
-            problem = re.sub(r"^A case's own rubric(, line \d+)?[,:] ", "", str(error))
-            raise BadInput(f"column {column}: {problem}") from None
+        _require_valid(own, column)
+    if assertions:
+        threshold = "__threshold" if row.text("__threshold") else "threshold"
+        add_assertions(own, assertions, Places(row.cells, row.values), row.text(threshold))
+        own.columns.add(threshold)
+        _require_valid(own, "assert" if "assert" in own.columns else "__expected")
     return own
+
+
+def _require_valid(own: OwnRubric, column: str) -> None:
+    try:
+        if own.text:
+            parse_own_rubric(own.text)
+    except (BadInput, TypeError) as error:
+        problem = re.sub(r"^A case's own rubric(, line \d+)?[,:] ", "", str(error))
+        raise BadInput(f"column {column}: {problem}") from None
+
+
+def _is_scoring(value: object) -> bool:
+    return isinstance(value, dict) and bool(value) and set(value) <= {"pass_score", "weights"}
 
 
 def _is_criterion(item: object) -> bool:

@@ -52,7 +52,11 @@ FLAGS = {
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
     "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
-    "to": {"choices": ("md", "html", "promptfoo"), "required": True, "type": str.lower},
+    "to": {
+        "choices": ("md", "html", "promptfoo", "promptfoo-critic"),
+        "required": True,
+        "type": str.lower,
+    },
     "lesson": _flag("N|FILE", "start lesson 1 to 5, or one of your own"),
     "json": _switch("print one JSON object"),
     "output": _flag("FILE", "write the result there, not to stdout", type=Path),

@@ -9,6 +9,6 @@ from playground.session.session import Session
 
 def export(session: Session, kind: str, config: Config) -> tuple[str, list[str]]:
     """The text, and what could not be carried over."""
-    if kind == "promptfoo":
-        return to_promptfoo(session, config)
+    if kind in ("promptfoo", "promptfoo-critic"):
+        return to_promptfoo(session, config, our_judge=kind == "promptfoo-critic")
     return {"md": to_markdown, "html": to_html}[kind](session), []

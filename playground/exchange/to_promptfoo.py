@@ -1,190 +1,185 @@
-"""A session's tasks and its rubric in force as a promptfoo config."""
+"""A session's cases, its author's prompt and its rubric in force as a promptfoo config."""
 
-import itertools
-import json
-import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
+import tomli_w
 import yaml
 
-from playground.errors import BadInput
-from playground.loop import prompts
+from playground.calibration.ratings import current_sets
+from playground.cases.case import Case
+from playground.exchange.promptfoo import our_critic
+from playground.exchange.promptfoo.nunjucks import Variables, marked, unused_mark
+from playground.exchange.promptfoo.providers import provider_for
+from playground.exchange.promptfoo.writing_assertions import AssertionWriter
+from playground.exchange.promptfoo.writing_prompt import chat_prompt
 from playground.models.config import Config
 from playground.models.providers import stored_model
-from playground.rubric.checks.base import Check
-from playground.rubric.checks.syntax import Json, SyntaxCheck
-from playground.rubric.checks.values import Contains, Matches, MaxWords, MinWords
-from playground.rubric.rubric import Rubric
-from playground.session.records import CaseRecord
+from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
+from playground.session.records import CaseRecord, Draft, Row
 from playground.session.session import Session
-from playground.templates import render
 from playground.text import one_line
 
-_PYTHON_ONLY = re.compile(r"\(\?[aiLmsux-]+[:)]|\(\?[P#>(]|\\[AZ]|[*+?}]\+")
+
+@dataclass(frozen=True)
+class _Item:
+    """What becomes one test."""
+
+    case: Case
+    name: str
+    answer: str | None = None  # a rated answer, which is judged in place of a new one
+    human: float | None = None
+    rubric: Rubric | None = None  # for a row that brings a question of its own
 
 
-def literal(text: str) -> str:
-    """A template that renders to exactly this text, for the value of an assertion.
+class _Dumper(yaml.SafeDumper):  # type: ignore[misc]
+    """Writes each text of several lines as a block, and repeats a value instead of an alias."""
 
-    promptfoo treats values as Nunjucks, and loads one that starts with file:// or package:.
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> Any:
+        if tag.endswith(":str") and value[:1] in set("0123456789+-."):
+            style = "'"  # promptfoo's YAML would read 1e3 or 09 as a number
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def to_promptfoo(
+    session: Session, config: Config, *, our_judge: bool = False
+) -> tuple[str, list[str]]:
+    """The config as YAML, and what has no equal there, which its opening comment lists too.
+
+    With `our_judge`, promptfoo calls our critic instead of its own assertions and grader.
     """
-    text = re.sub(r"\{(?=[{%#])|#(?=\})", lambda brace: f"{{{{ '{brace[0]}' }}}}", text)
-    return f"{{{{ '' }}}}{text}" if re.match(r"\s*(file://|package:)", text) else text
+    rubric, setup = session.rubric, session.setup
+    notes: dict[str, None] = {}
 
+    def note(what: str) -> None:
+        notes[one_line(what)] = None
 
-def _chat_for(tests: list[dict[str, Any]]) -> str:
-    """The prompt. promptfoo does not render its variables, but does load and substitute in them.
+    def provider(role: str) -> object:
+        name = getattr(setup, role)
+        if not (found := provider_for(name, getattr(setup, f"{role}_settings"), config)):
+            note(f"The {role} {name}: put a provider of promptfoo's in place of echo.")
+        return found or "echo"
 
-    So a mark that no text holds breaks up what it would act on, and the prompt takes it out.
-    """
-    variables = [test["vars"] for test in tests]
-    used = set("".join(text for each in variables for text in each.values()))
-    mark = next(c for c in map(chr, itertools.count(ord("¦"))) if c not in used and c.isprintable())
-    undo = ""
-    for each in variables:
-        for name, text in each.items():
-            each[name], marks = re.subn(r"(?<=\{)(?=[{%#])|^(?=\s*(file://|package:))", mark, text)
-            undo = f" | replace('{mark}', '')" if marks else undo
-    turns = {"system": "system", "user": "task"}
-    chat = [{"role": role, "content": f"{{{{ {name}{undo} }}}}"} for role, name in turns.items()]
-    return json.dumps(chat, ensure_ascii=False)
-
-
-class _Export:
-    def __init__(self, session: Session, config: Config) -> None:
-        self.session, self.config, self.rubric = session, config, session.rubric
-        self.left_out: dict[str, None] = {}
-
-    def note(self, what: str, applies: object = True) -> None:
-        if applies:
-            self.left_out[one_line(what)] = None
-
-    def provider(self, role: str) -> Any:
-        name = getattr(self.session.setup, role)
-        stored = stored_model(name, self.config)
-        provider, model = stored.provider, stored.id
-        prefix = {"anthropic": "anthropic:messages", "ollama": "ollama:chat"}.get(
-            provider, "openai:chat"
-        )
-        endpoint = self.config.endpoints.get(provider)
-        hosted = provider in ("anthropic", "openai", "ollama")
-        if not (hosted or endpoint) or not re.fullmatch(r"[\w./:@-]+", model):
-            self.note(f"The {role} {name}: put a provider of promptfoo's in place of echo.")
-            return "echo"
-        if not endpoint:
-            return f"{prefix}:{model}"
-        # Without a key of its own, promptfoo would send the endpoint OpenAI's.
-        key = {"apiKeyEnvar": endpoint.api_key_env} if endpoint.api_key_env else {"apiKey": "none"}
-        return {"id": f"{prefix}:{model}", "config": {"apiBaseUrl": endpoint.base_url, **key}}
-
-    def check(self, check: Check, case: CaseRecord) -> dict[str, Any] | None:
-        kind = case.format if check.type == "format" else check.type
-        negated = "not-" if kind.startswith("not_") else ""
-        if isinstance(check, SyntaxCheck):
-            self.note(f"allow_fence on the check “{check.title}”.", check.allow_fence)
-        if isinstance(check, Json) and check.json_schema:
-            return {"type": "is-json", "value": check.json_schema}
-        if kind == "json":
-            return {"type": "is-json"}
-        if isinstance(check, Contains):
-            name = "contains" if check.case_sensitive else "icontains"
-            return {"type": negated + name, "value": literal(check.value)}
-        if isinstance(check, Matches) and not _PYTHON_ONLY.search(check.value):
-            return {"type": f"{negated}regex", "value": literal(check.value)}
-        if isinstance(check, MaxWords):
-            size = (
-                "[...output.trim()]" if "chars" in kind else r"output.split(/\s+/).filter(Boolean)"
-            )
-            sign = ">=" if isinstance(check, MinWords) else "<="
-            return {"type": "javascript", "value": f"{size}.length {sign} {check.value}"}
-        why = ", whose pattern JavaScript lacks" if isinstance(check, Matches) else f" ({kind})"
-        self.note(f"The check “{check.title}”{why}.", kind)
-        return None
-
-    def filled(self, template: str, case: CaseRecord, otherwise: str) -> str:
-        try:
-            return render(template, case.places)
-        except BadInput:
-            self.note("The author's prompt, for the tasks that lack its columns.")
-            return otherwise
-
-    def test(self, case: CaseRecord) -> dict[str, Any]:
-        rubric, setup = self.rubric, self.session.setup
-        given = (
-            ("Task", case.task),
-            ("Context", case.context),
-            ("Reference answer", case.reference),
-        )
-        material = "".join(f"\n\n{name}: {text}" for name, text in given if text)
-        asked = [
-            (f'Pass only if the answer to this is "{c.expect}": {c.question}', c.weight)
-            for c in rubric.criteria
-        ]
-        if rubric.grounded:
-            asked.append(("Pass only if the context supports every claim of the output.", 1))
-        if rubric.pass_grade is not None:
-            levels = "".join(f"\n{grade}: {text}" for grade, text in sorted(rubric.scale.items()))
-            asked.append(
-                (f"Pass only if the output earns grade {rubric.pass_grade} or more:{levels}", 1)
-            )
-        checks = [made for check in rubric.checks if (made := self.check(check, case))]
-        judged = [
-            {"type": "llm-rubric", "value": literal(text + material)}
-            | ({"weight": w} if w != 1 else {})
-            for text, w in asked
-        ]
-        own = "{{context}}" in (setup.template + setup.system).replace(" ", "")
-        context = (
-            prompts.AUTHOR_CONTEXT.format(context=case.context) if case.context and not own else ""
-        )
-        texts = {
-            "system": self.filled(setup.system, case, "") or prompts.AUTHOR,
-            "task": context + self.filled(setup.template, case, case.task),
-        }
-        return {
-            "description": one_line(case.name or case.task, 60)
-            .replace("{", "(")
-            .replace("file://", ""),
-            "vars": texts,
-            "assert": checks + judged,
-        }
-
-
-def _unmatched(rubric: Rubric) -> dict[str, object]:
-    return {
-        "pass_score and [weights]: promptfoo passes a test only if every assertion holds.": (
-            rubric.pass_score != 10 or rubric.weights.model != rubric.weights.code
-        ),
-        "Severities.": any(c.severity != "major" for c in rubric.criteria),
-        "The advice in `fix`.": any(c.fix for c in rubric.criteria),
-        "Vetoes: the grader is called even after a failed check.": rubric.checks
-        and rubric.asks_critic,
-        "The critic's persona.": rubric.persona,
-        "The sign-off.": rubric.sign_off,
-        "The scale, which has no pass_grade.": rubric.scale and rubric.pass_grade is None,
-        "Revising, and the session's drafts, verdicts and labels.": True,
-    }
-
-
-def to_promptfoo(session: Session, config: Config) -> tuple[str, list[str]]:
-    """The config as YAML, and what has no equal there, which its opening comment lists too."""
-    export, rubric = _Export(session, config), session.rubric
-    cases = [case for each in session.sets("cases") for case in session.of(CaseRecord, each.id)]
-    cases = [case for case in (*session.tasks, *cases) if case.task]
-    sample = CaseRecord(task=rubric.task, context=rubric.context)
-    tests = [export.test(case) for case in cases or [sample]]
+    items = [*_cases(session), *_rated(session)]
+    items = items or [_Item(Case(task=rubric.task, context=rubric.context), rubric.task)]
+    cases = [item.case for item in items]
+    mark = unused_mark([repr(items), repr(setup), rubric.text])
+    variables = Variables(cases, mark)
+    prompt = chat_prompt(setup, stored_model(setup.author, config), cases, variables, note)
+    tests = [_test(item, variables.of(n), mark) for n, item in enumerate(items)]
+    if our_judge:
+        default = {"assert": [our_critic.critic_assertion(rubric, setup.critic, mark)]}
+        for item, test in zip(items, tests, strict=True):
+            test.setdefault("metadata", {})["case"] = our_critic.case_json(item.case, item.rubric)
+        options = {}
+    else:
+        writer = AssertionWriter(variables, cases, note)
+        for item, test in zip(items, tests, strict=True):
+            test |= writer.test(item.rubric or rubric, item.case)
+        default = _take_shared(tests)
+        options = {"provider": provider("critic")} if "llm-rubric" in repr([default, tests]) else {}
+    if any(isinstance(value, list) for test in tests for value in test["vars"].values()):
+        options["disableVarExpansion"] = True  # a list is one value, not a test for each item
     content = {
-        "description": one_line(rubric.name).replace("{", "(").replace("file://", ""),
-        "prompts": [_chat_for(tests)],
-        "providers": [export.provider("author")],
-        "defaultTest": {"options": {"provider": export.provider("critic")}},
+        "description": _label(rubric.name),
+        "prompts": [prompt],
+        "providers": [provider("author")],
+        "defaultTest": default | ({"options": options} if options else {}),
         "tests": tests,
     }
-    export.note("The prefill.", session.setup.prefill)
-    for what, applies in _unmatched(rubric).items():
-        export.note(what, applies)
-    comment = "".join(f"# - {what}\n" for what in export.left_out)
-    body = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=100)
-    return f"# Not carried over, for want of an equal in promptfoo:\n{comment}{body}", list(
-        export.left_out
-    )
+    notes |= {what: None for what, applies in _unmatched(session, our_judge).items() if applies}
+    comments = [our_critic.SETUP] if our_judge else []
+    comments += ["Not carried over, for want of an equal in promptfoo:", *(f"- {n}" for n in notes)]
+    body = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return "".join(f"# {line}\n" for line in comments) + body, list(notes)
+
+
+def _cases(session: Session) -> Iterator[_Item]:
+    """The user's tasks, and each case of the test sets once, under its latest name."""
+    sets = session.sets("cases")
+    replaced = {id for each in sets for id in each.replaces}
+    cases = {case.id: case for case in session.tasks if case.request}
+    for each in sets:
+        if each.id not in replaced:
+            cases |= {session.original(case.id): case for case in session.of(CaseRecord, each.id)}
+    return (_Item(case, case.name or case.task) for case in cases.values())
+
+
+def _rated(session: Session) -> Iterator[_Item]:
+    """Each rated answer. The two answers of a pair are a test each."""
+    for row in (row for each in current_sets(session) for row in session.of(Row, each.id)):
+        rubric = None
+        if row.kind == "criterion":
+            rubric = parse_rubric(tomli_w.dumps({"criteria": [row.criterion]}))
+        elif row.kind == "claims":
+            rubric = parse_rubric(NO_RUBRIC)
+        for side, id in (("A", row.draft), ("B", row.other)):
+            if id:
+                draft = session.get(Draft, id)
+                name, human = (f"{row.name} {side}", None) if row.other else (row.name, row.human)
+                yield _Item(session.case_of(draft), name, draft.text, human, rubric)
+
+
+def _label(text: str) -> str:
+    return one_line(text, 60).replace("{", "(").replace("file://", "file: //")
+
+
+def _test(item: _Item, variables: dict[str, Any], mark: str) -> dict[str, Any]:
+    test: dict[str, Any] = {"description": _label(item.name), "vars": variables}
+    if item.answer is not None:
+        # For an empty answer, promptfoo would call the author.
+        test["providerOutput"] = marked(item.answer, mark) or mark
+        if test["providerOutput"] != item.answer:
+            test["options"] = {"transform": f"output.replaceAll('{mark}', '')"}
+    if item.human is not None:
+        test["metadata"] = {"human": item.human}
+    return test
+
+
+def _take_shared(tests: list[dict[str, Any]]) -> dict[str, Any]:
+    """Moves what every test has into `defaultTest`."""
+    default: dict[str, Any] = {"assert": []}
+    if len({test.get("threshold") for test in tests}) == 1 and "threshold" in tests[0]:
+        default["threshold"] = tests[0]["threshold"]
+    for assertion in list(tests[0]["assert"]):
+        if all(assertion in test["assert"] for test in tests):
+            default["assert"].append(assertion)
+            for test in tests:
+                test["assert"].remove(assertion)
+    for test in tests:
+        if "threshold" in default:
+            del test["threshold"]
+        if not test["assert"]:
+            del test["assert"]
+    return default
+
+
+def _unmatched(session: Session, our_judge: bool) -> dict[str, object]:
+    rubric, setup = session.rubric, session.setup
+    rows = [row for each in current_sets(session) for row in session.of(Row, each.id)]
+    settings = (setup.author_settings, setup.critic_settings)
+    either_way = {
+        "The prefill.": setup.prefill,
+        "The models' effort.": any(each and each.effort for each in settings),
+        "The critic's settings.": our_judge and setup.critic_settings,
+        "The sign-off.": rubric.sign_off,
+        "Rated rows that have no answer.": any(not row.draft for row in rows),
+        "Which answer of a pair is better: each is judged alone.": any(row.other for row in rows),
+        "Revising, and the session's drafts, verdicts and labels.": True,
+    }
+    if our_judge:
+        return either_way
+    vetoes = any(check.veto for check in rubric.checks)
+    return {
+        "The critic itself: promptfoo's grader has another prompt, so a calibration does not hold "
+        "for it. The form promptfoo-critic keeps ours.": rubric.asks_critic,
+        "Severities.": any(c.severity == "minor" for c in rubric.criteria),
+        "The advice in `fix`.": any(c.fix for c in rubric.criteria),
+        "Vetoes: the grader is called even after a failed check.": vetoes and rubric.asks_critic,
+        "The critic's persona.": rubric.persona,
+        "The scale, which has no pass_grade.": rubric.scale and rubric.pass_grade is None,
+    } | either_way

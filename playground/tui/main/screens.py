@@ -12,6 +12,7 @@ EXPORTS = {
     "md": ("Markdown, for a pull request", "session.md"),
     "html": ("One HTML page", "session.html"),
     "promptfoo": ("A promptfoo config", "promptfooconfig.yaml"),
+    "promptfoo-critic": ("promptfoo, with our critic", "promptfooconfig.yaml"),
 }
 
 

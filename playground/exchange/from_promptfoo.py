@@ -1,0 +1,231 @@
+"""A promptfoo config as our plain files: a rubric, cases and prompts."""
+
+import itertools
+import json
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from playground import limits
+from playground.cases.assertions import OwnRubric, add_assertions
+from playground.cases.columns import USUAL_NAMES
+from playground.errors import BadInput
+from playground.exchange.imported import Imported
+from playground.exchange.promptfoo.project import Project
+from playground.exchange.promptfoo.providers import model_names
+from playground.exchange.promptfoo.reading_prompts import Prompt, chat_in, read_prompts
+from playground.exchange.promptfoo.reading_tests import (
+    PREFIX,
+    SUFFIX,
+    Test,
+    default_test,
+    read_tests,
+)
+from playground.exchange.promptfoo.variables import column_names, is_plain, renamed
+from playground.files.reading import read_text
+from playground.rubric.rubric import parse_rubric
+from playground.templates import PLACE, Places, cell_text, names_in, render
+from playground.text import column_name, encodable, one_line
+
+_KEYS = (
+    "description", "prompts", "providers", "targets", "tests", "scenarios", "defaultTest",
+    "assertionTemplates", "$schema",
+)  # fmt: skip
+Row = dict[str, Any]
+
+
+def from_promptfoo(path: Path) -> Imported:
+    """Raises BadInput for a file that is no promptfoo config, or has no test that can be read."""
+    read_text(path, limits.TABLE)  # for its refusal of a file that is missing or too large
+    project = Project(path)
+    config = project.data(project.folder / path.name)
+    if not (isinstance(config, dict) and {"prompts", "tests", "scenarios"} & set(config)):
+        raise BadInput(f"{path} is not a promptfoo config: it has neither prompts nor tests.")
+    project.leave_out_keys(config, _KEYS, "the config")
+    default = default_test(project, config.get("defaultTest"))
+    prompts = _sharing_turns(project, read_prompts(project, config.get("prompts")))
+    if not (tests := read_tests(project, config, default)):
+        raise BadInput(f"{path} has no test that can be read. {' '.join(project.left_out)}".strip())
+
+    columns = column_names(tests, prompts)
+    rows = [{c: test.variables.get(name, "") for name, c in columns.items()} for test in tests]
+    prompts = [_with_columns(project, prompt, columns, rows) for prompt in prompts]
+    rubrics = [_own_rubric(project, *pair, columns) for pair in zip(tests, rows, strict=True)]
+    shared = _take_shared(rubrics)
+    prompts = _add_requests(project, prompts, rows)
+
+    name = one_line(cell_text(config.get("description")), 80) or "From promptfoo"
+    files = {"rubric.toml": _rubric_file(name, shared), "cases.jsonl": _cases(tests, rows, rubrics)}
+    authors = model_names(project, config.get("providers") or config.get("targets"), "provider")
+    critics = model_names(project, default.get("options", {}).get("provider"), "grader")
+    runs = []
+    for number, prompt in enumerate(prompts, 1):
+        flags = {"template": f"prompt-{number}.txt"}
+        files[flags["template"]] = _prompt_file(prompt.template)
+        if prompt.system:
+            flags["system"] = f"system-{number}.txt"
+            files[flags["system"]] = _prompt_file(prompt.system)
+        for author in authors or [""]:
+            more = {"author": author, "critic": "".join(critics[:1]), "prefill": prompt.prefill}
+            runs.append(flags | {flag: value for flag, value in more.items() if value})
+    files = {name: encodable(text) for name, text in files.items()}
+    return Imported(files, list(project.left_out), runs)
+
+
+def _sharing_turns(project: Project, prompts: list[Prompt]) -> list[Prompt]:
+    """Earlier turns belong to the cases, so prompts that differ in them must spell them out."""
+    if len({prompt.earlier for prompt in prompts}) < 2:
+        return prompts
+    project.leave_out("a chat's separate turns: the prompts differ in them, so they go as one text")
+    spelt = []
+    for prompt in prompts:
+        turns = [*prompt.earlier, ("user", prompt.template)]
+        text = "\n\n".join(f"{role.title()}: {said}" for role, said in turns)
+        spelt.append(replace(prompt, template=text, earlier=()) if prompt.earlier else prompt)
+    return spelt
+
+
+def _places(row: Row) -> Places:
+    values = {name: value for name, value in row.items() if not isinstance(value, str | None)}
+    return Places({name: cell_text(value) for name, value in row.items()}, values)
+
+
+def _with_columns(
+    project: Project, prompt: Prompt, columns: dict[str, str], rows: list[Row]
+) -> Prompt:
+    """The prompt, rewritten so that we fill it from the columns as promptfoo would."""
+    local = re.findall(r"\{%-?\s*(?:for|set|macro)\s([^=%]*?)(?:\bin\b|=|-?%)", prompt.text)
+    for name in PLACE.findall(re.sub(r"(?s)\{% raw %\}.*?\{% endraw %\}", "", prompt.text)):
+        if name.startswith("env."):
+            project.leave_out(f"{{{{{name}}}}} in a prompt: write its value there yourself")
+        elif name.isidentifier() and name not in (*columns, *re.findall(r"\w+", " ".join(local))):
+            project.leave_out(f"{{{{{name}}}}} in a prompt: no test sets it, so it stays empty")
+            columns[name] = f"unset_{column_name(name)}"
+            for row in rows:
+                row[columns[name]] = ""
+
+    def place(found: re.Match[str]) -> str:
+        is_list = all(isinstance(row.get(found[1]), list) for row in rows)
+        return f'{{{{ {found[1]} | join(",") }}}}' if is_list else found[0]
+
+    def ours(text: str) -> str:
+        if "{%" not in text:
+            text = re.sub(r"(?s)\{#.*?#\}", "", text)  # we take it for a comment only beside tags
+        return PLACE.sub(place, renamed(text, columns))
+
+    before, after = (f"{{{{{name}}}}}" if name in columns else "" for name in (PREFIX, SUFFIX))
+    earlier = tuple((role, ours(text)) for role, text in prompt.earlier)
+    template = before + ours(prompt.template) + after
+    return Prompt(template, ours(prompt.system), earlier, ours(prompt.prefill))
+
+
+def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> list[Prompt]:
+    """Gives each row its task and its earlier turns. Returns the prompts that can be run."""
+    usable = []
+    for number, prompt in enumerate(prompts, 1):
+        try:
+            chats = [chat_in(render(prompt.template, _places(row))) for row in rows]
+            for row in rows:
+                render(prompt.text, _places(row))
+        except BadInput as error:
+            project.leave_out(f"prompt {number} needs mending before it can run. {error}")
+            usable.append(replace(prompt, earlier=()))
+            continue
+        if not all(chats):
+            usable.append(prompt)
+        elif len(prompts) > 1:
+            project.leave_out(f"prompt {number}, which builds its own turns: import it alone")
+        else:  # the template writes the chat itself, so each case keeps the chat that it makes
+            for row, chat in zip(rows, chats, strict=True):
+                row |= {
+                    f"var_{n}": row.pop(n)
+                    for n in ("task", "context", *USUAL_NAMES["task"])
+                    if n in row
+                }
+                row["messages"] = chat
+            return [Prompt("{{task}}")]
+    if any(not prompt.system for prompt in usable):
+        project.leave_out(
+            "a prompt with no system turn gets our default one: give --system FILE to choose it"
+        )
+    named = frozenset().union(*(names_in(prompt.template) for prompt in usable))
+    for row in rows:
+        places = _places(row)
+        if usable and usable[0].earlier:
+            turns = usable[0].earlier
+            row["messages"] = [{"role": r, "content": render(text, places)} for r, text in turns]
+        if "messages" in row or not (
+            "task" in row or len(set(row) & set(USUAL_NAMES["task"])) == 1
+        ):
+            row["task"] = _task({n: text for n, text in places.texts.items() if n in named})
+    return usable
+
+
+def _task(cells: dict[str, str]) -> str:
+    """What the critic and the screen show of a case whose variables have names of their own."""
+    texts = [text.strip() for text in cells.values()]
+    if len(texts) == 1 and texts[0] and is_plain(texts[0]):
+        return texts[0]
+    return "\n".join(f"{name}: {text}" for name, text in cells.items()) or "(See the prompt.)"
+
+
+def _own_rubric(project: Project, test: Test, row: Row, columns: dict[str, str]) -> OwnRubric:
+    own = OwnRubric()
+    add_assertions(own, renamed(test.assertions, columns), _places(row), test.threshold)
+    for what in own.left_out:
+        project.leave_out(what)
+    if own.scoring and any(what.startswith("the assertion") for what in own.left_out):
+        project.leave_out("a threshold counts only the assertions that were carried over")
+    return own
+
+
+def _take_shared(rubrics: list[OwnRubric]) -> OwnRubric:
+    """Moves what every case has into one rubric."""
+    shared = OwnRubric()
+    for part in [*rubrics[0].checks, *rubrics[0].criteria]:
+        lists = [own.criteria if "question" in part else own.checks for own in rubrics]
+        if all(part in parts for parts in lists):
+            shared.add(part)
+            for parts in lists:
+                parts.remove(part)
+    for key, value in list(rubrics[0].scoring.items()):
+        if all(own.scoring.get(key) == value for own in rubrics):
+            shared.scoring[key] = value
+            for own in rubrics:
+                del own.scoring[key]
+    return shared
+
+
+def _rubric_file(name: str, shared: OwnRubric) -> str:
+    """Each check and criterion gets a section of its own, as people write them."""
+    parts = {"checks": shared.checks, "criteria": shared.criteria}
+    head = {"name": name} | ({} if any(parts.values()) else {"per_case": True}) | shared.scoring
+    sections = (
+        f"[[{key}]]\n{tomli_w.dumps(part, multiline_strings=True)}"
+        for key, listed in parts.items()
+        for part in listed
+    )
+    text = encodable("\n".join([tomli_w.dumps(head), *sections]))
+    parse_rubric(text, "The config's shared assertions")
+    return text
+
+
+def _cases(tests: list[Test], rows: list[Row], rubrics: list[OwnRubric]) -> str:
+    lines = []
+    seen: Counter[str] = Counter()
+    for number, test, row, own in zip(itertools.count(1), tests, rows, rubrics):
+        name = one_line(test.description, 80) or f"test {number}"
+        seen[name] += 1
+        parts = {"checks": own.checks, "criteria": own.criteria, "scoring": own.scoring}
+        case = {"id": name if seen[name] == 1 else f"{name} ({seen[name]})", **row}
+        lines.append(json.dumps(case | {k: x for k, x in parts.items() if x}, ensure_ascii=False))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _prompt_file(template: str) -> str:
+    """A prompt's file is trimmed when it is read, so white space at its ends is marked."""
+    return re.sub(r"\A\s+|(?<!\s)\s+\Z", r"{% raw %}\g<0>{% endraw %}", template) + "\n"
