@@ -29,7 +29,7 @@ class OwnRubric:
         import tomli_w
 
         parts = {"checks": self.checks, "criteria": self.criteria}
-        given = {key: listed for key, listed in parts.items() if listed}
+        given: dict[str, Any] = {key: listed for key, listed in parts.items() if listed}
         if not (given or self.scoring):
             return ""
         return encodable(tomli_w.dumps(self.scoring | (given or {"per_case": True})))

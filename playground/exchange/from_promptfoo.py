@@ -1,6 +1,5 @@
 """A promptfoo config as our plain files: a rubric, cases and prompts."""
 
-import itertools
 import json
 import re
 from collections import Counter
@@ -32,8 +31,8 @@ from playground.templates import PLACE, Places, cell_text, names_in, render
 from playground.text import column_name, encodable, one_line
 
 _KEYS = (
-    "description", "prompts", "providers", "targets", "tests", "scenarios", "defaultTest",
-    "assertionTemplates", "$schema",
+    "description", "prompts", "providers", "targets", "tests", "defaultTest", "assertionTemplates",
+    "$schema",
 )  # fmt: skip
 Row = dict[str, Any]
 
@@ -43,12 +42,12 @@ def from_promptfoo(path: Path) -> Imported:
     read_text(path, limits.TABLE)  # for its refusal of a file that is missing or too large
     project = Project(path)
     config = project.data(project.folder / path.name)
-    if not (isinstance(config, dict) and {"prompts", "tests", "scenarios"} & set(config)):
+    if not (isinstance(config, dict) and {"prompts", "tests"} & set(config)):
         raise BadInput(f"{path} is not a promptfoo config: it has neither prompts nor tests.")
     project.leave_out_keys(config, _KEYS, "the config")
     default = default_test(project, config.get("defaultTest"))
     prompts = _sharing_turns(project, read_prompts(project, config.get("prompts")))
-    if not (tests := read_tests(project, config, default)):
+    if not (tests := read_tests(project, config.get("tests"), default)):
         raise BadInput(f"{path} has no test that can be read. {' '.join(project.left_out)}".strip())
 
     columns = column_names(tests, prompts)
@@ -141,11 +140,8 @@ def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> l
             project.leave_out(f"prompt {number}, which builds its own turns: import it alone")
         else:  # the template writes the chat itself, so each case keeps the chat that it makes
             for row, chat in zip(rows, chats, strict=True):
-                row |= {
-                    f"var_{n}": row.pop(n)
-                    for n in ("task", "context", *USUAL_NAMES["task"])
-                    if n in row
-                }
+                for name in sorted({"task", "context", *USUAL_NAMES["task"]} & set(row)):
+                    row[f"var_{name}"] = row.pop(name)
                 row["messages"] = chat
             return [Prompt("{{task}}")]
     if any(not prompt.system for prompt in usable):
@@ -158,9 +154,8 @@ def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> l
         if usable and usable[0].earlier:
             turns = usable[0].earlier
             row["messages"] = [{"role": r, "content": render(text, places)} for r, text in turns]
-        if "messages" in row or not (
-            "task" in row or len(set(row) & set(USUAL_NAMES["task"])) == 1
-        ):
+        has_task = "task" in row or len(set(row) & set(USUAL_NAMES["task"])) == 1
+        if "messages" in row or not has_task:
             row["task"] = _task({n: text for n, text in places.texts.items() if n in named})
     return usable
 
@@ -217,7 +212,7 @@ def _rubric_file(name: str, shared: OwnRubric) -> str:
 def _cases(tests: list[Test], rows: list[Row], rubrics: list[OwnRubric]) -> str:
     lines = []
     seen: Counter[str] = Counter()
-    for number, test, row, own in zip(itertools.count(1), tests, rows, rubrics):
+    for number, (test, row, own) in enumerate(zip(tests, rows, rubrics, strict=True), 1):
         name = one_line(test.description, 80) or f"test {number}"
         seen[name] += 1
         parts = {"checks": own.checks, "criteria": own.criteria, "scoring": own.scoring}

@@ -85,7 +85,8 @@ def files_project():
         "Free,Northwick,Free,grade: Says free,\nPaid,Northwick,Free,not-contains:x,0.5\n"
         "Paid,Eastmere,Free,,\n"
     )
-    more = "- vars: {task: [Near Oak, Far], town: Oak}\n  assert: [{type: contains, value: '{{town}}'}]"
+    near = assertion("contains", "{{town}}")
+    more = yaml.safe_dump([{"vars": {"task": ["By Oak", "Far"], "town": "Oak"}, "assert": [near]}])
     config = {
         "prompts": ["file://chat.json"],
         "defaultTest": {
@@ -101,8 +102,14 @@ def files_project():
 OUR_RUBRIC = r"""
 pass_score = 6
 weights = { model = 2, code = 1 }
-criteria = [{ question = "Does it say {{word}}", weight = 3 }, { question = "Rude?", expect = "no" }]
-checks = [{ type = "not_contains", value = "{{7*7}}" }, { type = "max_chars", value = 19, veto = false }]
+criteria = [
+    { question = "Does it say {{word}}", weight = 3 },
+    { question = "Rude?", expect = "no" },
+]
+checks = [
+    { type = "not_contains", value = "{{7*7}}" },
+    { type = "max_chars", value = 19, veto = false },
+]
 """
 OUR_CHECKS = [
     {"type": "contains", "column": "word"},

@@ -54,14 +54,14 @@ def test_promptfoo_gets_the_rubric_and_a_list_of_what_it_lacks(cli):
     cli("judge a.txt --session s.toml --task file://b --rubric", write("c.toml", RUBRIC + checks))
     result = cli("export s.toml --to promptfoo")
     config = yaml.safe_load(result.out)
-    first, last = config["tests"][0], config["tests"][-1]
-    assert [each["type"] for each in last["assert"]] == [
-        *("javascript", "icontains", "llm-rubric", "llm-rubric")
-    ]
-    assert last["assert"][1]["value"] == "{{ '' }}file://a"
+    shared = config["defaultTest"]["assert"]
+    assert [x["type"] for x in shared] == ["word-count", "icontains", "llm-rubric", "llm-rubric"]
+    assert shared[1]["value"] == "{{ '' }}file://a"
     assert "{{7*7}}" not in result.out
-    assert (last["vars"]["task"], first["vars"]["task"].replace("¦", "")) == ("¦file://b", MARKUP)
-    assert "{{ task | replace('¦', '') }}" in config["prompts"][0]
+    first, *others = (test["vars"]["task"] for test in config["tests"])
+    assert first.replace("¦", "") == MARKUP
+    assert "¦file://b" in others
+    assert "task | replace('¦', '')" in config["prompts"][0]
     for lacking in ("valid Python", "Severities"):
         assert lacking in result.err
         assert lacking in result.out

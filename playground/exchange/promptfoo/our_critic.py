@@ -9,7 +9,7 @@ from playground.exchange.promptfoo.nunjucks import marked
 from playground.files.toml import parse_toml
 from playground.rubric.rubric import Rubric
 
-SETUP = "promptfoo calls Critique Playground's critic here. Set PROMPTFOO_PYTHON to a Python that has it."
+SETUP = "Set PROMPTFOO_PYTHON to a Python that has Critique Playground, whose critic judges here."
 _CODE = """\
 import asyncio, json, pathlib, tempfile
 import playground
@@ -42,11 +42,13 @@ def case_json(case: Case, rubric: Rubric | None) -> str:
     given |= {n: text for n in ("context", "reference", "format") if (text := getattr(case, n))}
     if turns := messages_json(case):
         given["messages"] = json.loads(turns)
-    columns = {name: cell for name, cell in case.columns.items() if name not in given}
+    columns: dict[str, Any] = {
+        name: cell for name, cell in case.columns.items() if name not in given
+    }
     columns |= json.loads(case.values or "{}")
     own = parse_toml(case.own_rubric, "A case's own rubric")
     columns |= {key: own[key] for key in ("checks", "criteria") if key in own}
-    if scoring := {key: own[key] for key in ("pass_score", "weights") if key in own}:
+    if scoring := {key: x for key, x in own.items() if key in ("pass_score", "weights")}:
         columns["scoring"] = scoring
     given |= {"columns": columns} if columns else {}
     given |= {"rubric": rubric.text} if rubric else {}

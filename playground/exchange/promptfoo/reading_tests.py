@@ -34,18 +34,11 @@ def default_test(project: Project, given: object) -> dict[str, Any]:
     return next(_tests_in(project, given), {})
 
 
-def read_tests(project: Project, config: dict[str, Any], default: dict[str, Any]) -> list[Test]:
-    given = list(_tests_in(project, config.get("tests")))
-    for scenario in _tests_in(project, config.get("scenarios")):
-        project.leave_out_keys(scenario, ("config", "tests", *_KEYS), "a scenario")
-        shared = list(_tests_in(project, scenario.get("config")))
-        own = list(_tests_in(project, scenario.get("tests"))) or [{}]
-        _require_room(len(given) + len(shared) * len(own))
-        given += itertools.starmap(_merged, itertools.product(shared, own))
-    if not (config.get("tests") or config.get("scenarios")):
-        given = [{}]
+def read_tests(project: Project, given: object, default: dict[str, Any]) -> list[Test]:
+    """A config with no tests is run once, on its defaults."""
+    found: list[dict[str, Any]] = list(_tests_in(project, given)) if given else [{}]
     tests: list[Test] = []
-    for number, each in enumerate(given, 1):
+    for number, each in enumerate(found, 1):
         test = _merged(default, each)
         options = dict(test["options"])
         if options.get("provider") == default.get("options", {}).get("provider"):
@@ -62,7 +55,8 @@ def read_tests(project: Project, config: dict[str, Any], default: dict[str, Any]
         except LeftOut as error:
             project.leave_out(f"test {number}: {error}")
             continue
-        _require_room(len(tests) + math.prod(map(len, choices.values())))
+        if len(tests) + math.prod(map(len, choices.values())) > limits.ROWS:
+            raise BadInput(f"The config's tests are over the limit of {limits.ROWS:,} cases.")
         around = {PREFIX: options.get("prefix"), SUFFIX: options.get("suffix")}
         for values in itertools.product(*choices.values()):
             variables = _with_places_filled(project, dict(zip(choices, values, strict=True)))
@@ -71,11 +65,6 @@ def read_tests(project: Project, config: dict[str, Any], default: dict[str, Any]
             description = cell_text(each.get("description"))
             tests.append(Test(description, variables, test["assert"], test.get("threshold")))
     return tests
-
-
-def _require_room(tests: int) -> None:
-    if tests > limits.ROWS:
-        raise BadInput(f"The config's tests are over the limit of {limits.ROWS:,} cases.")
 
 
 def _merged(default: dict[str, Any], test: dict[str, Any]) -> dict[str, Any]:
@@ -158,7 +147,7 @@ def _csv(project: Project, path: Path) -> list[dict[str, Any]]:
 def _choices(project: Project, value: Any, *, expand: bool) -> list[Any]:
     """The values that a variable takes. A list of texts, or a glob, makes a test for each."""
     several = expand and isinstance(value, list) and value and isinstance(value[0], str)
-    choices = []
+    choices: list[Any] = []
     for each in value if several else [value]:
         if isinstance(each, str) and each.startswith(("file://", "package:")):
             choices += [_file_variable(project, path) for path in project.find(each)]

@@ -23,6 +23,9 @@ _VALUES = (
     "exclusiveMaximum exclusiveMinimum maxLength minLength pattern maxItems minItems uniqueItems "
     "maxProperties minProperties required dependencies readOnly writeOnly deprecated"
 )
+_SORTED_KEYS = (
+    "(_, v) => v?.constructor === Object ? Object.fromEntries(Object.entries(v).sort()) : v"
+)
 _AT_PATH = """\
 let found;
 try {{ found = JSON.parse(output){steps}; }} catch {{ return false; }}
@@ -101,8 +104,9 @@ def _test(check: Check, text: str) -> str:
         if check.path:
             same += " || (typeof found === 'number' && each !== '' && Number(each) === found)"
         if any(_as_data(each) is not None for each in check.allowed):
-            order = "(_, v) => v?.constructor === Object ? Object.fromEntries(Object.entries(v).sort()) : v"
-            a, b = (f"JSON.stringify(JSON.parse({x}{fold}), {order})" for x in ("each", text))
+            a, b = (
+                f"JSON.stringify(JSON.parse({x}{fold}), {_SORTED_KEYS})" for x in ("each", text)
+            )
             same += f" || (() => {{ try {{ return {a} === {b} }} catch {{ return false }} }})()"
         return f"{json.dumps(check.allowed, ensure_ascii=False)}.some(each => {same})"
     if isinstance(check, Matches):
