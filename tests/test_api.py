@@ -24,9 +24,8 @@ async def test_assert_passes_works_inside_an_event_loop():
 
 
 async def test_a_reference_and_columns_for_one_judgment():
-    rubric = parse_rubric(
-        'criteria = ["Does it name {{town}}?"]\nchecks = [{type = "contains", column = "reference"}]'
-    )
+    checks = 'checks = [{type = "contains", column = "reference"}]'
+    rubric = parse_rubric('criteria = ["Does it name {{town}}?"]\n' + checks)
     verdict = await playground.judge(
         "Oslo, at nine.", rubric, reference="nine", columns={"town": "Oslo"}
     )
