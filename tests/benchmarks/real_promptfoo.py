@@ -112,7 +112,7 @@ checks = [
 ]
 """
 OUR_CHECKS = [
-    {"type": "contains", "column": "word"},
+    {"type": "contains", "column": "needle"},
     {"type": "equals", "column": "reference"},
     {"type": "one_of", "value": ["A+B (c)", "Sorry, take credit."]},
     {"type": "equals", "path": "a", "value": 1.0},
@@ -129,13 +129,16 @@ HOSTILE = ["{{7*7}} {{ env.HOME }} {% if %} {#", "file://secret.txt", "package:a
 
 
 def our_cases():
-    rows = [{"checks": [check], "draft": draft} for check in OUR_CHECKS for draft in DRAFTS]
+    # These drafts all say their `word`, so the case's own check decides.
+    said = [{"draft": draft, "word": re.findall(r"\w+", draft)[0]} for draft in DRAFTS]
+    rows = [{"checks": [check], **each} for check in OUR_CHECKS for each in said]
+    rows += [{"draft": draft} for draft in DRAFTS[:2]]
     rows += [{"draft": d, "word": d.strip(), "tags": [d], "task": d, "context": d} for d in HOSTILE]
     turns = [("user", "Hi {{ env.HOME }}"), ("assistant", 'A "quote"'), ("user", "Go")]
     chat = [{"role": role, "content": text} for role, text in turns]
     rows.append({"draft": "Rude credit", "messages": chat, "task": "Go"})
     usual = {"word": "credit", "reference": "sorry, take credit.", "tags": ["a", "b"], "task": "Do"}
-    return [usual | row for row in rows]
+    return [usual | {"needle": "SORRY"} | row for row in rows]
 
 
 def author(seen):
@@ -164,6 +167,7 @@ class Comparison:
             "OPENAI_BASE_URL": f"{server.url}/v1",
             "ANTHROPIC_BASE_URL": server.url,
             # Whatever else promptfoo may try to reach ends at the loopback server too.
+            "HTTP_PROXY": server.url,
             "HTTPS_PROXY": server.url,
             "NO_PROXY": "127.0.0.1",
         }
@@ -245,26 +249,30 @@ class Comparison:
     def files(self):
         self.imported("Files and a chat", *files_project())
 
-    def own(self):
+    def own(self, form="promptfoo", part=slice(None)):
         template = (
             '{"k": 1} {{Task}} {% for t in tags %}[{{t}}]{% endfor %} {{word|upper}} «{{draft}}»'
         )
-        cases = "".join(f"{json.dumps(row)}\n" for row in our_cases())
+        cases = "".join(f"{json.dumps(row)}\n" for row in our_cases()[part])
         self.write({"cases.jsonl": cases, "rubric.toml": OUR_RUBRIC, "t.txt": template})
         models = ("--author", "openai:writer", "--critic", "openai:grader")
         ours = self.evaluate("--session", "s.toml", "--template", "t.txt", *models)
-        for form in ("promptfoo", "promptfoo-critic"):
-            self.compare(f"Our checks, as {form}", ours, self.exported(form))
+        self.compare(f"Our checks, as {form}", ours, self.exported(form))
+
+    def critic(self):
+        """Only the last few cases, since promptfoo starts Python for each."""
+        self.own("promptfoo-critic", slice(-9, None))
 
     def ratings(self):
         answers = {"Sorry.": True, "No.": False, "": False, "file://sorry {{ env.HOME }}": True}
-        rows = [{"task": "Do", "answer": answer, "human": "pass"} for answer in answers]
+        rows = [{"task": "Do", "answer": text, "human": good} for text, good in answers.items()]
         rubric = (
             'criteria = ["Does it say sorry?"]\n[[checks]]\ntype = "not_contains"\nvalue = "tmp"'
         )
         self.write({"rated.json": json.dumps(rows), "rubric.toml": rubric})
         flags = ("--rubric", "rubric.toml", "--critic", "openai:grader", "--session", "s.toml")
-        self.ours("calibrate", "rated.json", *flags)
+        done, _ = self.ours("calibrate", "rated.json", "--json", *flags)
+        assert json.loads(done.stdout)["exact"] == 1  # so the ratings are our verdicts too
         for form in ("promptfoo", "promptfoo-critic"):
             self.compare(f"Ratings, as {form}", (list(answers.values()), []), self.exported(form))
         self.server.critic = lambda seen: Reply(status=400)
@@ -276,7 +284,7 @@ class Comparison:
 
 def main(promptfoo, *names):
     agreed = True
-    for name in names or ("types", "files", "own", "ratings"):
+    for name in names or ("types", "files", "own", "critic", "ratings"):
         with Server() as server, tempfile.TemporaryDirectory() as folder:
             server.author = author
             comparison = Comparison(str(Path(promptfoo).absolute()), server, Path(folder))
