@@ -34,7 +34,7 @@ def test_a_check_is_one_class(cli, monkeypatch):
 class Parrot(Model):
     """A provider whose model gives odds, and always says yes."""
 
-    gives_odds = True
+    is_small = True
 
     def connect(self, status):
         return self

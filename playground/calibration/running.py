@@ -16,7 +16,7 @@ from playground.calibration.ratings import Source, add_ratings
 from playground.calibration.report import Report
 from playground.calibration.rows import rating_columns
 from playground.cases.columns import USUAL_NAMES, Columns
-from playground.critic.judging import is_current, judge_draft, method_for
+from playground.critic.judging import ask_critic, is_current, judge_draft, method_for
 from playground.critic.method import Method
 from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, require_fit
 from playground.engine.batches import run_batch
@@ -185,7 +185,14 @@ async def run_calibration(
         for swapped, (method, question) in enumerate(_own_questions(engine, test, row)):
             record, sheet = replace(asked, swapped=bool(swapped)), AnswerSheet()
             try:
-                await method.answer([question], sheet, fresh)
+                await ask_critic(
+                    engine,
+                    test.critic,
+                    method.material,
+                    [replace(question, wants_why=False)],
+                    sheet,
+                    fresh,
+                )
             except NoAnswer as failure:
                 engine.add(replace(record, error=str(failure)))
             else:

@@ -9,11 +9,12 @@ from playground.cases.conversation import Message
 from playground.critic import prompts
 from playground.critic.method import Method
 from playground.critic.prompts import Script
+from playground.critic.prose import most_alike
 from playground.critic.questions import AnswerSheet, NoAnswer, Question
 from playground.engine.calls import call_model
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, Call, Claim
+from playground.session.records import Answer, Call, Claim, Critique, Draft
 from playground.text import sentences
 
 LEAST_ODDS = 0.01  # with less than this on all the allowed replies together, it gave none of them
@@ -21,9 +22,17 @@ LEAST_ODDS = 0.01  # with less than this on all the allowed replies together, it
 
 def _defused(text: str) -> str:
     """Text that cannot close our quotes, or be read as one of the model's control tokens."""
-    return re.sub(r'"{3,}', lambda quotes: "'" if len(quotes[0]) else "", text.strip()).replace(
-        "<|", "‹|"
-    )
+    return re.sub(r'"{3,}', "'", text.strip()).replace("<|", "‹|")
+
+
+def odds_among(call: Call, options: list[str]) -> dict[str, float]:
+    odds = dict.fromkeys(options, 0.0)
+    for token, chance in call.odds.items():
+        if (word := token.strip().lower()) in odds:
+            odds[word] += chance
+    if sum(odds.values()) < LEAST_ODDS:
+        raise NoAnswer(f"The critic answered with none of: {', '.join(options)}.")
+    return odds
 
 
 def build_request(
@@ -46,7 +55,7 @@ class ByOdds(Method):
 
     @staticmethod
     def fits(model: Model) -> bool:
-        return model.gives_odds
+        return model.is_small
 
     def calls_needed(self, questions: list[Question]) -> int:
         claims = len(sentences(self.material.draft))
@@ -78,34 +87,43 @@ class ByOdds(Method):
         turns = () if script is prompts.CLAIM else self.material.case.messages
         request = build_request(script, self.material.persona, *values, turns=turns)
         call = sheet.note(await self._call("question", request))
-        odds = dict.fromkeys(options, 0.0)
-        for token, chance in call.odds.items():
-            if (word := token.strip().lower()) in odds:
-                odds[word] += chance
-        if sum(odds.values()) < LEAST_ODDS:
-            raise NoAnswer(f"The critic answered with none of: {', '.join(options)}.")
+        odds = odds_among(call, options)
         if "yes" in odds:
             odds["yes"] *= (1 - script.even) / script.even
         best = max(options, key=odds.__getitem__)
         return best, round(odds[best] / sum(odds.values()), 3), call.id
 
+    def stored(self, question: Question) -> Answer | None:
+        """Format 1 holds answers that were asked with no background. Those still count."""
+        if (found := super().stored(question)) or self.material.case.messages:
+            return found
+        session, material = self.engine.session, self.material
+        bare = build_request(prompts.QUESTION, material.persona, material.draft, question.text)
+        drafts = session.of(Draft, material.case.id)
+        for answer in (a for d in drafts for c in session.of(Critique, d.id) for a in c.answers):
+            call = session.get(Call, answer.call) if answer.call else None
+            same = call and (call.system, call.messages) == (bare.system, bare.messages)
+            if (
+                call
+                and same
+                and self.engine.model(call.model).name == self.engine.model(self.critic).name
+            ):
+                return answer
+        return None
+
     async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
-        case, draft, asked = self.material.case, self.material.draft, question.text
-
-        def has(words: str) -> bool:
-            return bool(re.search(words, question.text, re.IGNORECASE))
-
-        script, values = prompts.QUESTION, [draft, asked]
-        if case.reference and has(prompts.REFERENCE_WORDS):
+        case, draft = self.material.case, self.material.draft
+        given = {"context": case.context, "task": "" if case.messages else case.task}
+        if against := case.reference and not case.messages:
+            del given["task"]
+        given["reference answer"] = "" if against else case.reference
+        asked = "".join(prompts.BACKGROUND.format(*each) for each in given.items() if each[1])
+        script, values = prompts.QUESTION, [draft, asked + question.text]
+        if "?" not in question.text:
+            script, values = prompts.STATEMENT, [draft, question.text]
+        elif against:
             reference = " / ".join(case.reference.splitlines())
-            script, values = prompts.AGAINST_REFERENCE, [case.task, reference, draft, asked]
-        elif has(prompts.STATEMENT_WORDS):
-            script = prompts.STATEMENT
-        else:
-            if case.task and not case.messages and has(prompts.TASK_WORDS):
-                values[1] = prompts.BACKGROUND.format("task", case.task) + values[1]
-            if case.context and has(prompts.CONTEXT_WORDS):
-                values[1] = prompts.BACKGROUND.format("context", case.context) + values[1]
+            script, values = prompts.AGAINST_REFERENCE, [case.task, reference, *values]
         value, chance, call = await self._choose(sheet, script, ["yes", "no"], *values)
         return Answer(about=question.about, value=value, probability=chance, call=call)
 
@@ -117,7 +135,7 @@ class ByOdds(Method):
                 sheet, prompts.CLAIM, ["yes", "no"], context, sentence
             )
             supported = value == "yes"
-            passage = _closest(sentence, context) if supported else ""
+            passage = most_alike(sentence, sentences(context) or [context])[0] if supported else ""
             claim = Claim(claim=sentence, supported=supported, evidence=passage, probability=chance)
             answer = replace(answer, claims=(*answer.claims, claim), call=call)
             sheet.answers["claims"] = answer
@@ -153,11 +171,3 @@ class ByOdds(Method):
         call = await self._call("advice", replace(request, max_tokens=40, odds=False, stop_at="\n"))
         sheet.calls += [call.id] if call.id else []
         return call.reply.strip() if call.ending == "complete" else ""
-
-
-def _closest(claim: str, context: str) -> str:
-    def words(text: str) -> set[str]:
-        return set(re.findall(r"\w{3,}", text.lower()))
-
-    wanted = words(claim)
-    return max(sentences(context), key=lambda passage: len(wanted & words(passage)), default="")

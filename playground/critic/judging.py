@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from playground.critic import by_schema
+from playground.critic.by_checker import ByChecker
 from playground.critic.by_odds import ByOdds
 from playground.critic.by_schema import BySchema
 from playground.critic.method import Method
@@ -11,17 +12,20 @@ from playground.critic.questions import (
     AnswerSheet,
     Material,
     NoAnswer,
+    Question,
     questions_of,
     require_fit,
 )
 from playground.engine.engine import Engine
 from playground.engine.events import Judging
+from playground.models import names
+from playground.models.protocol import ModelError
 from playground.rubric.checks.base import CheckResult
 from playground.rubric.rubric import NO_RUBRIC, Rubric
 from playground.session.records import CaseRecord, Critique, Draft, Ending
 from playground.session.verdict import Verdict
 
-METHODS: tuple[type[Method], ...] = (ByOdds, BySchema)  # the first that fits the critic is used
+METHODS: tuple[type[Method], ...] = (ByChecker, ByOdds, BySchema)  # the first that fits is used
 
 
 async def run_checks(rubric: Rubric, draft: Draft, case: CaseRecord) -> tuple[CheckResult, ...]:
@@ -32,8 +36,37 @@ async def run_checks(rubric: Rubric, draft: Draft, case: CaseRecord) -> tuple[Ch
 
 
 def method_for(engine: Engine, critic: str, material: Material) -> Method:
-    method = next(method for method in METHODS if method.fits(engine.model(critic)))
-    return method(engine, critic, material)
+    """The way to ask this critic or, for what it cannot read, a stand-in that needs no download."""
+    model = engine.model(critic)
+    method = next(kind for kind in METHODS if kind.fits(model))(engine, critic, material)
+    if method.needs_stand_in and not engine.model(model.stand_in).download:
+        return method_for(engine, model.stand_in, material)
+    return method
+
+
+async def ask_critic(
+    engine: Engine,
+    critic: str,
+    material: Material,
+    questions: list[Question],
+    sheet: AnswerSheet,
+    fresh: bool = False,
+) -> None:
+    """Fills the sheet, or raises NoAnswer."""
+    method = method_for(engine, critic, material)
+    if engine.model(critic).size_is_unknown and not all(map(method.stored, questions)):
+        try:  # how it is asked depends on its size, which the download shows
+            await engine.pool.fetch(critic)
+        except ModelError as error:
+            raise NoAnswer(str(error)) from None
+        method = method_for(engine, critic, material)
+    if method.critic != critic and questions:
+        engine.notice(
+            f"{names.short(critic)} cannot read code or a long draft, so "
+            f"{names.short(method.critic)} "
+            "judges those. It says yes too easily: prefer checks, or a larger critic."
+        )
+    await method.answer(questions, sheet, fresh)
 
 
 class _Live(AnswerSheet):
@@ -85,10 +118,14 @@ async def judge_draft(
         return record()
     if unchecked := [check.message for check in checks if check.cause == "unchecked"]:
         return record("error", unchecked[0])
-    questions = [q if advice else replace(q, wants_advice=False) for q in questions_of(rubric)]
-    method = method_for(engine, critic, Material(rubric.persona, case, draft.text))
+    questions = [
+        q if advice else replace(q, wants_advice=False, wants_why=False)
+        for q in questions_of(rubric)
+    ]
     try:
-        await method.answer(questions, found, fresh)
+        await ask_critic(
+            engine, critic, Material(rubric.persona, case, draft.text), questions, found, fresh
+        )
     except NoAnswer as failure:
         return record(failure.ending, str(failure))
     except asyncio.CancelledError:

@@ -38,6 +38,11 @@ class Method:
         """Writes an answer to each question on the sheet, or raises NoAnswer."""
         raise NotImplementedError
 
+    @property
+    def needs_stand_in(self) -> bool:
+        """Whether the critic cannot read this material, and its stand-in could."""
+        return False
+
     def calls_needed(self, questions: list[Question]) -> int:
         return 1
 
@@ -51,9 +56,10 @@ class Method:
         return self._digests_of(seen)
 
     def _digests_of(self, seen: list[str]) -> list[bytes]:
+        model = self.engine.model(self.critic)
         return [
-            hashlib.sha256(json.dumps([self.critic, address, *seen]).encode()).digest()
-            for address in self.engine.model(self.critic).addresses
+            hashlib.sha256(json.dumps([model.name_in_keys, address, *seen]).encode()).digest()
+            for address in model.addresses
         ]
 
     def keys(self, question: Question) -> list[str]:
@@ -75,7 +81,10 @@ class Method:
         asking = []
         for question in questions:
             if not fresh and (earlier := self.stored(question)):
-                sheet.answers[question.about] = replace(earlier, about=question.about, reused=True)
+                key = self.keys(question)[0]
+                sheet.answers[question.about] = replace(
+                    earlier, about=question.about, key=key, reused=True
+                )
             else:
                 asking.append(question)
         if asking:
@@ -92,6 +101,11 @@ class Method:
 
     async def _ask_as_typed(self, question: Question, own: Criterion, sheet: AnswerSheet) -> None:
         """The reply is kept as the reason, so a corrected pattern needs no new call."""
+        if not (model := self.engine.model(self.critic)).writes:
+            raise NoAnswer(
+                f"{self.critic} cannot follow a judge prompt: choose a larger critic, or "
+                f"{model.stand_in}."
+            )
         if not (answer := sheet.answers.get(question.about)):
             prompt = judge_prompt(own.prompt, self.material.case, self.material.draft)
             request = Request("", (Message(role="user", text=prompt),))

@@ -84,7 +84,7 @@ SCHEMA_WORDING = repr(
 )
 
 
-# The rest is for a small critic that is asked by its odds: one question at a time, after worked
+# For a small critic that writes, and is asked by its odds: one question at a time, after worked
 # examples. The question comes last, so that the runtime's prefix cache holds all before it. The
 # wording and each `even` were chosen for SmolLM2-1.7B, on other rows than those that
 # docs/figures.md reports. Measure again after changing a word.
@@ -121,8 +121,7 @@ QUESTION = Script(
     even=0.6,
 )  # fmt: skip
 
-# For a criterion that is no question, but says what the draft should state.
-STATEMENT_WORDS = r"^[^?]*\b(states?|says?|mentions?)\b[^?]*$"
+# For a criterion that is no question, but a statement about the draft.
 STATEMENT = Script(
     "Answer Yes only if the text itself shows that the statement is true. "
     "If the text does not mention it, answer No.",
@@ -131,8 +130,7 @@ STATEMENT = Script(
     even=0.27,
 )
 
-# For a question on correctness, where the task has a reference answer.
-REFERENCE_WORDS = r"\b(correct|right|accurate|reference|agrees?|match(es)?)\b"
+# For a task that has a reference answer.
 AGAINST_REFERENCE = Script(
     "Compare the answer with the reference answer, which is right, and answer the question with "
     "Yes or No. Other wording with the same meaning counts as the same.",
@@ -202,26 +200,32 @@ ADVICE = Script(
     ),
 )
 
-# The task is left out of a question, since the model then judges the task and not the draft.
-# It comes back, with the context, only for a question that names them.
-TASK_WORDS = r"\b(task|question|request|prompt|asked|topic|relevant|instructions?)\b"
-CONTEXT_WORDS = r"\b(context|policy|source|article|document|passage|original)\b"
 BACKGROUND = "(The text was written for this {}: {})\n"
-
 ODDS_WORDING = repr(
-    [
-        *(
-            ODDS_ROLE,
-            QUESTION,
-            STATEMENT,
-            AGAINST_REFERENCE,
-            CLAIM,
-            GRADE_SCRIPT,
-            PAIR_SCRIPT,
-            BACKGROUND,
-        ),
-        *(STATEMENT_WORDS, REFERENCE_WORDS, TASK_WORDS, CONTEXT_WORDS),
-    ]
+    [QUESTION, STATEMENT, AGAINST_REFERENCE, CLAIM, GRADE_SCRIPT, PAIR_SCRIPT, BACKGROUND]
+)
+
+
+# For a checker. Each prompt follows the case's context, task or conversation, and reference.
+@dataclass(frozen=True)
+class Wording:
+    text: str
+    # The log odds of yes that count as even. They were set for flan-t5-large on several sets
+    # together, and on other rows than those that docs/figures.md reports.
+    even: float
+
+
+CHECK_REPLY = Wording("Reply: {text}\n{question} Yes or no?", -0.5)
+CHECK_TURN = Wording(CHECK_REPLY.text, -1.1)  # with no task before it
+CHECK_ANSWER = Wording("Answer: {text}\n{question} Yes or no?", -1.3)
+_CONCLUDE = '{text}\nBased on the paragraph above can we conclude that "{question}"? Yes or no?'
+CHECK_STATEMENT = Wording(_CONCLUDE, -0.3)
+CHECK_CLAIM = Wording(_CONCLUDE, 0.4)
+CHECK_GRADE = "Reply: {text}\nWhich describes the reply best?\n{levels}\nAnswer with the letter."
+CHECK_PAIR = "Reply A: {a}\nReply B: {b}\n{standards}\nWhich reply is better, A or B?"
+NO_TEXT = "(nothing)"
+CHECKER_WORDING = repr(
+    [CHECK_REPLY, CHECK_TURN, CHECK_ANSWER, CHECK_STATEMENT, CHECK_CLAIM, CHECK_GRADE, CHECK_PAIR]
 )
 
 

@@ -18,7 +18,9 @@ class Question:
     text: str = ""
     expect: str = ""
     scale: tuple[tuple[int, str], ...] = ()
-    wants_advice: bool = False  # no part of the key: advice does not change an answer
+    # These two cost a small critic more calls. They change no answer, and are no part of its key.
+    wants_advice: bool = False
+    wants_why: bool = True
     own: Criterion | None = None  # set where the criterion has the user's own judge prompt
 
 

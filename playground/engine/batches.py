@@ -17,8 +17,9 @@ async def run_batch(
     """`models` are those that the work calls. Without any, it calls the critic in force."""
     listed, done = list(items), 0
     queue = iter(listed)
-    # If the models take one call at a time, items begun together would all finish late.
-    serial = all(engine.model(m).one_at_a_time for m in models or [engine.session.setup.critic])
+    used = [engine.model(name) for name in models or [engine.session.setup.critic]]
+    # A local model that writes takes every core, so items begun together would all finish late.
+    serial = all(m.on_this_machine for m in used) and any(m.writes for m in used)
 
     async def worker() -> None:
         nonlocal done

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from playground.engine.events import Event, Recorded, Saved
 from playground.errors import note
 from playground.models.config import Config
-from playground.models.providers import canonical
+from playground.models.providers import canonical, stored_model
 from playground.rubric.rubric import Rubric
 from playground.session.file import SessionFile
 from playground.session.records import Record, RubricVersion, Setup
@@ -89,10 +89,15 @@ class OpenSession:
 def changed_setup(setup: Setup, config: Config, changes: dict[str, str | None]) -> Setup:
     """A new record with these changes, or the same one if they change nothing."""
     values: dict[str, Any] = {
-        field: canonical(value, config) if field in ("author", "critic") else encodable(value)
+        field: canonical(value, config, field)
+        if field in ("author", "critic")
+        else encodable(value)
         for field, value in changes.items()
         if value is not None
     }
+    for role in {"author", "critic"} & set(values):
+        if values[role] == stored_model(getattr(setup, role), config).name:
+            del values[role]  # a session may have stored the same model under another spelling
     if all(getattr(setup, field) == value for field, value in values.items()):
         return setup
     return replace(setup, id=0, at=None, **values)

@@ -7,7 +7,7 @@ from playground.engine.engine import Engine
 from playground.engine.open_session import changed_setup
 from playground.errors import BadInput
 from playground.models.config import Config, load_config
-from playground.models.providers import default_models
+from playground.models.providers import default_models, keyed_models
 from playground.rubric.rubric import Rubric
 from playground.session.file import SessionFile, new_path
 from playground.session.reading import read_session
@@ -68,6 +68,12 @@ def prepare_calls(engine: Engine, budget: float | None = None, **named: str | No
     models = {role: getattr(engine.session.setup, role) for role in named}
     for role, name in models.items():
         chosen = named[role] or name in (engine.config.author, engine.config.critic)
+        if (
+            engine.model(name).download
+            and not (chosen or engine.continued)
+            and (keyed := keyed_models())
+        ):
+            engine.notice(f"A key is set, so --{role} {keyed[role]} would need no download.")
         if not chosen and engine.model(name).needs_consent:
             raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
     engine.set_budget(budget, *models.values())

@@ -28,7 +28,12 @@ NEWER_PRICES = {"claude-opus-5-6": (4, 20), "claude-sonnet-5-6": (2, 10)}
 class Claude(Model):
     KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     SUGGESTED = ("claude-opus-5-6", STRONG, CHEAP, "claude-haiku-4-5")
+    USUAL = STRONG, CHEAP
     trims_prefill = True
+
+    @classmethod
+    def has_key(cls) -> bool:
+        return has_anthropic_credentials()
 
     @property
     def name(self) -> str:

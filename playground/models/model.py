@@ -1,5 +1,6 @@
 """What is known about a model without calling it. A provider is a subclass of `Model`."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
@@ -19,13 +20,44 @@ class Model:
     KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
     SUGGESTED: ClassVar[tuple[str, ...]] = ()  # offered before the provider has been asked
 
+    USUAL: ClassVar[tuple[str, ...]] = ()  # the author and the critic for someone who has a key
+
+    @classmethod
+    def has_key(cls) -> bool:
+        return any(map(os.environ.get, cls.KEY_VARIABLES))
+
     # What it can do. The rest of the program goes by these, and never by its name.
-    gives_odds: ClassVar[bool] = False  # it reports the probabilities of its first token
     bounds_lists: ClassVar[bool] = False  # its schemas may hold minItems and maxItems
-    one_at_a_time: ClassVar[bool] = False
+    on_this_machine: ClassVar[bool] = False
     lets_assistant_open: ClassVar[bool] = False  # a conversation may start with the assistant
     trims_prefill: ClassVar[bool] = False  # it refuses a prefill that ends in white space
-    caveat: ClassVar[str] = ""  # shown beside its verdicts
+
+    @property
+    def is_small(self) -> bool:
+        """A small model gives the odds of its first token, and no reason that can be trusted."""
+        return False
+
+    @property
+    def size_is_unknown(self) -> bool:
+        return False
+
+    async def fetch(self, status: OnStatus) -> None:
+        """Makes its download now, and not at its first call."""
+
+    @property
+    def writes(self) -> bool:
+        """False for a checker, which gives only odds, and reads only prose in Latin letters."""
+        return True
+
+    @property
+    def stand_in(self) -> str:
+        """The model that judges what this one cannot read."""
+        return ""
+
+    @property
+    def caveat(self) -> str:
+        """Shown beside its verdicts."""
+        return ""
 
     @property
     def takes_prefill(self) -> bool:
@@ -33,8 +65,17 @@ class Model:
 
     @property
     def name(self) -> str:
-        """Its one spelling, by which its stored answers are recognised."""
+        """Its one spelling."""
         return f"{self.provider}:{self.id}"
+
+    @property
+    def name_in_keys(self) -> str:
+        """The spelling by which its stored answers are recognised."""
+        return self.name
+
+    def in_role(self, role: str) -> "Model":
+        """What a user means by its name, as `author` or as `critic`."""
+        return self
 
     @property
     def addresses(self) -> list[str]:
@@ -45,6 +86,10 @@ class Model:
     def download(self) -> str:
         """What must be downloaded before its first use, if anything."""
         return ""
+
+    def exact_download(self) -> str:
+        """The same, with the size that its source gives now. It blocks while that is asked."""
+        return self.download
 
     @property
     def needs_consent(self) -> bool:

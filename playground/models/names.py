@@ -3,17 +3,19 @@
 import re
 from pathlib import Path
 
-from playground.models.local.weights import DEFAULT_REPO
+from playground.models.local.weights import SMOLLM2
 
-_FAMILIES = r"claude|gpt|gemini|gemma|smollm|deepseek|qwen|llama|mi[sx]tral|phi|grok|command"
+_FAMILIES = r"claude|gpt|gemini|gemma|smollm|flan|deepseek|qwen|llama|mi[sx]tral|phi|grok|command"
 
 
 def short(name: str) -> str:
+    name = f"local:{SMOLLM2}" if name == "local" else name
+    name = name.removesuffix("-Instruct") if name.startswith("local:") else name
     return f"local:{Path(name).name}" if name.startswith("local:") and "/" in name else name
 
 
 def family(name: str) -> str:
-    model = (DEFAULT_REPO if name == "local" else name.partition(":")[2] or name).lower()
+    model = (SMOLLM2 if name == "local" else name.partition(":")[2] or name).lower()
     if found := re.search(rf"(?<![a-z])({_FAMILIES})", model):
         return found[0]
     return "gpt" if re.match(r"o\d", model) else model

@@ -27,6 +27,11 @@ class Pool:
                     self._clients[name] = await asyncio.to_thread(connect, lambda s: self.status(s))
         return self._clients[name]
 
+    async def fetch(self, name: str) -> None:
+        async with self._opening:
+            if self.model(name).download:
+                await self.model(name).fetch(lambda text: self.status(text))
+
     def secrets(self) -> list[str]:
         """Every key that could be sent, to be kept out of whatever a server sends back."""
         variables = [name for provider in PROVIDERS.values() for name in provider.KEY_VARIABLES]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from playground.errors import BadInput, nearest
-from playground.models.claude import CHEAP, STRONG, Claude, has_anthropic_credentials
+from playground.models.claude import Claude
 from playground.models.config import Config
 from playground.models.hosted import AtEndpoint, Ollama, OpenAI
 from playground.models.local.model import Local
@@ -39,8 +39,14 @@ def model_named(name: str, config: Config) -> Model:
     )
 
 
-def canonical(name: str, config: Config) -> str:
-    return model_named(name, config).name
+def canonical(name: str, config: Config, role: str = "") -> str:
+    """A model's one spelling. `role` is for a name that a user typed, and not a stored one."""
+    model = model_named(name, config)
+    if role:
+        model = model.in_role(role)
+    if role == "author" and not model.writes:
+        raise BadInput(f"{model.name} only judges, and cannot be the author.")
+    return model.name
 
 
 @dataclass(frozen=True)
@@ -65,5 +71,13 @@ def stored_model(name: str, config: Config) -> Model:
 
 def default_models(config: Config) -> tuple[str, str]:
     """The author and the critic, where the user names neither."""
-    author, critic = (STRONG, CHEAP) if has_anthropic_credentials() else ("local", "local")
-    return canonical(config.author or author, config), canonical(config.critic or critic, config)
+    author, critic = Claude.USUAL if Claude.has_key() else ("local", "local")
+    return canonical(config.author or author, config, "author"), canonical(
+        config.critic or critic, config, "critic"
+    )
+
+
+def keyed_models() -> dict[str, str]:
+    """By role, the models of the first provider for which a key is set."""
+    keyed = (kind for kind in PROVIDERS.values() if kind.USUAL and kind.has_key())
+    return next((dict(zip(("author", "critic"), kind.USUAL, strict=True)) for kind in keyed), {})

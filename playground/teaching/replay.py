@@ -49,7 +49,7 @@ def open_recording(name: str | Path) -> Session:
 
 def models_in(session: Session) -> str:
     called = [call.model for call in session.all(Call)]
-    full = ("SmolLM2-1.7B" if name == "local" else names.short(name) for name in called)
+    full = (names.short(name).removeprefix("local:") for name in called)
     return " and ".join(dict.fromkeys(full)) or "no model"
 
 

@@ -5,7 +5,7 @@ from rich.text import Text
 
 from playground.debugging.labels import label_on
 from playground.models import names
-from playground.session.records import Claim, Draft, Label, Stop
+from playground.session.records import Call, Claim, Draft, Label, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
 from playground.text import find_quote, one_line, printable
@@ -22,6 +22,16 @@ from playground.views.marks import (
     outcome,
     plain,
 )
+
+UNSURE = 0.6  # an answer with a lower probability is near even odds
+
+
+def is_unsure(probability: float | None) -> bool:
+    return probability is not None and probability < UNSURE
+
+
+def odds_words(probability: float) -> str:
+    return f"(p = {probability:.2f})"
 
 
 def source(session: Session, verdict: Verdict) -> str:
@@ -53,6 +63,10 @@ def finding_view(
     )
     tags += [finding.severity] if missed and not finding.check else []
     tags += ["↺ reused"] if answer and answer.reused else []
+    tags += ["? unsure"] if answer and is_unsure(answer.probability) else []
+    by = session.get(Call, answer.call).model if answer and answer.call and not answer.votes else ""
+    if by and names.short(by) != names.short(verdict.critique.critic):
+        tags.append(f"by {names.short(by)}")
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
     parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
 
@@ -60,7 +74,7 @@ def finding_view(
     if answer and finding.about.startswith("c") and answer.value:
         said = f"{answer.value.capitalize()}. {said}".strip()
     if answer and answer.probability is not None:
-        said = f"{said.removesuffix('.')} (p = {answer.probability:.2f})"
+        said = f"{said.removesuffix('.')} {odds_words(answer.probability)}"
     if said and (missed or not finding.check or finding.met is None):
         parts.append(plain(said, "" if missed else QUIET))
     if answer and answer.quote:
@@ -85,7 +99,9 @@ def finding_view(
 def _claim(claim: Claim, context: str) -> Text:
     line = mark(claim.supported) + plain(f" {claim.claim}", QUIET if claim.supported else "")
     if claim.probability is not None:
-        line.append(f" (p = {claim.probability:.2f})", f"not bold {QUIET}")
+        line.append(f" {odds_words(claim.probability)}", f"not bold {QUIET}")
+    if is_unsure(claim.probability):
+        line.append(" ? unsure", f"not bold {WARN}")
     if claim.supported and claim.evidence:
         line.append_text(plain(f"\n  ↳ “{one_line(claim.evidence)}”", f"italic {QUIET}"))
     if claim.supported and not find_quote(claim.evidence, context):

@@ -1,4 +1,4 @@
-"""The child process: fetches the weights if need be, then serves them on loopback.
+"""The child process: fetches the weights if need be, then serves a GGUF model on loopback.
 
 It reads one JSON line of settings and answers in JSON lines: `status`, then `address` or `error`.
 It ends when its stdin closes, so it cannot outlive its parent, however that dies.
@@ -6,13 +6,10 @@ It ends when its stdin closes, so it cannot outlive its parent, however that die
 
 import json
 import os
-import shutil
 import sys
 import threading
-from pathlib import Path
-from typing import Any
 
-from playground.models.local.weights import SMOLLM2, Weights
+from playground.models.local.weights import Weights
 
 CONTEXT_TOKENS = 8192
 INSTALL = {
@@ -26,60 +23,26 @@ def say(**message: str) -> None:
 
 
 def fetch(weights: Weights) -> None:
-    import filelock
-    from huggingface_hub import hf_hub_download, list_repo_files
-    from tqdm import tqdm
+    if not weights.needs_download:
+        return
+    from playground.models.local import fetching
 
-    class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            super().__init__(*args, **{**options, "disable": False, "mininterval": 0.5})
-
-        def display(self, *_: Any, **__: Any) -> None:
-            if (self.total or 0) > 1e7:
-                say(
-                    status=f"Downloading the model: {self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB"
-                )
-
-    def download(file: str) -> Path:
-        return Path(hf_hub_download(weights.repo, file, tqdm_class=Progress))
-
-    weights.path.parent.mkdir(parents=True, exist_ok=True)
-    partial = weights.path.with_suffix(".partial")
-    say(status=weights.terms)
-    with filelock.FileLock(weights.path.with_suffix(".lock")):
-        if weights.path.exists():
-            return
-        if weights.repo in SMOLLM2 and not weights.file:
-            from playground.models.local.convert import convert
-
-            for file in ("config.json", "tokenizer.json", "tokenizer_config.json"):
-                download(file)
-            convert(
-                download("model.safetensors").parent,
-                partial,
-                lambda done: say(status=f"Converting the model: {round(done * 20) * 5}%"),
-            )
-        else:
-            file = weights.file or choose_file(weights.repo, list_repo_files(weights.repo))
-            shutil.copyfile(download(file), partial)
-        with partial.open("r+b") as written:
-            os.fsync(written.fileno())
-        partial.replace(weights.path)
-
-
-def choose_file(repo: str, files: list[str]) -> str:
-    found = [file for file in files if file.endswith(".gguf")]
-    usual = [file for file in found if "q4_k_m" in file.lower()]
-    if not found:
-        raise ValueError("it holds no GGUF file, and only the SmolLM2 family is converted")
-    if len(usual or found) > 1:
-        raise ValueError(f"it holds several GGUF files, so name one, as in local:{repo}:{found[0]}")
-    return (usual or found)[0]
+    try:
+        fetching.fetch(weights, lambda text: say(status=text))
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise RuntimeError(
+            f"Could not fetch {weights.repo} ({cause}): check the name, the network and "
+            "the free disk space, then try again."
+        ) from None
 
 
 def serve(name: str, key: str) -> object:
     weights = Weights.named(name)
+    if not key:  # the parent wants only the download
+        fetch(weights)
+        say(address="")
+        return None
     try:
         import xllamacpp
     except (ImportError, OSError):
@@ -87,15 +50,7 @@ def serve(name: str, key: str) -> object:
         raise RuntimeError(
             f"The local model's runtime cannot load: {cure}, or choose a hosted model."
         ) from None
-    if weights.needs_download:
-        try:
-            fetch(weights)
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise RuntimeError(
-                f"Could not fetch {weights.repo} ({cause}): check the name, the network and "
-                "the free disk space, then try again."
-            ) from None
+    fetch(weights)
     if not weights.path.is_file():
         raise RuntimeError(f"There is no model file at {weights.path}: check the path.")
 

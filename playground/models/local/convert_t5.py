@@ -10,9 +10,9 @@ from ctranslate2 import specs
 from playground.models.local.safetensors import Tensor, Tensors
 
 
-def convert_t5(folder: Path, target: Path) -> None:
-    config = json.loads((folder / "config.json").read_bytes())
-    tensors = Tensors(folder / "model.safetensors")
+def convert_t5(files: dict[str, Path], target: Path) -> None:
+    config = json.loads(files["config.json"].read_bytes())
+    tensors = Tensors(files["model.safetensors"])
     spec = specs.TransformerSpec.from_config(
         (config["num_layers"], config["num_decoder_layers"]),
         config["num_heads"],
@@ -27,7 +27,7 @@ def convert_t5(folder: Path, target: Path) -> None:
     for side in ("encoder", "decoder"):
         _fill_stack(getattr(spec, side), side, tensors, config)
 
-    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+    tokenizer = json.loads(files["tokenizer.json"].read_bytes())
     tokens = [token for token, _ in tokenizer["model"]["vocab"]]
     tokens += [f"<unused_{n}>" for n in range(config["vocab_size"] - len(tokens))]
     spec.register_source_vocabulary(tokens)
@@ -36,7 +36,7 @@ def convert_t5(folder: Path, target: Path) -> None:
     spec.validate()
     target.mkdir(exist_ok=True)
     spec.save(str(target))
-    (target / "tokenizer.json").write_bytes((folder / "tokenizer.json").read_bytes())
+    (target / "tokenizer.json").write_bytes(files["tokenizer.json"].read_bytes())
 
 
 def _set(part: Any, weights: Tensor) -> None:

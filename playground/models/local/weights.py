@@ -9,12 +9,28 @@ import platformdirs
 
 from playground.errors import BadInput
 
-DEFAULT_REPO = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-# The family that is converted from safetensors, with the size of each download.
-SMOLLM2 = {
-    DEFAULT_REPO: "3.4 GB",
-    "HuggingFaceTB/SmolLM2-360M-Instruct": "0.7 GB",
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "0.3 GB",
+SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+FLAN = "google/flan-t5-large"
+BEST = {"author": SMOLLM2, "critic": FLAN}  # what a user's `local` means, by role
+
+
+@dataclass(frozen=True)
+class Known:
+    """A model that we can convert from its checkpoint. All are under the Apache-2.0 licence."""
+
+    checkpoint: float  # gigabytes
+    ready: tuple[str, str] | None = None  # the makers' own GGUF file, which needs no converting
+    ready_size: float = 0
+    t5: bool = False
+
+
+KNOWN = {
+    SMOLLM2: Known(3.4, (f"{SMOLLM2}-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"), 1.1),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": Known(0.7),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": Known(0.3),
+    FLAN: Known(3.1, t5=True),
+    "google/flan-t5-base": Known(1.0, t5=True),
+    "google/flan-t5-small": Known(0.3, t5=True),
 }
 
 
@@ -25,7 +41,8 @@ class Weights:
 
     @classmethod
     def named(cls, name: str) -> "Weights":
-        rest = name.partition(":")[2] or DEFAULT_REPO
+        """A bare `local` that a session has stored is SmolLM2, in either role."""
+        rest = name.partition(":")[2] or SMOLLM2
         on_hub = re.fullmatch(r"([\w-][\w.-]*/[\w.-]+)(?::(.+\.gguf))?", rest, re.IGNORECASE)
         if rest.lower().endswith(".gguf") and not (on_hub and on_hub[2]):
             return cls("", rest)
@@ -37,26 +54,33 @@ class Weights:
         return cls(on_hub[1], on_hub[2] or "")
 
     @property
+    def known(self) -> Known | None:
+        return None if self.file else KNOWN.get(self.repo)
+
+    @property
+    def is_t5(self) -> bool:
+        return bool(self.known and self.known.t5)
+
+    @property
     def path(self) -> Path:
-        """The finished GGUF file. It appears whole or not at all."""
+        """The finished GGUF file, or a T5's folder. It appears whole or not at all."""
         if not self.repo:
             return Path(os.path.expanduser(self.file))
         cache = os.environ.get("PLAYGROUND_CACHE") or platformdirs.user_cache_dir(
             "critique-playground"
         )
         stem = re.sub(r"[^\w.-]", "--", f"{self.repo}/{self.file}".removesuffix("/"))
-        return Path(cache) / f"{stem.removesuffix('.gguf')}.gguf"
+        return Path(cache) / (stem if self.is_t5 else f"{stem.removesuffix('.gguf')}.gguf")
 
     @property
     def needs_download(self) -> bool:
         return bool(self.repo) and not os.path.exists(self.path)
 
-    @property
-    def terms(self) -> str:
-        """What a first use costs, as far as it is known without the network."""
-        if self.repo in SMOLLM2:
-            return f"{self.repo} is a {SMOLLM2[self.repo]} download under the Apache-2.0 licence."
-        return (
-            f"{self.repo} has to be downloaded. Its size and licence are at "
-            f"https://huggingface.co/{self.repo}."
-        )
+    def terms(self, size: float | None = None) -> str:
+        """What a first use costs. `size` is the hub's own figure in gigabytes, if it was asked."""
+        known = self.known
+        size = size or (known and (known.ready_size or known.checkpoint))
+        what = f"is a {size:.1f} GB download" if size else "has to be downloaded"
+        if known:
+            return f"{self.repo} {what} under the Apache-2.0 licence."
+        return f"{self.repo} {what}. Its licence is at https://huggingface.co/{self.repo}."

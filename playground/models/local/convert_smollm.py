@@ -6,30 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
-from numpy.typing import NDArray
+
+from playground.models.local.safetensors import Tensor, Tensors
 
 Quant = gguf.GGMLQuantizationType
 
 
-def convert(folder: Path, target: Path, progress: Callable[[float], None]) -> None:
-    config = json.loads((folder / "config.json").read_bytes())
+def convert_smollm(files: dict[str, Path], target: Path, progress: Callable[[float], None]) -> None:
+    config = json.loads(files["config.json"].read_bytes())
     writer = gguf.GGUFWriter(target, "llama", use_temp_file=True)
     _describe_model(writer, config)
-    _describe_tokenizer(writer, folder, config)
+    _describe_tokenizer(writer, files, config)
 
-    raw = np.memmap(folder / "model.safetensors", dtype=np.uint8, mode="r")
-    body = 8 + int.from_bytes(raw[:8].tobytes(), "little")
-    tensors = json.loads(raw[8:body].tobytes())
-    tensors.pop("__metadata__", None)
+    tensors = Tensors(files["model.safetensors"])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for done, (name, entry) in enumerate(tensors.items()):
-        if entry["dtype"] != "BF16":
-            raise ValueError(f"its weights are {entry['dtype']}, and only BF16 is converted")
-        start, end = entry["data_offsets"]
-        # numpy has no bfloat16, which is the upper half of a float32.
-        halves = raw[body + start : body + end].view(np.uint16)
-        weights = (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+    for done, name in enumerate(tensors):
+        weights = tensors[name]
         if "q_proj" in name:
             weights = _interleave(weights, config["num_attention_heads"])
         elif "k_proj" in name:
@@ -45,7 +37,7 @@ def convert(folder: Path, target: Path, progress: Callable[[float], None]) -> No
     writer.close()
 
 
-def _interleave(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+def _interleave(weights: Tensor, heads: int) -> Tensor:
     """llama.cpp rotates neighbouring rows, where the checkpoint rotates the halves of a head."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
 
@@ -62,8 +54,10 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
-    tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
+def _describe_tokenizer(
+    writer: gguf.GGUFWriter, files: dict[str, Path], config: dict[str, Any]
+) -> None:
+    tokenizer = json.loads(files["tokenizer.json"].read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)
     special = {token["content"] for token in tokenizer["added_tokens"]}
@@ -77,5 +71,5 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str,
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    settings = json.loads((folder / "tokenizer_config.json").read_bytes())
+    settings = json.loads(files["tokenizer_config.json"].read_bytes())
     writer.add_chat_template(settings["chat_template"])

@@ -1,0 +1,224 @@
+"""Asks a checker, such as flan-t5, which writes nothing and gives the odds of yes and no."""
+
+import asyncio
+import math
+import string
+from collections.abc import Awaitable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TypeVar
+
+from playground.cases.conversation import Message
+from playground.critic import prompts
+from playground.critic.by_odds import odds_among
+from playground.critic.method import Method
+from playground.critic.prose import Unreadable, as_prose, most_alike, pieces, size_of
+from playground.critic.questions import AnswerSheet, NoAnswer, Question
+from playground.engine.calls import call_model
+from playground.models.model import Model
+from playground.models.protocol import Request
+from playground.session.records import Answer, Claim
+from playground.text import sentences
+
+T = TypeVar("T")
+PIECE, LONGEST_DRAFT = 700, 800  # tokens
+PASSAGES = 3  # so many of a piece's sentences are tried as a claim's evidence
+BACKGROUND_WEIGHT, MOST_CREDIT = 1 / 3, 0.5  # the second in log odds
+Lean = tuple[float, int]  # the log odds of yes, and the call
+
+
+async def _together(work: Iterable[Awaitable[T]]) -> list[T]:
+    found = await asyncio.gather(*work, return_exceptions=True)
+    if failures := [each for each in found if isinstance(each, BaseException)]:
+        raise failures[0]
+    return [each for each in found if not isinstance(each, BaseException)]
+
+
+def _certainty(lean: float) -> float:
+    return round(1 / (1 + math.exp(-abs(lean))), 3)
+
+
+class ByChecker(Method):
+    WORDING = prompts.CHECKER_WORDING
+
+    @staticmethod
+    def fits(model: Model) -> bool:
+        return not model.writes
+
+    @cached_property
+    def unreadable(self) -> Unreadable | None:
+        material, case = self.material, self.material.case
+        try:
+            for text in (
+                material.draft,
+                material.other,
+                case.request,
+                case.context,
+                case.reference,
+            ):
+                as_prose(text)
+        except Unreadable as cause:
+            return cause
+        if case.format:
+            return Unreadable("code or markup")
+        too_long = size_of(material.draft + material.other) > LONGEST_DRAFT
+        return Unreadable("so long a draft") if too_long else None
+
+    @property
+    def needs_stand_in(self) -> bool:
+        return bool(self.unreadable and not self.unreadable.is_foreign)
+
+    def calls_needed(self, questions: list[Question]) -> int:
+        claims = len(sentences(self.material.draft))
+        return sum(claims if question.about == "claims" else 1 for question in questions)
+
+    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
+        ways = {"claims": self.claims, "grade": self.grade, "pick": self.pick}
+
+        async def ask_one(question: Question) -> None:
+            way = ways.get(question.about, self.criterion)
+            sheet.answers[question.about] = await way(question, sheet)
+            sheet.changed()
+
+        try:
+            if self.unreadable:
+                raise self.unreadable
+            await _together(map(ask_one, questions))
+        except Unreadable as cause:
+            other = self.engine.model(self.critic).stand_in
+            cure = "a larger critic" if cause.is_foreign else f"a larger critic, or {other}"
+            raise NoAnswer(f"{self.critic} cannot read {cause}: choose {cure}.") from None
+
+    async def _odds(
+        self, sheet: AnswerSheet, prompt: str, options: list[str]
+    ) -> tuple[dict[str, float], int]:
+        request = Request("", (Message(role="user", text=prompt),), max_tokens=1, odds=True)
+        call = sheet.note(await call_model(self.engine, "critic", self.critic, "question", request))
+        return odds_among(call, options), call.id
+
+    async def _lean(self, sheet: AnswerSheet, prompt: str, even: float) -> Lean:
+        odds, call = await self._odds(sheet, prompt, ["yes", "no"])
+        return math.log((odds["yes"] + 1e-6) / (odds["no"] + 1e-6)) - even, call
+
+    @cached_property
+    def _background(self) -> tuple[str, list[str]]:
+        """What every prompt opens with, and the pieces of the rest: a context or a conversation."""
+        case = self.material.case
+        asked = "Conversation" if case.messages else "Question" if case.reference else "Task"
+        reference = " / ".join(case.reference.splitlines())
+        given = {"Context": case.context, asked: case.request, "Reference answer": reference}
+        lines = {name: f"{name}: {as_prose(text)}\n" for name, text in given.items() if text}
+        near = "".join(line for name, line in lines.items() if name != "Context")
+        if case.messages or size_of(near) > PIECE // 2:
+            near, rest = "", "".join(lines.values())
+        else:
+            rest = lines.get("Context", "")
+        return near, [f"{piece.rstrip()}\n" for piece in pieces(rest, PIECE)] if rest else []
+
+    async def _ask_about(
+        self, sheet: AnswerSheet, question: Question, text: str, piece: str = ""
+    ) -> Lean:
+        case, near = self.material.case, self._background[0]
+        wording = prompts.CHECK_REPLY
+        if "?" not in question.text:
+            wording = prompts.CHECK_STATEMENT
+        elif case.messages or not near:
+            wording = prompts.CHECK_TURN
+        elif case.reference:
+            wording = prompts.CHECK_ANSWER
+        asked = wording.text.format(
+            text=as_prose(text) or prompts.NO_TEXT, question=as_prose(question.text)
+        )
+        return await self._lean(sheet, piece + near + asked, wording.even)
+
+    async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
+        """Shown a context, the checker credits the draft with whatever the context says.
+
+        So it is asked without it too, and that answer is only moved by what the context adds.
+        """
+        draft, parts = self.material.draft, ["", *self._background[1]]
+        (lean, call), *informed = await _together(
+            self._ask_about(sheet, question, draft, piece) for piece in parts
+        )
+        if informed:  # the piece that leaves the least doubt is the one that bears on the question
+            surest, call = max(informed, key=lambda each: abs(each[0]))
+            lean += min((surest - lean) * BACKGROUND_WEIGHT, MOST_CREDIT)
+        quote = await self._deciding(sheet, question, lean > 0) if question.wants_why else ""
+        value = "yes" if lean > 0 else "no"
+        return Answer(
+            about=question.about, value=value, probability=_certainty(lean), quote=quote, call=call
+        )
+
+    async def _deciding(self, sheet: AnswerSheet, question: Question, yes: bool) -> str:
+        """The sentence that gives the answer by itself. A no has none if no sentence gives yes."""
+        if len(parts := sentences(self.material.draft)) < 2:
+            return "".join(parts) if yes else ""
+        found = await _together(self._ask_about(sheet, question, part) for part in parts)
+        (low, worst), *_, (high, best) = sorted(
+            zip((lean for lean, _ in found), parts, strict=True)
+        )
+        return "" if high <= 0 else best if yes else worst if low < 0 else ""
+
+    async def claims(self, question: Question, sheet: AnswerSheet) -> Answer:
+        """Each sentence counts as a claim."""
+        parts = pieces(self.material.case.context, PIECE)
+        checked = (
+            self._claim(sheet, claim, parts, question.wants_why)
+            for claim in sentences(self.material.draft)
+        )
+        claims = tuple(await _together(checked))
+        return Answer(about="claims", claims=claims, call=sheet.calls[-1] if claims else None)
+
+    async def _claim(self, sheet: AnswerSheet, claim: str, parts: list[str], why: bool) -> Claim:
+        async def support(passage: str) -> tuple[float, str]:
+            prompt = prompts.CHECK_CLAIM.text.format(
+                text=as_prose(passage), question=as_prose(claim)
+            )
+            return (await self._lean(sheet, prompt, prompts.CHECK_CLAIM.even))[0], passage
+
+        lean, evidence = -math.inf, ""
+        for part in most_alike(claim, parts):
+            lean, evidence = max((lean, evidence), await support(part))
+            if lean > 0:
+                break
+        if lean > 0 and why and (passages := sentences(evidence))[1:]:
+            best = max(await _together(map(support, most_alike(claim, passages)[:PASSAGES])))
+            evidence = best[1] if best[0] > 0 else evidence  # else it takes several sentences
+        return Claim(
+            claim=claim,
+            supported=lean > 0,
+            evidence=evidence if lean > 0 else "",
+            probability=_certainty(lean),
+        )
+
+    async def _choose(self, sheet: AnswerSheet, about: str, prompt: str, options: int) -> Answer:
+        marks = list(string.ascii_lowercase[:options])
+        near, parts = self._background
+        found = await _together(
+            self._odds(sheet, piece + near + prompt, marks) for piece in parts or [""]
+        )
+        odds = {mark: sum(each[mark] for each, _ in found) for mark in marks}
+        best = max(marks, key=odds.__getitem__)
+        return Answer(
+            about=about,
+            value=best,
+            probability=round(odds[best] / sum(odds.values()), 3),
+            call=found[-1][1],
+        )
+
+    async def grade(self, question: Question, sheet: AnswerSheet) -> Answer:
+        if len(question.scale) > 10:
+            raise NoAnswer(f"{self.critic} cannot choose among more than 10 grades.")
+        marked = zip(string.ascii_uppercase, question.scale, strict=False)
+        levels = "\n".join(f"{mark}. {as_prose(text)}" for mark, (_, text) in marked)
+        prompt = prompts.CHECK_GRADE.format(
+            text=as_prose(self.material.draft) or prompts.NO_TEXT, levels=levels
+        )
+        answer = await self._choose(sheet, "grade", prompt, len(question.scale))
+        return replace(answer, value=str(question.scale[ord(answer.value) - ord("a")][0]))
+
+    async def pick(self, question: Question, sheet: AnswerSheet) -> Answer:
+        a, b, standards = map(as_prose, (self.material.draft, self.material.other, question.text))
+        return await self._choose(
+            sheet, "pick", prompts.CHECK_PAIR.format(a=a, b=b, standards=standards), 2
+        )
