@@ -46,6 +46,7 @@ def server(tmp_path, monkeypatch):
             "ANTHROPIC_CONFIG_DIR": tmp_path / "anthropic",
             "PLAYGROUND_CONFIG": tmp_path / "config.toml",
             "PLAYGROUND_CACHE": tmp_path / "cache",
+            "HF_HUB_OFFLINE": "1",
             "NO_PROXY": "127.0.0.1",
         }.items():
             monkeypatch.setenv(name, str(value))

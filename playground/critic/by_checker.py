@@ -121,7 +121,7 @@ class ByChecker(Method):
         case, near = self.material.case, self._background[0]
         wording = prompts.CHECK_REPLY
         if "?" not in question.text:
-            wording = prompts.CHECK_STATEMENT
+            wording, near = prompts.CHECK_STATEMENT, near if piece else ""
         elif case.messages or not near:
             wording = prompts.CHECK_TURN
         elif case.reference:

@@ -1,10 +1,11 @@
 """The loop: draft, judge, revise, until there is a reason to stop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from playground.cases.case import Case, rubric_for
 from playground.critic.judging import verdict_in_force
 from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
@@ -134,3 +135,11 @@ def run_of(engine: Engine, stop: Stop) -> Run:
         error=(stop.error or "Stopped.") if broke else None,
         session=str(engine.file.path) if engine.file else None,
     )
+
+
+def models_for(session: Session, cases: Sequence[Case]) -> list[str]:
+    """The author, and the critic unless checks alone judge the cases."""
+    asks = session.rubric.asks_critic or any(
+        rubric_for(session.rubric, case).asks_critic for case in cases if case.own_rubric
+    )
+    return [session.setup.author, session.setup.critic] if asks else [session.setup.author]

@@ -29,7 +29,7 @@ def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Clien
 
 class OpenAI(Model):
     KEY_VARIABLES = ("OPENAI_API_KEY",)
-    SUGGESTED = USUAL = "openai:gpt-5", "openai:gpt-5-mini"
+    SUGGESTED = USUAL = "openai:gpt-6-sol", "openai:gpt-6-luna"
     lets_assistant_open = True
 
     @property

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from playground.cases.case import Case, rubric_for
 from playground.cases.columns import USUAL_NAMES, Columns
 from playground.cases.reading import MODEL_WRITTEN, cases_in
 from playground.critic.judging import verdict_in_force
@@ -11,7 +10,7 @@ from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.engine.opening import prepare_calls
 from playground.loop.author import check_cases, named_by
-from playground.loop.rounds import run_loop
+from playground.loop.rounds import models_for, run_loop
 from playground.rubric.rubric import Rubric, parse_rubric
 from playground.session.records import CaseRecord, Collection, Stop
 from playground.session.session import Session
@@ -86,14 +85,6 @@ def own_rubrics_only(columns: Columns) -> Rubric | None:
     if any(column in own or column.startswith("__expected") for column in columns.table.columns):
         return parse_rubric('name = "The cases\' own"\nper_case = true\n')
     return None
-
-
-def models_for(session: Session, cases: Sequence[Case]) -> list[str]:
-    """The author, and the critic unless checks alone judge the cases."""
-    asks = session.rubric.asks_critic or any(
-        rubric_for(session.rubric, case).asks_critic for case in cases if case.own_rubric
-    )
-    return [session.setup.author, session.setup.critic] if asks else [session.setup.author]
 
 
 def prepare_test_set(

@@ -83,7 +83,7 @@ class PlaygroundApp(App[None]):
         self.rubric_file: RubricFile | None = None
         self.running: asyncio.Task[Any] | None = None
         self.after_job: Callable[[], None] | None = None
-        self._agreed: set[str] = set()
+        self.agreed: set[str] = set()  # the models that may be downloaded
         self.animation_level = "none"
         engine.listeners.append(self._take)
         for theme in THEMES.values():
@@ -171,13 +171,28 @@ class PlaygroundApp(App[None]):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         return screen.commands() if isinstance(screen, BasePage) else ()
 
+    def show_status(self, text: str) -> None:
+        self._take(Status(text))
+
+    def awaits_download(self, model: str) -> bool:
+        return model not in self.agreed and bool(self.engine.model(model).download)
+
+    async def download_terms(self, models: list[str]) -> str:
+        """With the sizes that the hub gives, or else the usual ones."""
+        wanted = [self.engine.model(name) for name in dict.fromkeys(models)]
+        try:
+            async with asyncio.timeout(5):
+                terms = await asyncio.gather(*(asyncio.to_thread(m.exact_download) for m in wanted))
+        except TimeoutError:
+            terms = [model.download for model in wanted]
+        return "\n".join([*terms, "A model is fetched once, and then needs no network."])
+
     async def agree_to_download(self, *models: str) -> None:
-        for model in models:
-            if model not in self._agreed and (terms := self.engine.model(model).download):
-                text = f"{terms} It is fetched once, and then needs no network."
-                if await self.push_screen_wait(Ask("Download a model?", text, "Download it")) != 0:
-                    raise Declined
-                self._agreed.add(model)
+        if wanted := list(filter(self.awaits_download, models)):
+            asked = Ask("Download a model?", await self.download_terms(wanted), "Download it")
+            if await self.push_screen_wait(asked) != 0:
+                raise Declined
+            self.agreed.update(wanted)
 
     def require_idle(self) -> None:
         if self.running:

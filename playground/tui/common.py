@@ -77,14 +77,16 @@ GENERAL = [
 ]
 
 
-async def pick_model(page: Page, title: str, current: str = "") -> str | None:
+async def pick_model(page: Page, title: str, role: str) -> str | None:
     engine = page.engine
+    current = engine.model(getattr(page.session.setup, role)).name
     used = [name for s in reversed(page.session.all(Setup)) for name in (s.critic, s.author)]
     choices = {}
     for name in (*used, *(name for kind in PROVIDERS.values() for name in kind.SUGGESTED)):
-        notes = ("in use" if name == current else "", engine.model(name).note)
-        choices[name] = ", ".join(filter(None, notes))
-    spelled = partial(canonical, config=engine.config)
+        if (model := engine.model(name)).writes or role == "critic":
+            notes = ("in use" if model.name == current else "", model.note)
+            choices[model.name] = ", ".join(filter(None, notes))
+    spelled = partial(canonical, config=engine.config, role=role)
     more = [partial(engine.pool.offered, name) for name in (*PROVIDERS, *engine.config.endpoints)]
     picker = Pick(title, choices, typed="any name, such as ollama:qwen3", more=more, accept=spelled)
     if not (picked := await page.app.push_screen_wait(picker)):
@@ -97,7 +99,7 @@ async def pick_model(page: Page, title: str, current: str = "") -> str | None:
 
 async def swap(page: Page, role: str) -> bool:
     before = page.session.setup
-    if model := await pick_model(page, f"Choose the {role}", getattr(before, role)):
+    if model := await pick_model(page, f"Choose the {role}", role):
         page.engine.configure(**{role: model})
     return page.session.setup is not before
 

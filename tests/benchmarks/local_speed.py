@@ -1,75 +1,43 @@
-"""Times the default task on the local model, beside its runtime called directly.
+"""Questions a second for the local critic, in this checkout and in another. Loading is left out.
 
-    python -m tests.benchmarks.local_speed
-
-Each turn runs the loop from a cold start, then gives the very same prompts to a new runtime in a
-process of its own, with no server, SDK or session between. Loading is left out of both.
+git worktree add ../release ddf498d
+python -m tests.benchmarks.local_speed DATA_FOLDER ../release
 """
 
-import asyncio
-import contextlib
-import multiprocessing
-import time
-from concurrent.futures import ProcessPoolExecutor
-from statistics import median
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-from playground import load_rubric
-from playground.cases.case import Case
-from playground.engine.opening import open_session
-from playground.loop.from_user import set_case
-from playground.loop.rounds import run_loop
-from playground.models.local.child import serve
-from playground.session.records import Call, Critique
+from playground import load_session
+from playground.session.records import Call
+from tests.benchmarks.local_critic import sample
+from tests.kit import ROOT
 
-
-async def ours():
-    rubric = load_rubric("support-reply")
-    engine = open_session(None, rubric, save=False, author="local", critic="local")
-    try:
-        await (await engine.pool.get("local"))._start()
-        started = time.monotonic()
-        stop = await run_loop(
-            engine, set_case(engine, Case(task=rubric.task, context=rubric.context))
-        )
-        assert not stop.error, stop.error
-        return time.monotonic() - started, engine.session
-    finally:
-        await engine.close()
+WARM_UP, ROWS = 8, 24  # for each set
 
 
-def direct(calls):
-    with contextlib.redirect_stdout(None):
-        runtime = serve("local", "unused")
-    started, timings = time.monotonic(), []
-    for call in calls:
-        messages = [{"role": "system", "content": call.system}]
-        messages += [{"role": turn.role, "content": turn.text} for turn in call.messages]
-        request = {"messages": messages, "max_tokens": call.output_tokens, "ignore_eos": True}
-        timings.append(runtime.handle_chat_completions(request | {"temperature": 0})["timings"])
-    drafts = [t for t, call in zip(timings, calls, strict=True) if call.role == "author"]
-    return time.monotonic() - started, median(t["predicted_per_second"] for t in drafts)
+def speed(checkout, rows, folder):
+    """From the times of the calls, once the first few are done."""
+    Path(folder, "rows.json").write_text(json.dumps(rows), encoding="utf-8")
+    Path(folder, "s.toml").unlink(missing_ok=True)
+    line = "-m playground calibrate rows.json --critic local --session s.toml"
+    environment = os.environ | {"PYTHONPATH": str(Path(checkout).resolve())}
+    subprocess.run(
+        [sys.executable, *line.split()], cwd=folder, env=environment, capture_output=True
+    )
+    calls = load_session(Path(folder, "s.toml")).all(Call)
+    return (len(calls) - WARM_UP) / (calls[-1].at - calls[WARM_UP - 1].at).total_seconds()
 
 
-def turn():
-    seconds, session = asyncio.run(ours())
-    calls, rounds = session.all(Call), len(session.all(Critique))
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as elsewhere:
-        bare_seconds, bare_speed = elsewhere.submit(direct, calls).result()
-    drafts = [call for call in calls if call.role == "author"]
-    return {
-        "seconds a round": seconds / rounds,
-        "  directly": bare_seconds / rounds,
-        "  ratio": seconds / bare_seconds,
-        "tokens written a second": median(
-            (call.output_tokens - 1) / (call.seconds - call.first_token) for call in drafts
-        ),
-        "   directly": bare_speed,
-        "prompt tokens from the cache": sum(call.cached_tokens for call in calls)
-        / sum(call.input_tokens for call in calls),
-    }
+def main(data, other):
+    rows = [row for name in ("realsumm", "nq301") for row in sample(data, name)[0][::5][:ROWS]]
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = (speed(checkout, rows, folder) for checkout in (ROOT, other))
+    print(f"{ours:.2f} questions a second against {theirs:.2f}: {ours / theirs:.1f}×")
 
 
 if __name__ == "__main__":
-    turns = [turn() for _ in range(3)]
-    for name in turns[0]:
-        print(f"{name:<30}{median(each[name] for each in turns):.2f}")
+    main(*sys.argv[1:])

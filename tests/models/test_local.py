@@ -20,8 +20,7 @@ from playground.loop.author import write as write_draft
 from playground.loop.from_user import paste_draft, set_case
 from playground.loop.rounds import run_loop, run_of
 from playground.models import compatible
-from playground.models.local import model
-from playground.models.local.child import choose_file
+from playground.models.local import llama
 from playground.models.local.weights import Weights
 from playground.session.records import Call
 from tests.kit import BAD, judged, use, write
@@ -35,12 +34,13 @@ pytestmark = pytest.mark.xdist_group("local")
 @pytest.fixture
 async def tiny(engine, monkeypatch):
     monkeypatch.setenv("PLAYGROUND_CACHE", CACHE)
+    monkeypatch.delenv("HF_HUB_OFFLINE")
     # The runtime's threads spin while they wait for each other, which crawls beside other tests.
     monkeypatch.setenv("OMP_THREAD_LIMIT", "1")
     monkeypatch.setattr(compatible, "LOCAL_TEMPERATURE", 0)  # or each run tests other drafts
     engine.configure(author=TINY, critic=TINY)
     with monkeypatch.context() as patch:
-        patch.setattr(model, "MAX_TOKENS", 1)
+        patch.setattr(llama, "MAX_TOKENS", 1)
         error = (await write_draft(engine, set_case(engine, Case(task="Hi.")))).error
     if "Could not fetch" in error or "runtime cannot load" in error:
         pytest.skip(error)
@@ -61,7 +61,7 @@ async def test_the_whole_loop(tiny):
 
 
 async def test_a_draft_that_runs_into_the_limit_is_kept_and_not_judged(tiny, monkeypatch):
-    monkeypatch.setattr(model, "MAX_TOKENS", 3)
+    monkeypatch.setattr(llama, "MAX_TOKENS", 3)
     run = run_of(
         tiny, await run_loop(tiny, set_case(tiny, Case(task="Write a long story about a fox.")))
     )
@@ -138,7 +138,7 @@ async def test_a_failed_download_leaves_no_model_file(engine, monkeypatch):
 async def test_without_the_runtime_one_sentence_says_what_to_install(engine, monkeypatch, tmp_path):
     write("xllamacpp.py", "raise ImportError('libgomp.so.1')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert "runtime cannot load: install" in (await judged(engine, BAD, critic="local")).error
+    assert "runtime cannot load: install" in (await judged(engine, BAD, critic=TINY)).error
     assert (await judged(engine, BAD)).passed is False
 
 
@@ -155,14 +155,13 @@ def test_what_a_local_name_means(name, repo, file):
     assert Weights.named(name) == Weights(repo, file)
 
 
-def test_among_several_files_the_usual_one_is_taken_or_the_user_is_asked():
-    assert choose_file("a/b", ["x.Q8_0.gguf", "x.Q4_K_M.gguf", "README.md"]) == "x.Q4_K_M.gguf"
-    with pytest.raises(ValueError, match=r"as in local:a/b:x\.gguf"):
-        choose_file("a/b", ["x.gguf", "y.gguf"])
-
-
 @pytest.mark.parametrize(
-    ("models", "order"), [(("local", TINY), "aabb"), (("local", "claude-haiku-5-5"), "abab")]
+    ("models", "order"),
+    [
+        (("local", TINY), "aabb"),
+        (("local", "claude-haiku-5-5"), "abab"),
+        (("local:google/flan-t5-small",), "abab"),
+    ],
 )
 async def test_a_batch_on_local_models_alone_finishes_an_item_before_the_next(
     engine, models, order

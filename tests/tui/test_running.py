@@ -100,14 +100,16 @@ async def test_a_wrong_key_is_a_sentence_and_nothing_typed_is_lost(server):
         await user.sees("✓ pass")
 
 
-async def test_with_no_key_a_download_is_asked_for_and_a_recording_offered(monkeypatch):
+async def test_with_no_key_what_is_there_is_offered(monkeypatch, server):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started("") as user:
-        await user.sees("author local", "weak", "f12 plays a recording")
+        await user.sees("critic local:flan-t5-large", "f12 plays a recording")
         await user.press("ctrl+r")
-        await user.sees("3.4 GB", "Apache-2.0")
-        await user.press("escape", "f12", "enter")
+        await user.sees("1.1 GB", "3.1 GB", "Apache-2.0", "openai:listed", "ollama:listed (free)")
+        await user.press("up", "enter")
         await user.sees("RECORDING")
+        await user.press("escape", "ctrl+r", "down", "enter")
+        assert server.requests[0].path.startswith("/ollama")
     assert not Path("cache").exists()
 
 

@@ -55,9 +55,9 @@ async def second_opinion(screen: MainLayout) -> None:
 
     engine, session, draft = screen.engine, screen.session, finished_draft(screen)
     first = session.setup.critic
-    if not (second := await common.pick_model(screen, "A second critic", first)):
+    if not (second := await common.pick_model(screen, "A second critic", "critic")):
         return
-    if second == first:
+    if second == engine.model(first).name:
         raise BadInput("That is the critic in force. To see it answer again, stress the rubric.")
     both: dict[str, tuple[Verdict, bool]] = {}
 

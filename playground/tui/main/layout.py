@@ -207,7 +207,7 @@ class MainLayout(RoundPage):
 def welcome(screen: MainLayout) -> str:
     setup = screen.session.setup
     if any(screen.engine.model(name).download for name in (setup.author, setup.critic)):
-        return "ctrl+r runs this task, after a download. f12 plays a recording of a real run now."
+        return "ctrl+r offers the models that can run this task. f12 plays a recording of a run."
     letters = "O opens an earlier session" if any(FOLDER.glob("2*.toml")) else "letter keys work"
     return f"Press ctrl+r to run this task, or type your own. After esc, {letters}."
 

@@ -10,7 +10,7 @@ from playground.engine.batches import run_batch
 from playground.errors import BadInput
 from playground.loop import prompts
 from playground.loop.from_user import edit_draft, paste_draft
-from playground.loop.rounds import run_loop
+from playground.loop.rounds import models_for, run_loop
 from playground.session.records import Draft
 from playground.tui.common import size_of_rerun
 from playground.tui.main.layout import MainLayout
@@ -46,9 +46,12 @@ async def _loop(screen: MainLayout, start: Draft | None, revisions: int, hint: s
             finally:
                 screen.paused = None
 
-    setup = screen.session.setup
     case = screen.session.case_of(start) if start else screen.typed_case()
-    async with screen.playground.job(setup.author, setup.critic):
+    if any(map(screen.playground.awaits_download, models_for(screen.session, [case]))):
+        from playground.tui.main.first_run import offer_models
+
+        await offer_models(screen)
+    async with screen.playground.job(*models_for(screen.session, [case])):
         screen.view.following, screen.advice = True, ""
         screen.panes.look_at("critic")
         await run_loop(screen.engine, case, start, revisions=revisions, hint=hint, pause=pause)
@@ -126,7 +129,8 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
         return
     if not draft or draft.ending != "complete":
         return
-    async with app.job(screen.session.setup.critic):
+    critic = [screen.session.setup.critic] if screen.session.rubric_for(draft).asks_critic else []
+    async with app.job(*critic):
         screen.advice = ""
         screen.panes.look_at("critic")
         if (await verdict_in_force(engine, draft, fresh=fresh)).error:

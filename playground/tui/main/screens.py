@@ -45,7 +45,15 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
     app, setup = screen.playground, screen.session.setup
     if await app.may_leave_session():
         rubric, save = parse_rubric(parse_lesson(text).rubric), app.saves
-        engine = open_session(None, rubric, save=save, author=setup.author, critic=setup.critic)
+        engine = open_session(
+            None,
+            rubric,
+            save=save,
+            **{
+                role: screen.engine.model(getattr(setup, role)).name
+                for role in ("author", "critic")
+            },
+        )
         set_up(engine, text)
         await app.switch_to(engine)
 

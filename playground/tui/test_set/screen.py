@@ -12,12 +12,12 @@ from playground.files.reading import shipped
 from playground.files.writing import to_csv
 from playground.loop import prompts
 from playground.loop.author import check_cases
-from playground.loop.rounds import run_loop
+from playground.loop.rounds import models_for, run_loop
 from playground.rubric.rubric import load_rubric
 from playground.session.records import CaseRecord
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.generating import draft_cases
-from playground.test_sets.running import add_cases, models_for, rescore, run_cases
+from playground.test_sets.running import add_cases, rescore, run_cases
 from playground.text import one_line
 from playground.tui import common
 from playground.tui.page import Action
