@@ -27,7 +27,8 @@ def text_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README", "rubrics", "calibration", "test-sets", "teaching", "commands"]
+    "page",
+    ["README", "rubrics", "cases", "calibration", "test-sets", "importing", "teaching", "commands"],
 )
 def test_the_examples_run(page, cli, capsys):
     ran = 0
@@ -84,7 +85,7 @@ def test_every_flag_json_key_starter_and_record_is_documented(cli):
         printed = keys(cli(f"{command} --rubric rubric.toml --json").json)
         assert printed <= set(re.findall(r"`(\w+)`", text))
     assert all(f"`{n}`" in text_of("rubrics") and load_rubric(n) for n in shipped("rubrics"))
-    assert set(re.findall(r"\[\[(\w+)\]\]", text_of("sessions"))) == set(KINDS)
+    assert set(re.findall(r"\[\[(\w+)\]\]", text_of("sessions"))) == {*KINDS, "text"}
 
 
 @pytest.mark.parametrize("page", PAGES)
