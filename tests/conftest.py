@@ -25,6 +25,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["HF_HUB_OFFLINE"] = "1"  # the hub's library reads this once, as it is imported
 gc.set_threshold(200_000)  # as the program does
 
 
@@ -46,7 +47,6 @@ def server(tmp_path, monkeypatch):
             "ANTHROPIC_CONFIG_DIR": tmp_path / "anthropic",
             "PLAYGROUND_CONFIG": tmp_path / "config.toml",
             "PLAYGROUND_CACHE": tmp_path / "cache",
-            "HF_HUB_OFFLINE": "1",
             "NO_PROXY": "127.0.0.1",
         }.items():
             monkeypatch.setenv(name, str(value))

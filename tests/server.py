@@ -139,6 +139,28 @@ def openai_events(reply, pieces, tokens):
     return head, [chunk({"content": piece}) for piece in pieces], tail + "data: [DONE]\n\n", error
 
 
+def anthropic_message(reply, tokens):
+    thought = [{"type": "thinking", "thinking": "", "signature": ""}] if reply.thinking else []
+    return {
+        "id": "m",
+        "type": "message",
+        "role": "assistant",
+        "model": "m",
+        "content": [*thought, {"type": "text", "text": reply.text}],
+        "stop_reason": {"complete": "end_turn", "length": "max_tokens"}.get(reply.stop, reply.stop),
+        "usage": {"input_tokens": tokens, "output_tokens": 100},
+    }
+
+
+def openai_completion(reply, tokens):
+    reason = {"complete": "stop", "refusal": "content_filter"}.get(reply.stop, reply.stop)
+    message = {"role": "assistant", "content": reply.text}
+    return {
+        "choices": [{"message": message, "finish_reason": reason}],
+        "usage": {"prompt_tokens": tokens, "completion_tokens": 100},
+    }
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -177,11 +199,15 @@ class Handler(BaseHTTPRequestHandler):
             self.whole(200, "<html>Please sign in to the Wi-Fi</html>", "text/html")
         elif body.get("stream"):
             self.stream(seen, reply)
-        elif "/messages" in self.path:
-            self.whole(200, json.dumps({"content": [{"type": "text", "text": reply.text}]}))
+        elif reply.fault == "stall":
+            self.server.closing.wait(30)
         else:
-            choice = {"message": {"role": "assistant", "content": reply.text}}
-            self.whole(200, json.dumps({"choices": [choice | {"finish_reason": "stop"}]}))
+            if reply.gate:
+                reply.gate.wait(30)
+            time.sleep(reply.pace * len(reply.text) / reply.piece)
+            whole = anthropic_message if "/messages" in self.path else openai_completion
+            text = json.dumps(whole(reply, len(json.dumps(seen.turns)) // 4))
+            self.whole(200, text[: len(text) // 2] if reply.fault else text)
 
     def stream(self, seen, reply):
         text = reply.text

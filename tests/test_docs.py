@@ -15,7 +15,7 @@ from playground.session.records import KINDS
 from playground.tui.calibration.screen import CalibrationScreen
 from playground.tui.main.screen import MainScreen
 from playground.tui.replay.screen import ReplayScreen
-from playground.tui.test_set.screen import TestSetScreen
+from playground.tui.test_set import screen as test_set
 from tests.kit import GOOD, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -58,7 +58,7 @@ def test_the_config_example_loads():
     [
         ("screen", MainScreen),
         ("calibration", CalibrationScreen),
-        ("test-sets", TestSetScreen),
+        ("test-sets", test_set.TestSetScreen),
         ("teaching", ReplayScreen),
     ],
 )

@@ -127,7 +127,8 @@ class ByChecker(Method):
         elif case.reference:
             wording = prompts.CHECK_ANSWER
         asked = wording.text.format(
-            text=as_prose(text) or prompts.NO_TEXT, question=as_prose(question.text)
+            text=as_prose(text) or prompts.NO_TEXT,
+            question=as_prose(question.text.replace("`", '"')),
         )
         return await self._lean(sheet, piece + near + asked, wording.even)
 

@@ -12,6 +12,7 @@ from playground.critic import prompts
 from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, judge_prompt
 from playground.engine.calls import call_model, without_thinking
 from playground.engine.engine import Engine
+from playground.errors import BadInput
 from playground.models.model import Model
 from playground.models.protocol import Request
 from playground.rubric import child_process
@@ -101,11 +102,10 @@ class Method:
 
     async def _ask_as_typed(self, question: Question, own: Criterion, sheet: AnswerSheet) -> None:
         """The reply is kept as the reason, so a corrected pattern needs no new call."""
-        if not (model := self.engine.model(self.critic)).writes:
-            raise NoAnswer(
-                f"{self.critic} cannot follow a judge prompt: choose a larger critic, or "
-                f"{model.stand_in}."
-            )
+        try:
+            self.engine.model(self.critic).require_writing()
+        except BadInput as error:
+            raise NoAnswer(str(error)) from None
         if not (answer := sheet.answers.get(question.about)):
             prompt = judge_prompt(own.prompt, self.material.case, self.material.draft)
             request = Request("", (Message(role="user", text=prompt),))

@@ -93,6 +93,7 @@ async def call_model(
         engine.notice(warning)
     pace = Pace() if engine.paces is None else engine.paces.setdefault(model, Pace())
     pauses, free_retries = list(PAUSES), 0
+    unwatched = role == "critic" and engine.paces is not None and not engine.watched
     while True:
         await pace.wait_for_turn()
         pace.running += 1
@@ -100,7 +101,7 @@ async def call_model(
         try:
             if cause := await engine.secure() or pace.given_up:
                 return _not_sent(engine, blank, "error", cause)
-            budget = engine.budget
+            budget, request = engine.budget, replace(request, streamed=pace.slow or not unwatched)
             hold = (
                 budget.hold(role, engine.model(model), request)
                 if budget
@@ -116,6 +117,7 @@ async def call_model(
         if fault is None:
             pace.succeeded()
             return call
+        pace.slow = pace.slow or fault.stalled
         if not (fault.retry and pauses):
             pace.failed(fault, call.error)
             engine.cut_short = engine.cut_short or pace.given_up

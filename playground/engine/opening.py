@@ -76,6 +76,8 @@ def prepare_calls(engine: Engine, budget: float | None = None, **named: str | No
             engine.notice(f"A key is set, so --{role} {keyed[role]} would need no download.")
         if not chosen and engine.model(name).needs_consent:
             raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
+    if "critic" in models and any(c.prompt for c in engine.session.rubric.criteria):
+        engine.model(models["critic"]).require_writing()
     engine.set_budget(budget, *models.values())
     if engine.file:
         engine.file.hold()

@@ -15,6 +15,7 @@ class Pace:
     running: int = 0
     not_before: float = 0
     refused: int = 0
+    slow: bool = False  # a whole reply took longer than the timeout, so the rest are streamed
     given_up: str = ""  # why the batch stopped calling this model
 
     async def wait_for_turn(self) -> None:

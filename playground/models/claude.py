@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -94,17 +94,24 @@ class _Client:
             "ANTHROPIC_AUTH_TOKEN" if by_token else "ANTHROPIC_API_KEY",
             self._client.api_key or self._client.auth_token or "",
         )
-        self._messages = self._client.messages  # imports its types, so not on the event loop
+        self._events = anthropic.AsyncStream.raw_events
+        # This imports the SDK's types, so it is not done on the event loop.
+        self._messages = self._client.messages.with_streaming_response
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece]:
         try:
-            events = await self._messages.create(stream=True, **self._parameters(request))
-            async with events:
-                # Raw events, since the SDK's typed ones are slow to build.
-                usage, response = Usage(0, None), events.response
-                async for raw in events.raw_events(response):
-                    event = raw.json() if raw.data else {}
-                    match raw.event:
+            async with self._messages.create(
+                stream=request.streamed, **self._parameters(request)
+            ) as raw:
+                # Plain JSON, since the SDK's typed replies are slow to build.
+                if "json" in raw.headers.get("content-type", ""):
+                    for piece in pieces_of(await raw.json()):
+                        yield piece
+                    return
+                usage = Usage(0, None)
+                async for sent in self._events(raw.http_response):
+                    event = sent.json() if sent.data else {}
+                    match sent.event:
                         case "content_block_delta" if event["delta"]["type"] == "text_delta":
                             yield Text(event["delta"]["text"])
                         case "content_block_delta" if event["delta"]["type"] == "thinking_delta":
@@ -118,7 +125,9 @@ class _Client:
                             if reason := event["delta"].get("stop_reason"):
                                 yield _end(reason)
                         case "error":
-                            raise self._status_error(raw.data, response=response, body=event)
+                            raise self._status_error(
+                                sent.data, response=raw.http_response, body=event
+                            )
         except Exception as error:
             raise self._server.explain(error) from None
 
@@ -155,6 +164,19 @@ class _Client:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def pieces_of(message: Any) -> Iterator[Piece]:
+    """A reply that came whole."""
+    for block in message["content"]:
+        if block["type"] == "text":
+            yield Text(block["text"])
+        elif "thinking" in block["type"]:
+            yield Thought(block.get("thinking", ""))
+    if message.get("usage"):
+        yield _usage(message, Usage(0, None), final=True)
+    if reason := message.get("stop_reason"):
+        yield _end(reason)
 
 
 def _usage(event: dict[str, Any], earlier: Usage, *, final: bool) -> Usage:

@@ -38,6 +38,7 @@ class Server:
             return ModelError(
                 f"{self.model} stalled: try again, or raise `timeout` in the config file.",
                 retry=True,
+                stalled=True,
             )
         if "Connect" in kinds.replace("APIConnectionError", ""):
             return ModelError(

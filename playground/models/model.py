@@ -1,14 +1,17 @@
 """What is known about a model without calling it. A provider is a subclass of `Model`."""
 
+import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
+from playground.errors import BadInput
 from playground.models.config import Config
 from playground.models.protocol import Client, ModelError, Request, Usage
 
 OnStatus = Callable[[str], None]
+FIRST_TIER = 30_000  # tokens: some models have a higher price for longer prompts
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,13 @@ class Model:
         """Imports the SDK, which is slow, so this is called off the event loop."""
         raise NotImplementedError
 
+    def require_writing(self) -> None:
+        if not self.writes:
+            raise BadInput(
+                f"{self.name} cannot follow a judge prompt: choose a larger critic, or "
+                f"{self.stand_in}."
+            )
+
     def missing_key(self, variable: str) -> ModelError:
         return ModelError(
             f"{self.name} needs a key: set {variable}, or choose another model.", fatal=True
@@ -125,6 +135,23 @@ class Model:
 
 
 def published_price(model: Model, usage: Usage) -> float | None:
+    if usage.input > FIRST_TIER:
+        return _looked_up(model.provider, model.id, usage)
+    if not (rates := _rates(model.provider, model.id)):
+        return None
+    uncached = usage.input - usage.cache_read - usage.cache_write
+    counts = max(0, uncached), usage.output or 0, usage.cache_read, usage.cache_write
+    return round(sum(n * rate for n, rate in zip(counts, rates, strict=True)), 12)
+
+
+@functools.cache
+def _rates(provider: str, id: str) -> list[float]:
+    """Dollars for a token in, out, read from the cache and written to it. A look-up is slow."""
+    units = Usage(1, 0), Usage(0, 1), Usage(1, 0, cache_read=1), Usage(1, 0, cache_write=1)
+    return [rate for unit in units if (rate := _looked_up(provider, id, unit)) is not None]
+
+
+def _looked_up(provider: str, id: str, usage: Usage) -> float | None:
     import genai_prices
 
     try:
@@ -134,8 +161,6 @@ def published_price(model: Model, usage: Usage) -> float | None:
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
         )
-        return float(
-            genai_prices.calc_price(counted, model.id, provider_id=model.provider).total_price
-        )
+        return float(genai_prices.calc_price(counted, id, provider_id=provider).total_price)
     except (LookupError, ValueError):
         return None

@@ -5,6 +5,7 @@ import functools
 import os
 from functools import partial
 
+from playground.errors import BadInput
 from playground.models.config import Config
 from playground.models.model import OnStatus
 from playground.models.protocol import Client, ModelError
@@ -44,7 +45,7 @@ class Pool:
         """What a provider lists: nothing, if it has no key or cannot be reached."""
         try:
             listed = await (await self.get(f"{provider}:any")).names()
-        except ModelError:
+        except (ModelError, BadInput):  # the local provider takes no such name, and lists none
             return []
         return [canonical(f"{provider}:{name}", self.config) for name in listed if name]
 

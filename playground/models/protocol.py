@@ -21,6 +21,7 @@ class Request:
     shared: int = 0  # so many leading characters of the first message recur, and are worth caching
     odds: bool = False  # report the probabilities of the first token
     creative: bool = False  # sample, where the choice is ours; otherwise take the likeliest token
+    streamed: bool = True  # false allows a whole reply, which takes far less CPU time
 
     @property
     def estimated_tokens(self) -> int:
@@ -70,11 +71,18 @@ class ModelError(Exception):
     """A failed call, as one sentence that says what to do."""
 
     def __init__(
-        self, message: str, *, retry: bool = False, wait: float | None = None, fatal: bool = False
+        self,
+        message: str,
+        *,
+        retry: bool = False,
+        wait: float | None = None,
+        fatal: bool = False,
+        stalled: bool = False,
     ) -> None:
         super().__init__(message)
         self.retry = retry  # the same call may pass later
         self.wait = wait  # set where the server asked for fewer calls: the seconds, or 0
+        self.stalled = stalled  # the server was silent for longer than the timeout
         self.fatal = fatal  # every other call to this model would fail too
 
 

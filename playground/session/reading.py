@@ -120,7 +120,7 @@ def _joined(value: Any, stored: Stored) -> Any:
                 raise limits.PROMPTS.refusal("it")
         return "".join(parts)
     for key, item in value.items() if type(value) is dict else enumerate(value):
-        if type(item) in (dict, list):
+        if (kind := type(item)) is dict or kind is list:
             value[key] = _joined(item, stored)
     return value
 

@@ -51,24 +51,22 @@ def renumbered(part: P, ids: dict[int, int]) -> P:
 
 
 @functools.cache
-def _fields(kind: type[Part]) -> list[str]:
-    """Those of its fields that hold ids, or parts that do."""
+def _fields(kind: type[Part]) -> list[tuple[str, type[Record] | None]]:
+    """Those of its fields that hold ids, each with its target, or that hold parts with ids."""
     names = (field.name for field in dataclasses.fields(kind))
-    return [
-        name
-        for name in names
-        if name in _TARGETS or name in ("answers", "spare", "answer", "votes")
-    ]
+    holders = ("answers", "spare", "answer", "votes")
+    return [(name, _TARGETS.get(name)) for name in names if name in _TARGETS or name in holders]
 
 
 def _check_ids(session: Session, part: Part) -> None:
-    for name in _fields(type(part)):  # type: ignore[arg-type]
-        value = getattr(part, name)
-        for item in value if isinstance(value, tuple) else (value,):
-            if isinstance(item, Part):
+    for name, target in _fields(type(part)):  # type: ignore[arg-type]
+        if (value := getattr(part, name)) is None:
+            continue
+        for item in value if type(value) is tuple else (value,):
+            if target:
+                session.get(target, item)
+            else:
                 _check_ids(session, item)
-            elif item is not None:
-                session.get(_TARGETS[name], item)
 
 
 def check_fit(session: Session, record: Record) -> None:

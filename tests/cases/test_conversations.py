@@ -127,8 +127,10 @@ def test_tool_calls_and_results_are_text_in_both_shapes():
     anthropic = chat(("user", "Where is it?"), ("assistant", use), ("user", result))
     for messages in (openai, anthropic):
         assert [(turn.role, turn.text) for turn in read_conversation(messages).messages] == [
-            ("user", "Where is it?"), ("assistant", '[Tool call: find({"order": 7})]'), ("tool", "Shipped"),
-        ]  # fmt: skip
+            ("user", "Where is it?"),
+            ("assistant", '[Tool call: find({"order": 7})]'),
+            ("tool", "Shipped"),
+        ]
 
 
 def test_turns_alternate_for_the_author_and_a_picture_is_named(cli, server):
@@ -142,8 +144,10 @@ def test_turns_alternate_for_the_author_and_a_picture_is_named(cli, server):
     )
     result = cli(f"eval {table({'messages': turns})} {R}")
     assert server.requests[0].turns[1:] == [
-        ("user", "Hi.\n\nSee:\n[image_url]"), ("assistant", "Looking."), ("user", "[Tool result: A cat]"),
-    ]  # fmt: skip
+        ("user", "Hi.\n\nSee:\n[image_url]"),
+        ("assistant", "Looking."),
+        ("user", "[Tool result: A cat]"),
+    ]
     assert "image_url is left out" in result.err
 
 

@@ -146,3 +146,14 @@ async def test_a_long_prompt_for_ollama_is_sent_whole_with_a_warning(engine, ser
     await judged(engine, GOOD, context=context, critic="ollama:qwen3")
     assert "cuts in silence" in caplog.text
     assert server.requests[0].part("context") == context
+
+
+def test_a_headless_batch_takes_whole_replies_until_one_is_too_slow(cli, server):
+    write("config.toml", "timeout = 0.5")
+    write("rows.csv", "answer,human\nSorry.,no\nSorry: credit.,yes\nNo.,no")
+    server.critic = lambda seen: (
+        Reply(fault="stall") if len(server.requests) == 2 else verdict(seen)
+    )
+    result = cli("calibrate rows.csv --rubric rubric.toml --jobs 1 --json")
+    assert (result.json["n"], result.json["exact"]) == (3, 1)
+    assert [seen.body["stream"] for seen in server.requests] == [False, False, True, True]

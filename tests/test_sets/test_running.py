@@ -170,3 +170,12 @@ def test_long_tasks_that_begin_alike_are_shown_by_where_they_differ(cli, server)
     shown = cli(EVAL).out
     assert "… trip." in shown
     assert "… concert." in shown
+
+
+@pytest.mark.parametrize("column", ["reference", "Expected"])
+def test_a_revision_is_never_told_the_expected_answer(cli, server, column):
+    write("cases.csv", "task,expected\nName the fruit.,quince")
+    write("own.toml", f'[[checks]]\ntype = "contains"\ncolumn = "{column}"')
+    cli("eval cases.csv --rubric own.toml --revisions 1 --column reference=expected")
+    assert len(server.requests) == 2
+    assert "quince" not in str(server.requests[1].turns)

@@ -1,6 +1,7 @@
 """Drives the app as a user would, and reads its screen."""
 
 import contextlib
+import os
 
 # Loaded here, or the first test's wait for the screen would compete with their import.
 import anthropic  # noqa: F401
@@ -13,6 +14,7 @@ from playground.tui.page import Page
 from playground.tui.widgets.dialogs import Dialog
 from tests.kit import until
 
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 25))  # seconds until a missing text fails a test
 WIDE, SMALL = (140, 40), (80, 24)
 
 
@@ -79,7 +81,7 @@ class Driver:
 
     async def sees(self, *texts):
         with contextlib.suppress(TimeoutError):
-            await until(lambda: all(text in self.screen for text in texts), 25)
+            await until(lambda: all(text in self.screen for text in texts), PATIENCE)
         assert all(text in self.screen for text in texts), f"{texts} not in:\n{self.screen}"
 
     @property

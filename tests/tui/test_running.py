@@ -14,13 +14,14 @@ from tests.tui.driver import SMALL, WIDE, build, started
 
 
 async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
+    server.drafts("Sorry, it is past the limit.", "Sorry, it is past the limit. Take credit.")
     async with started("") as user:
         await user.sees("Author", "Critic", "Revision", "will appear here", "refund on headphones")
         assert not Path("sessions").exists()
         await user.press("ctrl+r")
-        await user.sees("✓ pass · 10.0", "[+Sorry, no]", "saved", "1 ✗ 2.5", "2 ✓ 10.0")
+        await user.sees("✓ pass · 10.0", "[+Take credit.]", "saved", "1 ✗ 7.5", "2 ✓ 10.0")
         await user.press("left", "w")
-        await user.sees("✗ fail · 2.5", "Fix: Add that", "Sorry, no refund is possible, but")
+        await user.sees("✗ fail · 7.5", "Fix: Add that", "Sorry, it is past the limit. Take")
     (path,) = Path("sessions").glob("*.toml")
     async with started(str(path)) as user:
         await user.sees("✓ pass · 10.0")
@@ -212,8 +213,10 @@ async def test_no_action_ends_the_app(ran, monkeypatch):
         for action in MainScreen.actions():
             if action.title not in acting:
                 await user.do(action.title)
-                while not isinstance(user.app.screen, MainScreen):
-                    await user.press("escape")
+                for _ in range(3):
+                    if not isinstance(user.app.screen, MainScreen):
+                        await user.press("escape")
+                assert isinstance(user.app.screen, MainScreen), action.title
         assert user.app.is_running
 
 

@@ -5,7 +5,7 @@ import os
 from playground.models.local import process
 from playground.models.local.llama import LlamaClient
 from playground.models.local.t5 import T5Client
-from playground.models.local.weights import BEST, KNOWN, SMOLLM2, Weights
+from playground.models.local.weights import BEST, SMOLLM2, Weights
 from playground.models.model import Model, OnStatus
 from playground.models.protocol import Client, Usage
 
@@ -13,7 +13,7 @@ SMALL = 2.3e9  # bytes: about four billion weights. Below that, written reasons 
 
 
 class Local(Model):
-    SUGGESTED = tuple(f"local:{repo}" for repo in KNOWN)
+    SUGGESTED = tuple(f"local:{repo}" for repo in BEST.values())
     bounds_lists = on_this_machine = True
 
     @property

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ class Tensors:
     def __init__(self, path: Path) -> None:
         self._raw = np.memmap(path, dtype=np.uint8, mode="r")
         self._body = 8 + int.from_bytes(self._raw[:8].tobytes(), "little")
-        self._entries = json.loads(self._raw[8 : self._body].tobytes())
+        self._entries: dict[str, Any] = json.loads(self._raw[8 : self._body].tobytes())
         self._entries.pop("__metadata__", None)
 
     def __len__(self) -> int:

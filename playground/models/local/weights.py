@@ -79,7 +79,8 @@ class Weights:
     def terms(self, size: float | None = None) -> str:
         """What a first use costs. `size` is the hub's own figure in gigabytes, if it was asked."""
         known = self.known
-        size = size or (known and (known.ready_size or known.checkpoint))
+        if known and not size:
+            size = known.ready_size or known.checkpoint
         what = f"is a {size:.1f} GB download" if size else "has to be downloaded"
         if known:
             return f"{self.repo} {what} under the Apache-2.0 licence."

@@ -26,6 +26,7 @@ class ValueCheck(Check):
     value: Any = None
     column: str = ""
     _problem: str = PrivateAttr("")
+    _is_reference: bool = PrivateAttr(False)  # under whatever name the table has it
 
     @model_validator(mode="after")
     def _has_a_value(self) -> Self:
@@ -63,6 +64,7 @@ class ValueCheck(Check):
         copy = self.model_copy(
             update={"value": self.from_cell(cell.strip()) if cell and cell.strip() else None}
         )
+        copy._is_reference = (cell or "").strip() == (places.text("reference") or "").strip()
         try:
             if cell is None:
                 raise ValueError(
@@ -79,7 +81,7 @@ class ValueCheck(Check):
             return CheckResult(message=f"Skipped: the case has no {self.column}.")
         result = super().run(draft, format)
         # The author must not be told a case's expected answer, and `expected` marks it as one.
-        hide = self.column == "reference" and result.expected is None
+        hide = self._is_reference and result.expected is None
         return replace(result, expected=str(self.value)) if hide else result
 
 

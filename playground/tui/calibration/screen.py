@@ -42,7 +42,9 @@ async def judge(screen: CalibrationLayout, *, recorded: bool = False, version: i
     elif not ((report := Report(screen.session, test)).items or report.pair_rows):
         screen.test = test
         return
-    async with screen.playground.job(test.critic) if rows else contextlib.nullcontext():
+    asks = screen.session.rubric_at(test.rubric).asks_critic or not all(r.by_rubric for r in rows)
+    critic = [test.critic] if asks or screen.session.rubric.per_case else []
+    async with screen.playground.job(*critic) if rows else contextlib.nullcontext():
         try:
             await run_calibration(engine, test, rows)
         finally:

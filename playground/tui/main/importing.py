@@ -97,7 +97,8 @@ async def _take_project(screen: MainLayout, imported: Imported) -> None:
         return
     write_files(files, folder := Path(typed).expanduser())
     which = Ask("Import", "Which first?", *(" · ".join(run.values()) for run in runs))
-    run = runs[(await app.push_screen_wait(which) or 0) if runs[1:] else 0]
+    chosen = await app.push_screen_wait(which) if runs[1:] else 0
+    run = runs[chosen or 0]
     setup = {flag: files[value].strip() if value in files else value for flag, value in run.items()}
     screen.engine.configure(**{"system": "", "prefill": ""} | setup)
     screen.engine.use_rubric(parse_rubric(files["rubric.toml"]))

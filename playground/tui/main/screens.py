@@ -45,15 +45,8 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
     app, setup = screen.playground, screen.session.setup
     if await app.may_leave_session():
         rubric, save = parse_rubric(parse_lesson(text).rubric), app.saves
-        engine = open_session(
-            None,
-            rubric,
-            save=save,
-            **{
-                role: screen.engine.model(getattr(setup, role)).name
-                for role in ("author", "critic")
-            },
-        )
+        author, critic = (screen.engine.model(name).name for name in (setup.author, setup.critic))
+        engine = open_session(None, rubric, save=save, author=author, critic=critic)
         set_up(engine, text)
         await app.switch_to(engine)
 

@@ -61,7 +61,8 @@ async def _rescore(screen: TestSetLayout, *evaluations: Evaluation) -> None:
     ]
     if size := await common.size_of_rerun(screen, drafts):
         await common.confirm(screen, "Judge the drafts again", f"This takes {size}.")
-    async with screen.playground.job(screen.session.setup.critic):
+    cases = [result.case for evaluation in evaluations for result in evaluation.cases]
+    async with screen.playground.job(*models_for(screen.session, cases)[1:]):
         for evaluation in evaluations:
             await rescore(screen.engine, evaluation)
 

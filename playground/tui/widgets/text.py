@@ -61,7 +61,7 @@ class TextView(ScrollView, can_focus=True):
         if reveal is not None:
             row = next((n for n, (_, end) in enumerate(self._rows) if end > reveal), 0)
             if not self.scroll_y <= row < self.scroll_y + self.size.height:
-                self.scroll_to(y=max(0, row - 2), animate=False)
+                self.scroll_to(y=max(0, row - 2), animate=False, immediate=True, force=True)
         elif (streaming and at_end) or (following and grows):
             self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
             self._followed = self.scroll_y if streaming else None
