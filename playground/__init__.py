@@ -4,13 +4,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from playground.api import assert_passes, calibrate, evaluate, judge, run
+    from playground.api import align, assert_passes, calibrate, evaluate, judge, run
     from playground.errors import BadInput
     from playground.rubric.rubric import load_rubric
     from playground.session.reading import load_session
 
 __all__ = [
     "BadInput",
+    "align",
     "assert_passes",
     "calibrate",
     "evaluate",

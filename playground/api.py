@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from playground.calibration.ratings import read_sources
+from playground.calibration.ratings import Source, read_sources
 from playground.calibration.report import Report
 from playground.calibration.running import (
     calibration_from,
@@ -38,6 +38,9 @@ from playground.session.records import CaseRecord
 from playground.session.verdict import Verdict
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
+from playground.tuning.alignment import Alignment
+from playground.tuning.results import Aligned
+from playground.tuning.search import Search
 from playground.views.verdict import verdict_in_words
 
 
@@ -179,6 +182,13 @@ async def evaluate(
         return Evaluation(engine.session, collection, engine.session.setup, revisions)
 
 
+def _sources(files: Sequence[str | Path], columns: Mapping[str, str] | None) -> list[Source]:
+    if not files:
+        raise BadInput("Name at least one file of ratings.")
+    renames = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
+    return read_sources([Path(file) for file in files], renames)
+
+
 async def calibrate(
     *files: str | Path,
     rubric: Rubric | None = None,
@@ -188,12 +198,34 @@ async def calibrate(
     session: str | Path | None = None,
 ) -> Report:
     """Tests a critic, or the judge recorded in the files, against their people's ratings."""
-    if not files:
-        raise BadInput("Name at least one file of ratings.")
-    renames = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
-    sources = read_sources([Path(file) for file in files], renames)
+    sources = _sources(files, columns)
     async with _engine(session, rubric, defaults_of(sources)[0], critic=critic) as engine:
         test = calibration_from(engine, sources, critic, long_words)
         if rows := rows_to_judge(engine, test):
             prepare_calls(engine, critic=critic)
         return await run_calibration(engine, test, rows)
+
+
+async def align(
+    *files: str | Path,
+    rubric: Rubric | None = None,
+    author: str | None = None,
+    critic: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    calls: int | None = None,
+    budget: float | None = None,
+    seed: int | None = None,
+    session: str | Path | None = None,
+) -> Aligned:
+    """Searches for a rubric that agrees better with the ratings, and tests it on held-out ones."""
+    sources = _sources(files, columns)
+    async with _engine(
+        session, rubric, defaults_of(sources)[0], author=author, critic=critic
+    ) as engine:
+        search = Search(
+            Alignment(engine, calibration_from(engine, sources, critic, None), seed), calls
+        )
+        prepare_calls(engine, budget, author=author, critic=critic)
+        await search.plan()
+        await search.run()
+        return Aligned(search)

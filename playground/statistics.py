@@ -193,3 +193,48 @@ def grouped_mean(
     rows: Sequence[tuple[str, float]], within: Interval = (-math.inf, math.inf)
 ) -> Figure:
     return by_group(mean([value for _, value in rows], within), mean_of, rows, within)
+
+
+def log_odds(probability: float) -> float:
+    """Finite at 0 and 1 too, since probabilities are stored to three places."""
+    return math.log((probability + 0.0005) / (1.0005 - probability))
+
+
+def balanced_mean(counts: Mapping[tuple[K, float], int]) -> float | None:
+    """Of (side, value): the mean of each side's mean, so that a rare side counts in full."""
+    sides: dict[K, Counter[float]] = defaultdict(Counter)
+    for (side, value), times in counts.items():
+        sides[side][value] += times
+    means = [mean for side in sides.values() if (mean := mean_of(+side)) is not None]
+    return sum(means) / len(means) if means else None
+
+
+def paired_gain(rows: Sequence[tuple[str, K, float]]) -> Figure:
+    """The balanced mean of each row's (group, side, gain), with an interval by group.
+
+    One imagined gain and one imagined loss widen it. Without them, four rows that happen to gain
+    would count as proof.
+    """
+    groups: dict[object, Counter[tuple[K, float]]] = defaultdict(Counter)
+    for n, (group, side, gain) in enumerate(rows):
+        groups[group or n][side, gain] += 1
+    value = balanced_mean(Counter((side, gain) for _, side, gain in rows))
+    if value is None or not (interval := jackknife(balanced_mean, groups.values())):
+        return Figure(value, len(rows))
+    sides = Counter(side for _, side, _ in rows)
+    imagined = 2 * sum((n * len(sides)) ** -2 for n in sides.values()) / len(sides)
+    half = math.hypot(interval[1] - value, _student(len(groups) - 1) * math.sqrt(imagined))
+    return Figure(value, len(rows), (max(-1, value - half), min(1, value + half)))
+
+
+def krippendorff_alpha(units: Iterable[Sequence[float]]) -> float | None:
+    """Of each unit's ratings, at the interval level. For two values that equals the nominal."""
+
+    def spread(values: Sequence[float]) -> float:
+        """The squared differences of all pairs, for each other value that one is paired with."""
+        n = len(values)
+        return (n * math.fsum(v * v for v in values) - math.fsum(values) ** 2) / (n - 1)
+
+    paired = [unit for unit in units if len(unit) > 1]
+    every = [value for unit in paired for value in unit]
+    return 1 - sum(map(spread, paired)) / spread(every) if len(set(every)) > 1 else None

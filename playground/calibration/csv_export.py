@@ -1,9 +1,11 @@
 """Ratings and reports as CSV."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from playground.calibration.items import Item, picks_of
+from playground.calibration.raters import Vote
 from playground.calibration.report import Report
 from playground.cases.case import messages_json
 from playground.files.toml import parse_toml
@@ -54,23 +56,33 @@ def _material(session: Session, row: Row) -> dict[str, object]:
 def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> str:
     """The answers or the pairs with their ratings, in the columns that `calibrate` reads."""
     session, rows = report.session, []
+    several = len(report.raters.names) > 1
+
+    def by_rater(votes: tuple[Vote, ...]) -> Iterator[tuple[float | None, dict[str, str]]]:
+        for vote in votes:
+            yield vote.value, {"rater": vote.rater, "note": vote.note} if several else {}
+        if not votes:
+            yield None, {}
+
     for row in report.pair_rows if pairs else ():
-        picks = zip(
-            ("human", "first", "second"),
-            (row.human, *picks_of(session, report.test, row)),
-            strict=True,
-        )
-        rows.append(
-            _material(session, row) | {k: "" if v is None else "AB"[int(v)] for k, v in picks}
-        )
+        first, second = picks_of(session, report.test, row)
+        for human, who in by_rater(report.pair_votes[row.id]):
+            picks = {"human": human, "first": first, "second": second}
+            slots = {k: "" if v is None else "AB"[int(v)] for k, v in picks.items()}
+            rows.append(_material(session, row) | slots | who)
     for item in () if pairs else report.every:
-        ratings = {"human": item.human, "judge": item.judge}
-        rows.append(
-            _material(session, item.row)
-            | {"criterion": item.question if not _is_grounding(item) else "", "words": item.words}
-            | {k: v if item.about == "grade" else rating_word(item, v) for k, v in ratings.items()}
-            | {"verdict_in_view": "yes" if item.seen else ""}
-        )
+        for human, who in by_rater(item.votes):
+            ratings = {"human": human, "judge": item.judge}
+            rows.append(
+                _material(session, item.row)
+                | {"criterion": "" if _is_grounding(item) else item.question, "words": item.words}
+                | {
+                    k: v if item.about == "grade" else rating_word(item, v)
+                    for k, v in ratings.items()
+                }
+                | {"verdict_in_view": "yes" if item.seen else ""}
+                | who
+            )
     header = list(
         dict.fromkeys(key for row in rows for key, v in row.items() if v not in ("", None))
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from playground.calibration.raters import Vote, alike_rows, latest, majority, rater_of
 from playground.debugging.labels import said
 from playground.rubric.rubric import Criterion
 from playground.session.records import (
@@ -11,6 +12,7 @@ from playground.session.records import (
     CaseRecord,
     Collection,
     Draft,
+    Label,
     Row,
     RowAnswer,
 )
@@ -35,6 +37,8 @@ class Item:
     error: str = ""
     group: str = ""
     expect: str = ""  # for a criterion of the rubric's, where 1 means met
+    votes: tuple[Vote, ...] = ()  # `human` is their majority
+    is_example: bool = False  # the rubric holds this answer as an example, so it is not scored
 
     @property
     def gap(self) -> float:
@@ -95,29 +99,47 @@ def row_answer_of(
     return next(found, None)
 
 
-def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
-    """A row's rating and its draft's labels. An unrated row gives one item with no rating."""
+def entries_of(session: Session, test: Calibration) -> list[list[Row]]:
+    """For each answer of the test, the rows that rate it. The first of them is the one judged."""
+    named = session.rubric_at(test.rubric).columns
+    return alike_rows(session, rows_of(session, test.collections), named)
+
+
+def _votes_in(
+    session: Session, test: Calibration, row: Row
+) -> Iterator[tuple[tuple[str, bool], Vote]]:
+    """A row's ratings and its draft's labels: by the point's identity, and whether seen."""
+    draft, rater = session.get(Draft, row.draft) if row.draft else None, rater_of(session, row)
+    for blind in (True, False) if draft and session.of(Label, draft.id) else ():
+        for identity, label in session.labels(draft, blind, test.rubric).items() if draft else ():
+            yield (identity, not blind), Vote(rater, label.value or 0, label.note or row.note)
+    rubric, identities = session.rubric_at(test.rubric), session.identities(test.rubric)
+    for id, point in rubric.criterion_ids.items() if row.ratings else ():
+        if (yes := row.ratings.get(column_name(id))) is not None:
+            met = yes == (rubric.criteria[int(point[1:]) - 1].expect == "yes")
+            yield (identities[point], False), Vote(rater, int(met), row.note)
+    if row.human is not None:
+        yield ("grade" if row.kind == "grade" else "pass", False), Vote(rater, row.human, row.note)
+
+
+def items_of(session: Session, test: Calibration, rows: list[Row]) -> Iterator[Item]:
+    """An item for each rated point of one entry. An unrated entry gives one with no rating."""
+    row = rows[0]
     draft = session.get(Draft, row.draft) if row.draft else None
     words = countable_words(draft.text) if draft and row.words is None else row.words
     about = "grade" if row.kind == "grade" else "pass"
-    given: dict[tuple[str, bool], float | None] = {}  # by identity, and whether seen
-    if draft:
-        for blind in (True, False):
-            labels = session.labels(draft, blind, test.rubric)
-            given |= {(identity, not blind): label.value for identity, label in labels.items()}
+    given: dict[tuple[str, bool], list[Vote]] = {}
+    for each in rows:
+        for key, vote in _votes_in(session, test, each):
+            given.setdefault(key, []).append(vote)
     rubric, identities = session.rubric_at(test.rubric), session.identities(test.rubric, draft)
-    for id, point in rubric.criterion_ids.items() if row.ratings else ():
-        if (yes := row.ratings.get(column_name(id))) is not None:
-            given[identities[point], False] = int(
-                yes == (rubric.criteria[int(point[1:]) - 1].expect == "yes")
-            )
-    if row.human is not None or not given:
-        given[about, False] = row.human
     group = session.case_of(draft).group if draft else row.group
     abouts = {identity: about for about, identity in identities.items()}
-    for (identity, seen), human in given.items():
+    for (identity, seen), cast in (given or {(about, False): []}).items():
         question = {"criterion": row.criterion, "claims": GROUNDED}.get(row.kind, "")
-        item = Item(row, identity, question, human, None, words, seen, group=group)
+        votes = latest(cast)
+        human = majority([vote.value for vote in votes], identity == "grade")
+        item = Item(row, identity, question, human, None, words, seen, group=group, votes=votes)
         if test.recorded and row.recorded:
             yield replace(item, judge=row.judge if identity == about else None)
         elif question:
@@ -146,7 +168,13 @@ def items_of(session: Session, test: Calibration, row: Row) -> Iterator[Item]:
                 verdict=verdict,
                 expect=part.expect if isinstance(part, Criterion) else "",
                 error=error or "",
+                is_example=bool(draft and rubric.holds_example(draft.text)),
             )
+
+
+def pair_votes(session: Session, rows: list[Row]) -> tuple[Vote, ...]:
+    rated = ((row, row.human) for row in rows)
+    return latest(Vote(rater_of(session, row), slot) for row, slot in rated if slot is not None)
 
 
 def picks_of(session: Session, test: Calibration, row: Row) -> tuple[int | None, int | None]:

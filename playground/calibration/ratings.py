@@ -120,9 +120,18 @@ def _material(session: Session, row: Row) -> tuple[str, ...]:
 
 def _read_alike(session: Session, old: Collection, rows: list[RatedRow]) -> bool:
     """The same cells can be read in another way: under another rubric, 1 and 0 may be grades."""
-    before = [(r.kind, r.judge, r.ratings, _material(session, r)) for r in session.of(Row, old.id)]
+    before = [
+        (r.kind, r.judge, r.ratings, r.rater, _material(session, r))
+        for r in session.of(Row, old.id)
+    ]
     now = [
-        (r.row.kind, r.row.judge, r.row.ratings, (r.case.request, *r.answers) if r.answers else ())
+        (
+            r.row.kind,
+            r.row.judge,
+            r.row.ratings,
+            r.row.rater,
+            (r.case.request, *r.answers) if r.answers else (),
+        )
         for r in rows
     ]
     return before == now

@@ -2,14 +2,24 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from statistics import median
 from typing import Any
 
 from playground import statistics
-from playground.calibration.items import Item, items_of, picks_of, rows_of, set_name
+from playground.calibration.holdout import holdout_of, tuned_on
+from playground.calibration.items import (
+    Item,
+    entries_of,
+    items_of,
+    pair_votes,
+    picks_of,
+    set_name,
+)
+from playground.calibration.raters import Raters, majority
 from playground.errors import BadInput
 from playground.models import names
 from playground.session.records import Calibration, Row, RowAnswer
@@ -24,6 +34,8 @@ SIGNALS = {
     "lenient": "It is kinder than people are.",
     "harsh": "It is harder than people are.",
 }
+# Where both `lenient` and `harsh` are raised.
+BOTH_WAYS = "It errs both ways: it passes much that people fail, and fails much that they pass."
 HALF, BIASED = Fraction(1, 2), Fraction(3, 10)
 
 
@@ -69,15 +81,29 @@ def _mean_gap(items: list[Item]) -> Fraction:
 class Report:
     """A judge against people, on one set. `to_dict` has the figures."""
 
-    def __init__(self, session: Session, test: Calibration, only: list[Item] | None = None) -> None:
-        """With `only`, it is a report on those items of the test."""
+    def __init__(
+        self,
+        session: Session,
+        test: Calibration,
+        only: list[Item] | None = None,
+        drafts: Container[int | None] | None = None,
+    ) -> None:
+        """With `only`, it is a report on those items of the test, and with `drafts` on those."""
         self.session, self.test, self._whole = session, test, only is None
         self.name = set_name(session, test.collections)
-        rows = rows_of(session, test.collections) if only is None else []
-        self.pair_rows: list[Row] = [row for row in rows if row.kind == "pair"]
-        self.by_critic = not all(test.recorded and row.recorded for row in rows)
+        entries = entries_of(session, test) if only is None else []
+        entries = [rows for rows in entries if drafts is None or rows[0].draft in drafts]
+        self.pair_votes = {
+            rows[0].id: pair_votes(session, rows) for rows in entries if rows[0].kind == "pair"
+        }
+        self.pair_rows: list[Row] = [
+            replace(row, human=majority([vote.value for vote in self.pair_votes[row.id]]))
+            for row, *_ in entries
+            if row.kind == "pair"
+        ]
+        self.by_critic = not all(test.recorded and row.recorded for row, *_ in entries)
         self.every: list[Item] = only or [
-            i for row in rows if row.kind != "pair" for i in items_of(session, test, row)
+            i for rows in entries if rows[0].kind != "pair" for i in items_of(session, test, rows)
         ]
         if len({item.row.kind == "grade" for item in self.every if item.row.human is not None}) > 1:
             raise BadInput(
@@ -85,12 +111,15 @@ class Report:
             )
         rated = [item for item in self.every if item.human is not None]
         self.unrated = len(self.every) - len(rated)
+        self.ties = sum(item.human is None and bool(item.votes) for item in self.every)
+        self.examples = len({item.row.draft for item in rated if item.is_example})
+        rated = [item for item in rated if not item.is_example]
         # The headline is of one kind of rating: blind before seen, whole answers before criteria.
-        self._counted = [item for item in rated if not item.seen] or rated
-        whole = [item for item in self._counted if item.about in ("pass", "grade")]
+        self.counted = [item for item in rated if not item.seen] or rated
+        whole = [item for item in self.counted if item.about in ("pass", "grade")]
         kinds = Counter(item.about for item in whole)
         self.graded = kinds["grade"] > kinds["pass"]
-        headline = [i for i in whole if (i.about == "grade") == self.graded] or self._counted
+        headline = [i for i in whole if (i.about == "grade") == self.graded] or self.counted
         self.items = [item for item in headline if item.judge is not None]
         self.missing = [item for item in headline if item.judge is None]
         self.other_kind = kinds["pass" if self.graded else "grade"]
@@ -118,6 +147,34 @@ class Report:
         """How many blind ratings are of a criterion whose meaning the user has yet to settle."""
         rated = any(item.expect for item in self.every)
         return self.session.doubts(self.test.rubric).total() if rated else 0
+
+    @cached_property
+    def raters(self) -> Raters:
+        counted = {(item.about, item.seen) for item in self.items + self.missing}
+        answers = [(i.votes, i.judge) for i in self.every if (i.about, i.seen) in counted]
+        pairs = [
+            (self.pair_votes[row.id], picks_of(self.session, self.test, row)[0])
+            for row in self.pair_rows
+        ]
+        return Raters(answers or [*pairs], self.graded)
+
+    @cached_property
+    def held(self) -> set[int | None]:
+        """The drafts that are kept out of tuning."""
+        drafts = {item.row.draft for item in self.every if item.row.draft}
+        holdout = holdout_of(self.session, drafts)
+        return {*drafts.intersection(holdout.held if holdout else ())}
+
+    @property
+    def rubrics_tested(self) -> int:
+        tests = (t for t in self.session.all(Calibration) if t.collections == self.test.collections)
+        return len({self.session.rubric_at(test.rubric).text for test in tests})
+
+    @cached_property
+    def tuned(self) -> list[Item]:
+        """The items that had a part in shaping the rubric, and so flatter it."""
+        drafts = tuned_on(self.session, self.test.rubric) if self.by_critic else set()
+        return [item for item in self.items if item.row.draft in drafts]
 
     @property
     def unjudged(self) -> int:
@@ -204,7 +261,7 @@ class Report:
     def by_criterion(self) -> dict[str, Figure]:
         """Worst first."""
         groups = defaultdict(list)
-        for item in self._counted:
+        for item in self.counted:
             if item.question and item.judge is not None:
                 groups[item.question].append(item)
         figures = {question: agreement(items) for question, items in groups.items()}
@@ -239,12 +296,14 @@ class Report:
             return abs(item.gap), sure or 0, item.gap
 
         wrong = [i for i in self.every if None not in (i.human, i.judge) and i.gap]
+        wrong = [item for item in wrong if item.row.draft not in self.held]
         return sorted(wrong, key=badness, reverse=True)
 
     @cached_property
     def by_pass_score(self) -> dict[float, Figure]:
         """Agreement at each pass score that would give other verdicts than its neighbours."""
-        judged = [(i.human, i.verdict) for i in self.items if i.verdict and i.about == "pass"]
+        shown = (item for item in self.items if item.row.draft not in self.held)
+        judged = [(i.human, i.verdict) for i in shown if i.verdict and i.about == "pass"]
         if not judged or self.session.rubric_at(self.test.rubric).scale_alone:
             return {}
         scores = {math.floor((verdict.exact_score or 0) * 100) / 100 for _, verdict in judged}
@@ -271,16 +330,31 @@ class Report:
                 return report
         return None
 
+    def _pairs_with_earlier(self, held: bool) -> list[tuple[Item, Item]]:
+        was = {item.key: item for item in self.earlier.items} if self.earlier else {}
+        items = (item for item in self.items if (item.row.draft in self.held) == held)
+        return [(was[item.key], item) for item in items if item.key in was]
+
+    @cached_property
+    def held_gain(self) -> Figure:
+        """In balanced accuracy on the rows held back, against the earlier judge."""
+        return statistics.paired_gain(
+            [
+                (now.group, (now.about, now.human), (not now.gap) - (not was.gap))
+                for was, now in self._pairs_with_earlier(held=True)
+            ]
+        )
+
     @cached_property
     def change(self) -> Change | None:
-        was = {item.key: item for item in self.earlier.items} if self.earlier else {}
-        if not (shared := [item for item in self.items if item.key in was]):
+        """On the rows that are not held back."""
+        if not (both := self._pairs_with_earlier(held=False)):
             return None
         return Change(
-            agreement([was[item.key] for item in shared]),
-            agreement(shared),
-            [item for item in shared if was[item.key].gap and not item.gap],
-            [item for item in shared if item.gap and not was[item.key].gap],
+            agreement([was for was, _ in both]),
+            agreement([now for _, now in both]),
+            [now for was, now in both if was.gap and not now.gap],
+            [now for was, now in both if now.gap and not was.gap],
         )
 
     @property
@@ -310,6 +384,7 @@ class Report:
                 "correct_first": pairs.correct[0] if pairs.rated else None,
                 "correct_second": pairs.correct[1] if pairs.rated else None,
             },
+            "raters": {"n": len(self.raters.names), "alpha": self.raters.alpha},
             "signals": self.signals,
             "error": self.error,
         }

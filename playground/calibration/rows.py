@@ -160,6 +160,7 @@ class _Cells:
             criterion=row.text("criterion"),
             recorded="judge" in row.cells or "first" in row.cells,
             note=row.text("note"),
+            rater=row.text("rater"),
             group="" if answers else row.text("group"),
         )
         if self.pairs:

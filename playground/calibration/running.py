@@ -1,15 +1,16 @@
 """Runs a calibration: takes in the ratings, and asks the critic for what is missing."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 
 from playground.calibration.items import (
     Item,
     calibration_of,
+    entries_of,
     items_of,
     picks_of,
     row_answer_of,
-    rows_of,
     set_name,
 )
 from playground.calibration.ratings import Source, add_ratings
@@ -72,7 +73,7 @@ def calibration_from(
             collections += (add_ratings(engine, source, beside=collections).id,)
     test = calibration_of(session, collections, recorded=not critic, long_words=long_words)
     report = Report(session, test)
-    if report.unrated == len(report.every) and not report.pair_rows:
+    if not any(item.votes for item in report.every) and not report.pair_rows:
         raise BadInput(
             f"There is no rating in {report.name}: its human columns are empty, or unused."
         )
@@ -109,16 +110,22 @@ def _outdated(engine: Engine, test: Calibration, row: Row) -> bool:
     return False
 
 
-def rows_to_judge(engine: Engine, test: Calibration, fresh: bool = False) -> list[Row]:
+def rows_to_judge(
+    engine: Engine,
+    test: Calibration,
+    fresh: bool = False,
+    drafts: Container[int | None] | None = None,
+) -> list[Row]:
     """The rated rows that still need the critic. Refuses a row that cannot be judged."""
     session, waiting = engine.session, []
-    for row in rows_of(session, test.collections):
-        if test.recorded and row.recorded:
+    for rows in entries_of(session, test):
+        row = rows[0]
+        if (test.recorded and row.recorded) or (drafts is not None and row.draft not in drafts):
             continue
         if row.kind == "pair":
             due = fresh or None in picks_of(session, test, row)
         else:
-            rated = [item for item in items_of(session, test, row) if item.human is not None]
+            rated = [i for i in items_of(session, test, rows) if i.votes and not i.is_example]
             _require_scale(session, test, rated)
             due = any(
                 fresh
@@ -145,9 +152,9 @@ def _require_scale(session: Session, test: Calibration, items: list[Item]) -> No
                 f"{_where(session, item.row)}: the ratings are grades, "
                 "so they need a rubric with a [scale]."
             )
-        if not min(scale) <= (item.human or 0) <= max(scale):
+        if outside := [v.value for v in item.votes if not min(scale) <= v.value <= max(scale)]:
             raise BadInput(
-                f"{_where(session, item.row)}, column human: {item.human:g} is outside "
+                f"{_where(session, item.row)}, column human: {outside[0]:g} is outside "
                 f"the rubric's scale of {min(scale)} to {max(scale)}."
             )
 
@@ -170,11 +177,9 @@ def _require_material(session: Session, test: Calibration, row: Row) -> None:
         )
 
 
-async def run_calibration(
+async def judge_rows(
     engine: Engine, test: Calibration, rows: list[Row], fresh: bool = False
-) -> Report:
-    """Judges the rows from `rows_to_judge`. The test is recorded even if it is stopped."""
-
+) -> None:
     async def judge(row: Row) -> None:
         if row.by_rubric and row.draft:
             draft = engine.session.get(Draft, row.draft)
@@ -194,12 +199,20 @@ async def run_calibration(
                     fresh,
                 )
             except NoAnswer as failure:
-                engine.add(replace(record, error=str(failure)))
+                votes = tuple(answer for answer in sheet.answers.values() if answer.votes)
+                engine.add(replace(record, error=str(failure), spare=votes))
             else:
                 engine.add(replace(record, answer=sheet.answers[question.about]))
 
+    await run_batch(engine, rows, judge, test.critic)
+
+
+async def run_calibration(
+    engine: Engine, test: Calibration, rows: list[Row], fresh: bool = False
+) -> Report:
+    """Judges the rows from `rows_to_judge`. The test is recorded even if it is stopped."""
     try:
-        await run_batch(engine, rows, judge, test.critic)
+        await judge_rows(engine, test, rows, fresh)
     finally:
         test = engine.add(replace(test, error=engine.cut_short))
     return Report(engine.session, test)

@@ -80,7 +80,10 @@ def rubric_for(rubric: Rubric, case: Case) -> Rubric:
         return rubric
     places = case.places
     criteria = (
-        c.model_copy(update={"question": fill_known(c.question, places)}) for c in rubric.criteria
+        c.model_copy(
+            update={k: fill_known(getattr(c, k), places) for k in ("question", "guidance")}
+        )
+        for c in rubric.criteria
     )
     checks = (check.for_case(places) for check in rubric.checks)
     return rubric.model_copy(update={"criteria": tuple(criteria), "checks": tuple(checks)})

@@ -25,7 +25,7 @@ CASE = ("id", "task", "messages", "format", "context", "reference", "criteria", 
 TEST_SET = (*CASE, "criterion", "source")
 RATINGS = (
     *CASE, "answer", "criterion", "human", "judge", "words", "answer_a", "answer_b", "first",
-    "second", "note",
+    "second", "note", "rater",
 )  # fmt: skip
 USUAL_NAMES = {
     "task": ("input", "question", "query", "prompt"),

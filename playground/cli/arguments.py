@@ -48,6 +48,8 @@ FLAGS = {
     "revisions": _flag("N", "revisions at most (default: 2; in eval, 0)", type=_number(int, 0)),
     "budget": _flag("DOLLARS", "stop before a call that could pass it", type=_number(float, 0)),
     "jobs": _flag("N", "calls at once (default: 8)", type=_number(int, 1, 256)),
+    "calls": _flag("N", "calls at most, the final test included", type=_number(int, 0)),
+    "seed": _flag("N", "which rows are held out (default: 0)", type=_number(int, 0)),
     "fresh": _switch("reuse no answer from the session"),
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
@@ -66,6 +68,7 @@ FLAGS = {
 
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "encoding budget fresh json output session no-save"
+_SEARCH = "calls seed jobs encoding budget json output session no-save"
 # For each command: what it does, its arguments, and its flags.
 COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
     "run": (
@@ -93,6 +96,11 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
             )
         },
         f"rubric critic jobs column long-words {_RESULTS}",
+    ),
+    "align": (
+        "a rubric that agrees better with people's ratings",
+        {"files": _flag("FILE", "ratings, as for calibrate", nargs="+", type=Path)},
+        f"rubric author critic column {_SEARCH}",
     ),
     "eval": (
         "a prompt over a test set",

@@ -69,8 +69,12 @@ class ByChecker(Method):
         return bool(self.unreadable and not self.unreadable.is_foreign)
 
     def calls_needed(self, questions: list[Question]) -> int:
-        claims = len(sentences(self.material.draft))
-        return sum(claims if question.about == "claims" else 1 for question in questions)
+        if self.unreadable:
+            return 0
+        parts = len(self._background[1])
+        claims = len(sentences(self.material.draft)) * max(1, parts)
+        most = {"claims": claims, "grade": max(1, parts), "pick": max(1, parts)}
+        return sum(most.get(question.about, 1 + parts) for question in questions)
 
     async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
         ways = {"claims": self.claims, "grade": self.grade, "pick": self.pick}
@@ -126,11 +130,15 @@ class ByChecker(Method):
             wording = prompts.CHECK_TURN
         elif case.reference:
             wording = prompts.CHECK_ANSWER
-        asked = wording.text.format(
-            text=as_prose(text) or prompts.NO_TEXT,
-            question=as_prose(question.text.replace("`", '"')),
-        )
-        return await self._lean(sheet, piece + near + asked, wording.even)
+
+        def asked(draft: str) -> str:
+            words = as_prose(question.text.replace("`", '"'))
+            return wording.text.format(text=as_prose(draft) or prompts.NO_TEXT, question=words)
+
+        lead = "".join(f"{asked(each.draft)} {each.answer}\n\n" for each in question.examples)
+        if question.guidance:
+            lead += prompts.NOTE.format(guidance=as_prose(question.guidance))
+        return await self._lean(sheet, lead + piece + near + asked(text), wording.even)
 
     async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
         """Shown a context, the checker credits the draft with whatever the context says.

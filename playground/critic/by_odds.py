@@ -95,7 +95,8 @@ class ByOdds(Method):
 
     def stored(self, question: Question) -> Answer | None:
         """Format 1 holds answers that were asked with no background. Those still count."""
-        if (found := super().stored(question)) or self.material.case.messages:
+        helped = question.guidance or question.examples or question.draft_only
+        if (found := super().stored(question)) or self.material.case.messages or helped:
             return found
         session, material = self.engine.session, self.material
         bare = build_request(prompts.QUESTION, material.persona, material.draft, question.text)
@@ -118,12 +119,19 @@ class ByOdds(Method):
             del given["task"]
         given["reference answer"] = "" if against else case.reference
         asked = "".join(prompts.BACKGROUND.format(*each) for each in given.items() if each[1])
-        script, values = prompts.QUESTION, [draft, asked + question.text]
+        note = prompts.NOTE.format(guidance=question.guidance) if question.guidance else ""
+        script, values = prompts.QUESTION, [draft, asked + note + question.text]
         if "?" not in question.text:
-            script, values = prompts.STATEMENT, [draft, question.text]
+            script, values = prompts.STATEMENT, [draft, f"{question.text}\n{note}"]
         elif against:
             reference = " / ".join(case.reference.splitlines())
             script, values = prompts.AGAINST_REFERENCE, [case.task, reference, *values]
+        unknown = ["…"] * (len(values) - 2)  # an example has no task and no reference
+        examples = [
+            (*unknown, _defused(each.draft), _defused(question.text), each.answer.title())
+            for each in question.examples
+        ]
+        script = replace(script, examples=(*script.examples, *examples))
         value, chance, call = await self._choose(sheet, script, ["yes", "no"], *values)
         return Answer(about=question.about, value=value, probability=chance, call=call)
 

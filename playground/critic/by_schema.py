@@ -66,6 +66,12 @@ def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
     line = prompts.CRITERION.format(
         key=question.about, question=question.text, expect=question.expect
     )
+    if question.guidance:
+        guidance = " ".join(question.guidance.split())
+        line += "\n" + prompts.GUIDANCE.format(key=question.about, guidance=guidance)
+    for example in question.examples:  # as JSON, so that its text cannot pose as a question
+        shown = json.dumps(example.model_dump(exclude_defaults=True), ensure_ascii=False)
+        line += "\n" + prompts.EXAMPLE.format(key=question.about, example=shown)
     schema = closed(reason=TEXT, quote=TEXT, answer=one_of("yes", "no"), fix=TEXT)
     return line, schema | {"description": question.text}, prompts.CRITERION_SHAPE
 

@@ -2,9 +2,11 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from playground.critic import by_schema
 from playground.critic.by_checker import ByChecker
+from playground.critic.by_jury import ByJury
 from playground.critic.by_odds import ByOdds
 from playground.critic.by_schema import BySchema
 from playground.critic.method import Method
@@ -38,6 +40,8 @@ async def run_checks(rubric: Rubric, draft: Draft, case: CaseRecord) -> tuple[Ch
 def method_for(engine: Engine, critic: str, material: Material) -> Method:
     """The way to ask this critic or, for what it cannot read, a stand-in that needs no download."""
     model = engine.model(critic)
+    if model.members:
+        return ByJury(engine, critic, material, partial(method_for, engine, material=material))
     method = next(kind for kind in METHODS if kind.fits(model))(engine, critic, material)
     if method.needs_stand_in and not engine.model(model.stand_in).download:
         return method_for(engine, model.stand_in, material)
@@ -67,6 +71,9 @@ async def ask_critic(
             "judges those. It says yes too easily: prefer checks, or a larger critic."
         )
     await method.answer(questions, sheet, fresh)
+    answers = (sheet.answers[q.about] for q in questions if q.threshold is not None)
+    if any(answer.probability is None and not answer.votes for answer in answers):
+        engine.notice(f"{names.short(critic)} gives no odds, so a threshold has no effect.")
 
 
 class _Live(AnswerSheet):
@@ -109,7 +116,7 @@ async def judge_draft(
         # Half a critique is no verdict. Its answers are kept apart, to be reused.
         critique = replace(found.critique, ending=ending, error=error)
         if error:
-            spare = tuple(a for a in critique.answers if a.key and not a.reused)
+            spare = tuple(a for a in critique.answers if a.key and (a.votes or not a.reused))
             critique = replace(critique, answers=(), spare=spare)
         return session.verdict_of(engine.add(critique))
 

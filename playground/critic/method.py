@@ -18,7 +18,7 @@ from playground.models.protocol import Request
 from playground.rubric import child_process
 from playground.rubric.checks.base import TOO_SLOW, find_pattern
 from playground.rubric.rubric import Criterion
-from playground.session.records import Answer
+from playground.session.records import Answer, CaseRecord
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,30 @@ class Method:
             for address in model.addresses
         ]
 
+    @cached_property
+    def _blind(self) -> "Method":
+        """The same way of asking, with nothing of the case."""
+        return replace(self, material=replace(self.material, case=CaseRecord()))
+
+    def _in_parts(self, questions: list[Question]) -> list[tuple["Method", list[Question]]]:
+        """Our own questions: those on the whole case, and those on the draft alone."""
+        whole = [q for q in questions if not (q.own or q.draft_only)]
+        alone = [q for q in questions if q.draft_only]
+        return ([(self, whole)] if whole else []) + ([(self._blind, alone)] if alone else [])
+
     def keys(self, question: Question) -> list[str]:
         """The keys under which a stored answer counts. A new answer gets the first."""
         if question.own:
             prompt = judge_prompt(question.own.prompt, self.material.case, self.material.draft)
             return [digest.hex()[:24] for digest in self._digests_of([prompt])]
         kind = question.about.rstrip("0123456789")
-        asked = json.dumps([kind, question.text, question.expect, question.scale]).encode()
-        return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in self._digests]
+        parts: list[object] = [kind, question.text, question.expect, question.scale]
+        if question.guidance or question.examples:
+            examples = [example.model_dump() for example in question.examples]
+            parts += [prompts.HELP_WORDING, question.guidance, examples]
+        asked = json.dumps(parts).encode()
+        digests = (self._blind if question.draft_only else self)._digests
+        return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in digests]
 
     def stored(self, question: Question) -> Answer | None:
         return next(filter(None, map(self.engine.session.answers.get, self.keys(question))), None)
@@ -90,10 +106,9 @@ class Method:
                 asking.append(question)
         if asking:
             sheet.changed()
-        if ours := [question for question in asking if not question.own]:
-            await self.ask(ours, sheet)
-        for question in questions:
-            if question in ours:
+        for method, part in self._in_parts(asking):
+            await method.ask(part, sheet)
+            for question in part:
                 answer = sheet.answers[question.about]
                 sheet.answers[question.about] = replace(answer, key=self.keys(question)[0])
         for question in questions:
@@ -133,5 +148,5 @@ class Method:
         sheet.changed()
 
     def calls_for(self, questions: list[Question]) -> int:
-        ours = [question for question in questions if not question.own]
-        return len(questions) - len(ours) + (self.calls_needed(ours) if ours else 0)
+        ours = sum(method.calls_needed(part) for method, part in self._in_parts(questions))
+        return ours + sum(bool(question.own) for question in questions)

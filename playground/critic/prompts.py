@@ -229,6 +229,12 @@ CHECKER_WORDING = repr(
 )
 
 
+# For a criterion that has guidance or examples. The wording is part of the key only for such a one.
+GUIDANCE = "  How to decide {key}: {guidance}"
+EXAMPLE = "  Another draft, with the right answer to {key}: {example}"
+NOTE = "Note: {guidance}\n"
+HELP_WORDING = repr([GUIDANCE, EXAMPLE, NOTE])
+
 # For a case that is a conversation. Its wording is part of the key only for such a case.
 CONVERSATION = """\
 The draft is the assistant's next turn in this conversation. Judge the draft alone, and not the \

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from playground.cases.case import Case, rubric_for
 from playground.cases.columns import USUAL_NAMES
 from playground.errors import BadInput
-from playground.rubric.rubric import ANSWER_PLACES, NO_RUBRIC, Criterion, Rubric
+from playground.rubric.rubric import ANSWER_PLACES, NO_RUBRIC, Criterion, Example, Rubric
 from playground.session.records import Answer, Call, CaseRecord, Ending
 from playground.templates import PLACE, Places, render, single_brace_notes
 from playground.text import column_name, one_line
@@ -18,6 +18,10 @@ class Question:
     text: str = ""
     expect: str = ""
     scale: tuple[tuple[int, str], ...] = ()
+    guidance: str = ""
+    examples: tuple[Example, ...] = ()
+    draft_only: bool = False
+    threshold: float | None = None  # the verdict applies it, so only a jury needs it here
     # These two cost a small critic more calls. They change no answer, and are no part of its key.
     wants_advice: bool = False
     wants_why: bool = True
@@ -40,6 +44,10 @@ def questions_of(rubric: Rubric) -> list[Question]:
             f"c{n}",
             criterion.question,
             criterion.expect,
+            guidance=criterion.guidance.strip(),
+            examples=criterion.examples,
+            draft_only=criterion.draft_only,
+            threshold=criterion.threshold,
             wants_advice=not criterion.fix,
             own=criterion if criterion.prompt else None,
         )
@@ -129,7 +137,7 @@ def mistakes_in_places(rubric: Rubric, cases: Sequence[Case]) -> Iterator[str]:
                     f'own, replace its value with column = "{name}".'
                 )
     for criterion in rubric.criteria:
-        for name in PLACE.findall(criterion.question):
+        for name in PLACE.findall(criterion.question + criterion.guidance):
             if places.text(column_name(name)) is None:
                 yield (
                     f"There is no column {name}, so the critic is asked about {{{{{name}}}}} as "

@@ -25,6 +25,8 @@ def _labels_for(session: Session, verdict: Verdict) -> dict[str, Label]:
 
 def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label, int]]:
     """Pairs each label on the draft with the verdict's value, by the point's identity."""
+    if verdict.rubric.holds_example(session.draft_of(verdict).text):
+        return {}
     labels = _labels_for(session, verdict)
     return {
         identity: (labels[identity], value)

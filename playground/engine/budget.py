@@ -31,6 +31,7 @@ class Budget:
     def __init__(self, dollars: float) -> None:
         self.dollars = dollars
         self.spent = 0.0
+        self.reserved = 0.0  # kept back for later work
         self._held: list[float] = []
         self._last: dict[tuple[str, str], float] = {}
         self._freed = asyncio.Condition()
@@ -69,7 +70,7 @@ class Budget:
 
     @property
     def _left(self) -> float:
-        return self.dollars - self.spent - sum(self._held)
+        return self.dollars - self.spent - self.reserved - sum(self._held)
 
     def spend(self, call: Call) -> None:
         self.spent += call.cost or 0

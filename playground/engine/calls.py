@@ -33,6 +33,7 @@ PAUSES = (1.0, 3.0)  # seconds before the second and the third attempt
 LONGEST_WAIT = 30  # a longer retry-after is not obeyed
 FREE_RETRIES = 5  # after a refusal for rate, while our other calls were running too
 
+NO_CALLS_LEFT = "The limit on calls is reached."
 Role = Literal["author", "critic"]
 OnReply = Callable[[str, bool], None]  # the text so far, and whether the model is thinking
 
@@ -101,6 +102,10 @@ async def call_model(
         try:
             if cause := await engine.secure() or pace.given_up:
                 return _not_sent(engine, blank, "error", cause)
+            if engine.calls_left is not None:
+                if engine.calls_left <= 0:
+                    return _not_sent(engine, blank, "budget", NO_CALLS_LEFT)
+                engine.calls_left -= 1
             budget, request = engine.budget, replace(request, streamed=pace.slow or not unwatched)
             hold = (
                 budget.hold(role, engine.model(model), request)

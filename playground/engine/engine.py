@@ -19,6 +19,7 @@ class Engine(OpenSession):
         self.pool = Pool(config)
         self.pool.status = lambda text: self.emit(Status(text))
         self.budget: Budget | None = None
+        self.calls_left: int | None = None  # where their number is limited
         self.jobs = JOBS
         self.watched = True  # someone sees a verdict as it streams, so it is parsed as it comes
         self.paces: dict[str, Pace] | None = None  # by model, while a batch runs

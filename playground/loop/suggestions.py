@@ -11,22 +11,44 @@ from playground.loop import prompts
 from playground.models.protocol import Request
 from playground.rubric.pasted import Pasted
 from playground.rubric.rubric import Rubric
+from playground.session.records import Call
 from playground.text import encodable
 
 
+class CallFailed(BadInput):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call.error)
+        self.ending = call.ending
+
+
 async def ask_for_list(
-    engine: Engine, key: str, item: dict[str, Any], most: int, prompt: str
+    engine: Engine,
+    key: str,
+    item: dict[str, Any],
+    most: int,
+    prompt: str,
+    *,
+    reuse: bool = False,
+    all_of_them: bool = False,
 ) -> list[dict[str, str]]:
-    """The well-formed items of a list that the author writes under a schema."""
+    """The well-formed items of a list that the author writes under a schema.
+
+    With `reuse`, a reply that the session has to the same prompt is taken.
+    """
     author = engine.session.setup.author
     listed: dict[str, Any] = {"type": "array", "items": item}
     if engine.model(author).bounds_lists:  # a small model would never end the list
-        listed |= {"minItems": min(3, most), "maxItems": most}
+        listed |= {"minItems": most if all_of_them else min(3, most), "maxItems": most}
     message = Message(role="user", text=prompt)
     request = Request(prompts.AUTHOR, (message,), closed(**{key: listed}), creative=True)
-    call = await call_model(engine, "author", author, key, request)
+    earlier = (
+        call
+        for call in (engine.session.all(Call) if reuse else ())
+        if (call.purpose, call.model, call.messages, call.error) == (key, author, (message,), "")
+    )
+    call = next(earlier, None) or await call_model(engine, "author", author, key, request)
     if call.error:
-        raise BadInput(call.error)
+        raise CallFailed(call)
     try:
         found = read_object(call.reply).get(key)
     except Malformed as fault:

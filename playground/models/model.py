@@ -53,6 +53,11 @@ class Model:
         return True
 
     @property
+    def members(self) -> list[str]:
+        """For a jury, the critics that vote."""
+        return []
+
+    @property
     def stand_in(self) -> str:
         """The model that judges what this one cannot read."""
         return ""

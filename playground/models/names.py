@@ -9,6 +9,8 @@ _FAMILIES = r"claude|gpt|gemini|gemma|smollm|flan|deepseek|qwen|llama|mi[sx]tral
 
 
 def short(name: str) -> str:
+    if name.startswith("jury:"):
+        return "jury:" + ",".join(map(short, name.removeprefix("jury:").split(",")))
     name = f"local:{SMOLLM2}" if name == "local" else name
     name = name.removesuffix("-Instruct") if name.startswith("local:") else name
     return f"local:{Path(name).name}" if name.startswith("local:") and "/" in name else name

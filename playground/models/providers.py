@@ -6,6 +6,7 @@ from playground.errors import BadInput, nearest
 from playground.models.claude import Claude
 from playground.models.config import Config
 from playground.models.hosted import AtEndpoint, Ollama, OpenAI
+from playground.models.jury import Jury
 from playground.models.local.model import Local
 from playground.models.model import Model, OnStatus
 from playground.models.protocol import Client, ModelError
@@ -25,6 +26,8 @@ def model_named(name: str, config: Config) -> Model:
     if (provider := known.get(prefix.lower())) and (rest or provider == "local"):
         kind = AtEndpoint if provider in config.endpoints else PROVIDERS[provider]
         return kind(provider, rest, config)
+    if prefix.lower() == "jury":
+        return _jury(rest, config)
     if prefix.lower().startswith("claude-"):
         return Claude("anthropic", name.strip().lower(), config)
     shown = one_line(name, 60)
@@ -37,6 +40,14 @@ def model_named(name: str, config: Config) -> Model:
         f"'{shown}' is not a model: write local, claude-…, openai:NAME, ollama:NAME "
         "or ENDPOINT:NAME."
     )
+
+
+def _jury(listed: str, config: Config) -> Model:
+    members = [model_named(name.strip(), config) for name in listed.split(",") if name.strip()]
+    names = {model.in_role("critic").name for model in members}
+    if not 1 < len(names) == len(members) or any(model.members for model in members):
+        raise BadInput("A jury is two or more different critics, as in jury:A,B,C.")
+    return Jury("jury", listed, config, tuple(members))
 
 
 def canonical(name: str, config: Config, role: str = "") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, model_validator
 
 from playground import limits
 from playground.errors import BadInput, nearest
@@ -25,13 +25,32 @@ ANSWER_PLACES = ("answer", "draft", "output", "response", "actual_output")
 NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
 
 
+def _yes_or_no(given: object) -> object:
+    return ("yes" if given else "no") if isinstance(given, bool) else given
+
+
+YesOrNo = Annotated[AnyCase[Literal["yes", "no"]], BeforeValidator(_yes_or_no)]
+
+
+class Example(Form):
+    """A draft with the right answer to a criterion's question, which the critic is shown."""
+
+    draft: str
+    answer: YesOrNo
+    why: str = ""
+
+
 class Criterion(Form):
     id: str = ""
     question: Filled
-    expect: AnyCase[Literal["yes", "no"]] = "yes"
+    expect: YesOrNo = "yes"
     weight: float = Field(default=1, gt=0, strict=True)
     severity: AnyCase[Severity] = "major"
     fix: str = ""
+    guidance: str = ""
+    examples: tuple[Example, ...] = ()
+    threshold: float | None = Field(default=None, ge=0, le=1, strict=True)
+    draft_only: bool = False  # the critic sees the draft, and nothing of its case
     prompt: str = ""  # the user's own judge prompt, which is sent in place of the question
     yes_pattern: str = ""
     no_pattern: str = ""
@@ -49,16 +68,16 @@ class Criterion(Form):
         if any((self.prompt, self.yes_pattern, self.no_pattern)):
             if not (self.prompt and self.yes_pattern and self.no_pattern):
                 raise ValueError("a judge prompt needs all of prompt, yes_pattern and no_pattern")
+            if self.guidance or self.examples or self.draft_only or self.threshold is not None:
+                raise ValueError(
+                    "a judge prompt is sent as typed, so it takes no guidance, examples, "
+                    "threshold or draft_only"
+                )
             if not names_in(self.prompt) & set(ANSWER_PLACES):
                 raise ValueError("the prompt needs the place {{answer}}, in double braces")
             require_pattern(self.yes_pattern, "yes_pattern")
             require_pattern(self.no_pattern, "no_pattern")
         return self
-
-    @field_validator("expect", mode="before")
-    @classmethod
-    def _from_boolean(cls, given: object) -> object:
-        return ("yes" if given else "no") if isinstance(given, bool) else given
 
     @property
     def title(self) -> str:
@@ -147,8 +166,17 @@ class Rubric(Form):
     @property
     def columns(self) -> set[str]:
         """The columns of a case that its questions, judge prompts and checks may name."""
-        texts = (text for c in self.criteria for text in (c.question, c.prompt) if "{" in text)
+        texts = (
+            text
+            for c in self.criteria
+            for text in (c.question, c.prompt, c.guidance)
+            if "{" in text
+        )
         return set().union(*map(names_in, texts), *(check.columns for check in self.checks))
+
+    def holds_example(self, draft: str) -> bool:
+        """The critic has then been told the answer, so its agreement says nothing."""
+        return any(e.draft.split() == draft.split() for c in self.criteria for e in c.examples)
 
     @property
     def asks_critic(self) -> bool:

@@ -4,7 +4,7 @@ These classes are the session format: a kind of record, or a field with a defaul
 Any other change needs a new format and a migration.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -158,16 +158,6 @@ class Claim(Part):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Vote(Part):
-    """What one member of a jury said."""
-
-    critic: str
-    value: str = ""  # empty where it gave no answer
-    reason: str = ""
-    call: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
 class Answer(Part):
     """What the critic said on one question: `c1`, `c2`… by position, `grade` or `claims`."""
 
@@ -181,7 +171,29 @@ class Answer(Part):
     probability: float | None = None  # of `value`, where the model gives one
     call: int | None = None
     reused: bool = False
-    votes: tuple[Vote, ...] = ()
+    votes: "tuple[Answer, ...]" = ()  # for a jury, the answer of each member that gave one
+    critic: str = ""  # for a vote, whose it is
+
+    @property
+    def odds_of_yes(self) -> float | None:
+        if self.probability is None:
+            return None
+        return self.probability if self.value == "yes" else round(1 - self.probability, 6)
+
+    @property
+    def ballot(self) -> str:
+        """The answer in a word, also where it is a list of claims."""
+        supported = all(claim.supported for claim in self.claims)
+        return self.value or ("supported" if supported else "unsupported")
+
+    def at(self, threshold: float | None) -> "Answer":
+        """The answer where `threshold` is the least probability that counts as yes."""
+        if threshold is None or (odds := self.odds_of_yes) is None:
+            return self
+        if (value := "yes" if odds >= threshold else "no") == self.value:
+            return self
+        chance = odds if value == "yes" else round(1 - odds, 6)
+        return replace(self, value=value, probability=chance, quote="")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -209,6 +221,7 @@ class Label(Record):
     value: int | None = None  # 1 for met and 0 for missed, or the grade; absent to withdraw
     note: str = ""
     blind: bool = False
+    picked: bool = False  # the draft was offered for being hard, and so is no random sample
     rater: str = ""  # empty for the session's own user
 
 
@@ -276,6 +289,7 @@ class RowAnswer(Record):
     critic: str
     swapped: bool = False
     answer: Answer | None = None
+    spare: tuple[Answer, ...] = ()  # a jury's votes that made no majority, kept for reuse
     error: str = ""
 
 
@@ -293,12 +307,13 @@ class Calibration(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Holdout(Record):
-    """The rows or cases of a set that are kept out of tuning, to prove a gain on."""
+    """Divides drafts or cases into those to tune on, and those kept back to prove a gain on."""
 
-    collections: tuple[int, ...] = ()
-    drafts: tuple[int, ...] = ()
-    cases: tuple[int, ...] = ()
+    held: tuple[int, ...] = ()
+    tuning: tuple[int, ...] = ()
     seed: int = 0
+    searched: bool = False  # a search for a better rubric or prompt began on the tuning ones
+    tested: str = ""  # a digest of the candidate that met the held ones, if one did
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -23,9 +23,10 @@ from playground.session.session import Session
 P = TypeVar("P", bound=Part)
 # The kind of record that a field of this name points to.
 _TARGETS: dict[str, type[Record]] = {
-    **dict.fromkeys(("draft", "drafts", "parent", "other"), Draft),
+    **dict.fromkeys(("draft", "parent", "other"), Draft),
+    **dict.fromkeys(("held", "tuning"), Record),
     **dict.fromkeys(("call", "calls"), Call),
-    **dict.fromkeys(("case", "cases"), CaseRecord),
+    "case": CaseRecord,
     "rubric": RubricVersion,
     "setup": Setup,
     "critique": Critique,

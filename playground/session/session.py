@@ -76,16 +76,22 @@ class Session:
         elif isinstance(record, Critique):
             # A stress test's answers are experiments, and must not stand in for real ones.
             if self.get(Draft, record.draft).origin != "variant":
-                answers = record.spare if record.error else record.answers
-                self.answers.update({answer.key: answer for answer in answers})
-        elif isinstance(record, RowAnswer) and record.answer:
-            self.answers[record.answer.key] = record.answer
+                self._keep_answers(record.spare if record.error else record.answers)
+        elif isinstance(record, RowAnswer):
+            self._keep_answers((record.answer,) if record.answer else record.spare)
         self.records.append(record)
         self._kinds[type(record)].append(record)
         if field := _OWNER.get(type(record)):
             owner = getattr(record, field)
             self._owned.setdefault((type(record), self.original(owner)), []).append(record)
         return record
+
+    def _keep_answers(self, answers: tuple[Answer, ...]) -> None:
+        for answer in answers:
+            if answer.votes:  # a jury's answer is counted anew from its members'
+                self.answers.update({vote.key: replace(vote, critic="") for vote in answer.votes})
+            else:
+                self.answers[answer.key] = answer
 
     def _recognise(self, case: CaseRecord) -> None:
         """A test case is known by its content. One that a set holds twice stays two cases."""

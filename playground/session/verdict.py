@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from playground.rubric.checks.base import CheckResult
-from playground.rubric.rubric import Rubric, Severity
+from playground.rubric.rubric import Criterion, Rubric, Severity
 from playground.session.records import Answer, Claim, Critique
+from playground.statistics import log_odds
 from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
@@ -97,6 +98,17 @@ class Verdict:
     def finding(self, about: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.about == about), None)
 
+    def threshold(self, about: str) -> float | None:
+        part = self.rubric.parts.get(about)
+        return part.threshold if isinstance(part, Criterion) else None
+
+    def lean(self, about: str) -> float | None:
+        """How far the odds of yes lie above the threshold, in log odds. None without odds."""
+        answer, threshold = self._answers.get(about), self.threshold(about)
+        if not answer or about not in self.rubric.parts or answer.odds_of_yes is None:
+            return None
+        return log_odds(answer.odds_of_yes) - log_odds(0.5 if threshold is None else threshold)
+
     def passes_at(self, pass_score: Fraction) -> bool | None:
         if self.exact_score is None:
             return None
@@ -164,6 +176,7 @@ class Verdict:
         question, expect = criterion.question, criterion.expect
         if not (answer := self._answers.get(about)):
             return Finding(about, question, None, criterion.severity)
+        answer = answer.at(criterion.threshold)
         violation = f"{question} {answer.value.capitalize()}. {answer.reason}".strip()
         # A small critic writes its advice without the draft, so the rubric's own replaces it.
         theirs = "" if criterion.fix and answer.probability is not None else answer.fix

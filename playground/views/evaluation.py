@@ -12,6 +12,7 @@ from playground.models import names
 from playground.session.records import Setup
 from playground.test_sets.evaluation import WRAPPED, CaseResult, Comparison, Evaluation, scores
 from playground.text import count, one_line, word_diff
+from playground.views.figures import figure_words
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -21,12 +22,12 @@ from playground.views.marks import (
     brief,
     diff_words,
     gist,
+    heading,
     lines,
     plain,
     score,
     table,
 )
-from playground.views.report import figure_words, heading
 
 MOST_LABELS = 12  # in a confusion table
 

@@ -96,3 +96,7 @@ def diff_lines(steps: list[tuple[Change, str]]) -> Text:
 def gist(case: Case) -> str:
     """What tells a case from the others: its task, or else its own columns."""
     return case.task or " · ".join(filter(None, case.columns.values()))
+
+
+def heading(text: str) -> Text:
+    return plain(f"\n{text}", "bold")

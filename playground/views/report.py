@@ -8,11 +8,24 @@ from rich.text import Text
 
 from playground.calibration.csv_export import rating_word
 from playground.calibration.items import Item
-from playground.calibration.report import SIGNALS, Report, agreement
+from playground.calibration.report import BOTH_WAYS, SIGNALS, Report, agreement
 from playground.session.records import Draft
 from playground.statistics import Figure, share, sign_test
 from playground.text import count, one_line
-from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, hanging, lines, plain, table
+from playground.views.figures import figure_words, points
+from playground.views.marks import (
+    ACCENT,
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    hanging,
+    heading,
+    lines,
+    plain,
+    table,
+)
+from playground.views.panel import jury_view, raters_view
 from playground.views.verdict import finding_view, verdict_view
 
 MEANINGS = {
@@ -28,23 +41,6 @@ MEANINGS = {
     "gap_short": ("Gap, short", "The same on shorter ones. Above 0 is too kind."),
 }
 SHOWN, FEW_ROWS = 10, 10
-
-
-def figure_words(name: str, figure: Figure) -> tuple[str, str]:
-    """The value, and its interval."""
-    shape = "+.2f" if "gap" in name else ".2f" if name.endswith(("kappa", "spearman")) else ".0%"
-
-    def shown(value: float) -> str:  # a share short of all or of none never reads as either
-        rounded = format(value, shape)
-        return format(value, ".2%") if rounded in ("0%", "100%") and value % 1 > 1e-9 else rounded
-
-    if figure.value is None:
-        return "undefined", ""
-    return shown(figure.value), " to ".join(format(end, shape) for end in figure.interval or ())
-
-
-def heading(text: str) -> Text:
-    return plain(f"\n{text}", "bold")
 
 
 def status(report: Report) -> Text:
@@ -65,11 +61,15 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         parts.insert(0, _incomplete(report))
     if report.stale:
         parts.append(Text("! Stale: the rubric or the critic has changed since.", WARN))
-    for name in report.signals:
+    signals = {name: SIGNALS[name] for name in report.signals}
+    if {"lenient", "harsh"} <= set(signals):
+        del signals["lenient"], signals["harsh"]
+        signals["lenient, harsh"] = BOTH_WAYS
+    for name, meaning in signals.items():
         parts.append(
             hanging(
                 Text("!", f"bold {WARN}"),
-                Text.assemble((name, f"bold {WARN}"), f"  {SIGNALS[name]}"),
+                Text.assemble((name, f"bold {WARN}"), f"  {meaning}"),
             )
         )
     if not report.signals and not report.error:
@@ -79,7 +79,8 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         )
     if 0 < (rows := max(len(report.items), report.pairs.n)) < FEW_ROWS:
         parts.append(Text(f"With only {count(rows, 'row')}, that could be chance.", WARN))
-    parts += _change(report) + _criteria(report)
+    parts += _tuned(report) + _change(report) + _held(report) + _criteria(report)
+    parts += raters_view(report) + jury_view(report)
     if report.items:
         parts += [Text(), _figures(report), *_matrix(report), *_plot(report)]
     parts += _pairs(report)
@@ -232,18 +233,46 @@ def _shares(title: str, figures: dict[str, Figure], most: int = SHOWN) -> list[R
     return [heading(title + more), rows] if figures else []
 
 
+def _tuned(report: Report) -> list[RenderableType]:
+    if not (tuned := len(report.tuned)):
+        return []
+    said = f"The rubric was tuned on {tuned:,} of these {len(report.items):,} ratings, so the "
+    cure = "Trust those held back." if report.held else "To prove a gain, rate new answers."
+    if any(item.row.draft in report.held for item in report.tuned):
+        cure = "Some of those held back were tuned on before."
+    return [Text(f"{said}figures flatter it. {cure}", WARN)]
+
+
+def _held(report: Report) -> list[RenderableType]:
+    if not (items := [item for item in report.items if item.row.draft in report.held]):
+        return []
+    figures = Report(report.session, report.test, items).figures
+    exact, (balanced, interval) = (
+        figure_words(n, figures[n]) for n in ("exact", "balanced_accuracy")
+    )
+    said = f"It agrees on {exact[0]} of {len(items):,}."
+    said += f" Balanced: {balanced} ({interval})." if interval else ""
+    if (gain := report.held_gain).interval and report.earlier:
+        sure = "a proved gain" if gain.interval[0] > 0 else "no proved gain"
+        said += f" Against {report.earlier.judge}: {points(gain)}, which is {sure}."
+    if (met := report.rubrics_tested) > 2:
+        said += f" {met} rubrics have now met these rows, and each makes a lucky result likelier."
+    return [heading("Held back from tuning, and from the list of disagreements"), plain(said)]
+
+
 def _change(report: Report) -> list[RenderableType]:
     if not (change := report.change) or not report.earlier:
         return []
     before, after = (figure_words("share", figure)[0] for figure in (change.before, change.after))
+    chance = "" if report.tuned else f" (p = {change.chance:.2g})"
     luck = "could well be chance" if change.chance >= 0.05 else "is unlikely to be chance"
+    if report.tuned:
+        luck = "proves nothing, since the rubric was tuned on these rows"
     said = Text(f"On the same {change.after.n} rows, agreement went from {before} to {after}: ")
     said.append(f"{len(change.mended)} mended", GOOD).append(", ").append(
         f"{len(change.broken)} broken", BAD
     )
-    said.append(
-        f". That {luck} (p = {change.chance:.2g})." if change.mended or change.broken else "."
-    )
+    said.append(f". That {luck}{chance}." if change.mended or change.broken else ".")
     listed = [
         plain(f"{word}: {one_line(', '.join(item.row.name for item in items), 200)}", QUIET)
         for word, items in (("Mended", change.mended), ("Broken", change.broken))
@@ -255,8 +284,14 @@ def _change(report: Report) -> list[RenderableType]:
 def _notes(report: Report) -> list[str]:
     notes = [f"{count(report.unjudged, 'row')} unjudged, and left out."] if report.unjudged else []
     notes += [f"  {times} × {cause}" for cause, times in report.errors.most_common(3)]
-    if report.unrated:
-        notes.append(f"{count(report.unrated, 'row')} without a person's rating, and left out.")
+    if unrated := report.unrated - report.ties:
+        notes.append(f"{count(unrated, 'row')} without a person's rating, and left out.")
+    if report.ties:
+        notes.append(f"{count(report.ties, 'row')} on which the raters tie, and left out.")
+    if report.examples:
+        notes.append(
+            f"{count(report.examples, 'row')} that the rubric holds as an example, and left out."
+        )
     if report.other_kind:
         notes.append(f"{count(report.other_kind, 'rating')} of another kind, and left out.")
     if report.graded and {human for human, _ in report.cells} <= {0, 1}:
@@ -306,8 +341,11 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
         said = [" ".join(filter(None, (answer.value.capitalize(), sure, answer.reason)))]
         said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
         why = lines(plain(item.question, "bold"), *map(plain, filter(None, said)))
-    if item.row.note:
-        parts.insert(1, plain(f"⚑ Their note: {item.row.note}", "magenta"))
+    notes = dict.fromkeys(vote.note for vote in item.votes if vote.note)
+    parts[1:1] = [plain(f"⚑ Their note: {note}", "magenta") for note in notes]
+    if item.votes[1:]:
+        tally = Counter(rating_word(item, vote.value) for vote in item.votes).most_common()
+        parts.insert(1, plain("⚑ " + ", ".join(f"{n} × {word}" for word, n in tally), "magenta"))
     material = []
     if item.row.draft:
         draft = session.get(Draft, item.row.draft)

@@ -5,9 +5,10 @@ from rich.text import Text
 
 from playground.debugging.labels import label_on
 from playground.models import names
-from playground.session.records import Call, Claim, Draft, Label, Stop
+from playground.session.records import Answer, Call, Claim, Draft, Label, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
+from playground.statistics import log_odds
 from playground.text import find_quote, one_line, printable
 from playground.views.marks import (
     ACCENT,
@@ -63,7 +64,12 @@ def finding_view(
     )
     tags += [finding.severity] if missed and not finding.check else []
     tags += ["↺ reused"] if answer and answer.reused else []
-    tags += ["? unsure"] if answer and is_unsure(answer.probability) else []
+    if (lean := verdict.lean(finding.about)) is not None:
+        tags += ["? unsure"] if abs(lean) < log_odds(UNSURE) else []
+        if (threshold := verdict.threshold(finding.about)) is not None:
+            tags.append(f"yes from p = {threshold:g}")
+    elif answer and is_unsure(answer.probability):
+        tags.append("? unsure")
     by = session.get(Call, answer.call).model if answer and answer.call and not answer.votes else ""
     if by and names.short(by) != names.short(verdict.critique.critic):
         tags.append(f"by {names.short(by)}")
@@ -82,6 +88,8 @@ def finding_view(
         if not find_quote(answer.quote, draft.text):
             quote.append(" ! not in the draft", f"not italic bold {WARN}")
         parts.append(quote)
+    if answer and answer.votes:
+        parts += _split(answer, verdict.threshold(finding.about))
     context = session.case_of(draft).context
     claims = sorted(answer.claims if answer else (), key=lambda claim: claim.supported)
     parts += [_claim(claim, context) for claim in claims]
@@ -94,6 +102,17 @@ def finding_view(
     if finding.met is None:
         symbol = Text("…" if waiting and not finding.check else "–", QUIET)
     return hanging(symbol, lines(*parts))
+
+
+def _split(answer: Answer, threshold: float | None) -> list[Text]:
+    """Who said what, where a jury is not of one mind."""
+    votes = [vote.at(threshold) for vote in answer.votes]
+    if len({vote.ballot for vote in votes}) == 1:
+        return []
+    said = (
+        f"⚖ {names.short(vote.critic)}: {vote.ballot}. {one_line(vote.reason)}" for vote in votes
+    )
+    return [plain(line.strip(), WARN) for line in said]
 
 
 def _claim(claim: Claim, context: str) -> Text:

@@ -19,21 +19,20 @@ import playground
 from playground.rubric.rubric import parse_rubric
 
 TUTOR = "conversations_tutor"
+QUESTIONS = ("finds_mistake", "reveals_answer", "next_step", "encouraging")
 # For each set: its file, how its rows are grouped, and how many are taken.
 SETS = {
     "realsumm": ("criteria_realsumm", lambda row: row["id"].split("-")[1], 120),
     "nq301": ("yesno_nq301_gpt4", lambda row: row["task"], 200),
     "begin": ("grounded_begin", lambda row: row["context"], 150),
     "summedits": ("grounded_summedits_sales_call", lambda row: row["context"], 44),
-} | {
-    id: (TUTOR, lambda row: row["group"], 80)
-    for id in ("finds_mistake", "reveals_answer", "next_step", "encouraging")
-}
+} | dict.fromkeys(QUESTIONS, (TUTOR, lambda row: row["group"], 80))
 
 
-def sample(folder, name):
+def sample(folder, name, size=0):
     """The rows, and for a tutor question a rubric that asks only that."""
-    file, group, size = SETS[name]
+    file, group, usual = SETS[name]
+    size = size or usual
     column = f"human.{name}" if file == TUTOR else "human"
     rows = map(json.loads, Path(folder, f"{file}.jsonl").read_bytes().splitlines())
     rows = [row for row in rows if zlib.crc32(group(row).encode()) % 3 and row[column]]

@@ -134,3 +134,15 @@ async def test_a_large_gguf_model_is_asked_for_reasons(engine):
         file.truncate(3 * 10**9)  # a sparse file
     await judged(engine, BAD, critic="local:large.gguf")
     assert [call.purpose for call in engine.session.all(Call)] == ["verdict"]
+
+
+async def test_guidance_and_examples_reach_the_checker(flan):
+    helped = 'guidance = "Tea counts."\nexamples = [{ draft = "Coffee.", answer = "yes" }]'
+    use(flan, f'[[criteria]]\nquestion = "Is it a drink?"\nthreshold = 0\n{helped}')
+    found = await judged(flan, "Stone.", advice=False)
+    (prompt,) = prompts_of(flan, found)
+    assert (
+        found.passed
+        and "Tea counts." in prompt
+        and "Coffee.\nIs it a drink? Yes or no? yes" in prompt
+    )

@@ -1,5 +1,6 @@
 """A case's rubric as promptfoo's assertions, which pass and fail the same drafts."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -96,7 +97,14 @@ class AssertionWriter:
 
     def _criterion(self, criterion: Criterion, case: Case) -> Assertion:
         if not criterion.prompt:
-            return self._graded(self.variables.question(criterion.question), criterion.expect)
+            if criterion.threshold is not None or criterion.draft_only:
+                self.note("A criterion's threshold and draft_only. See promptfoo-critic.")
+            asked = self.variables.question(f"{criterion.question}\n{criterion.guidance}".strip())
+            for example in criterion.examples:
+                asked += literal(
+                    f"\nExample: {json.dumps(example.model_dump(), ensure_ascii=False)}"
+                )
+            return self._graded(asked, criterion.expect)
         self.note("A judge prompt as typed: promptfoo's grader wraps it. See promptfoo-critic.")
         try:
             prompt = judge_prompt(criterion.prompt, case, "(the output)")

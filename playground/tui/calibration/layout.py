@@ -104,7 +104,7 @@ class CalibrationLayout(Page):
     def draw(self) -> None:
         report = self.report
         self._top.set(plain(f"Calibration · {report.name}", "bold"))
-        said = "r rate blind · o open a set · d disagreements · p pass score · x export"
+        said = "m aligns the rubric · d disagreements · + example · h hold back · x export"
         if self.playground.running:
             said = f"{self.progress} esc stops, and ctrl+r resumes."
         elif report.stale or (report.missing and report.by_critic):

@@ -16,12 +16,14 @@ from playground.errors import BadInput
 from playground.session.records import Calibration, Draft, RubricVersion
 from playground.text import count
 from playground.tui import common
+from playground.tui.calibration import tuning
 from playground.tui.calibration.layout import CalibrationLayout
 from playground.tui.page import Action
-from playground.tui.rating.screen import RatingScreen, points_to_rate
+from playground.tui.rating.screen import RatingScreen, most_useful_first, points_to_rate
 from playground.tui.widgets.dialogs import Ask, Prompt, Write
 from playground.tui.widgets.file_dialogs import pick_file, save_as, typed_path
-from playground.views.report import disagreement_view, figure_words
+from playground.views.figures import figure_words
+from playground.views.report import disagreement_view
 
 
 async def judge(screen: CalibrationLayout, *, recorded: bool = False, version: int = 0) -> None:
@@ -134,7 +136,7 @@ async def rate(screen: CalibrationLayout) -> None:
         else await screen.app.push_screen_wait(Ask("Rate blind", "How?", *choices))
     )
     if chosen is not None:
-        points = list(left.values())[chosen]
+        points = most_useful_first(screen.engine, list(left.values())[chosen])
         screen.app.push_screen(RatingScreen(points, lambda: screen.start(_after_rating)))
 
 
@@ -219,6 +221,25 @@ ACTIONS = [
     Action("Edit the rubric", edit_rubric, "ctrl+o", "Rubric", "then shows before and after"),
     Action("Swap the critic", swap, "ctrl+t", "Critic"),
     Action("Compare with an earlier version", compare, "c", help="of the rubric, on these ratings"),
+    Action(
+        "Align the rubric",
+        lambda s: tuning.align(s, judge),
+        "m",
+        "Align",
+        "mends it from these ratings, and tests the gain",
+    ),
+    Action(
+        "Make this an example",
+        lambda s: tuning.make_example(s, judge),
+        "plus",
+        help="the selected disagreement",
+    ),
+    Action(
+        "Hold rows back",
+        lambda s: tuning.hold_back(s),
+        "h",
+        help="to test hand edits on; again gives them back",
+    ),
     Action("Rate blind", rate, "r", "Rate"),
     Action("Open a set", open_set, "o", "Open", "a table, or a session"),
     Action("Add a file to the set", lambda screen: open_set(screen, add=True), "a"),

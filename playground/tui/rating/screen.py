@@ -1,12 +1,15 @@
 """Blind rating: one answer at a time, with no verdict in sight."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
+from playground.calibration.choosing import rating_order
+from playground.engine.open_session import OpenSession
 from playground.errors import BadInput
 from playground.session.records import Draft, Label, Row
 from playground.session.session import Session
@@ -26,6 +29,7 @@ class Point:
     row: Row
     draft: Draft
     about: str
+    picked: bool = False  # for being hard
 
 
 def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
@@ -48,6 +52,14 @@ def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
         )
         points += [Point(row, draft, about) for about in left]
     return points
+
+
+def most_useful_first(opened: OpenSession, points: list[Point]) -> list[Point]:
+    by_draft = defaultdict(list)
+    for point in points:
+        by_draft[point.draft].append(point)
+    order = rating_order(opened, list(by_draft))
+    return [replace(point, picked=picked) for draft, picked in order for point in by_draft[draft]]
 
 
 class RatingScreen(Page):
@@ -137,7 +149,14 @@ class RatingScreen(Page):
     def _label(self, value: int | None) -> None:
         point, version = self._points[self._at], self.session.version
         self.engine.add(
-            Label(draft=point.draft.id, rubric=version, about=point.about, value=value, blind=True)
+            Label(
+                draft=point.draft.id,
+                rubric=version,
+                about=point.about,
+                value=value,
+                blind=True,
+                picked=point.picked,
+            )
         )
 
     def _rate(self, value: int) -> None:

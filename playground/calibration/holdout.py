@@ -1,0 +1,96 @@
+"""Keeps rows out of tuning, and knows which rows a rubric has been tuned on."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping
+
+from playground.calibration.items import Item, rows_of
+from playground.rubric.rubric import NO_RUBRIC
+from playground.session.records import Calibration, Holdout, Label, RubricVersion
+from playground.session.session import Session
+
+HELD_SHARE = 0.4
+# By the id of a draft or a case: its group, and the ratings by which a split is balanced.
+Units = Mapping[int, tuple[str, list[Hashable]]]
+
+
+def units_of(items: Iterable[Item]) -> Units:
+    units: dict[int, tuple[str, list[Hashable]]] = {}
+    for item in items:
+        if item.row.draft:
+            units.setdefault(item.row.draft, (item.group, []))[1].append((item.about, item.human))
+    return units
+
+
+def holdout_of(session: Session, ids: Collection[int], before: int = 0) -> Holdout | None:
+    """The latest split of any of these drafts or cases, or the latest before a record."""
+    for holdout in reversed(session.all(Holdout)):
+        if (not before or holdout.id < before) and any(
+            id in ids for id in (*holdout.held, *holdout.tuning)
+        ):
+            return holdout
+    return None
+
+
+def split(
+    units: Units, seed: int, earlier: Holdout | None = None, share: float = HELD_SHARE
+) -> Holdout:
+    """Holds out whole groups, with about `share` of each rating. An `earlier` split stays."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for id, (group, _) in sorted(units.items()):
+        groups[group or id].append(id)
+    order = list(groups.values())
+    random.Random(seed).shuffle(order)
+    was_held, was_tuned = (set(earlier.held), set(earlier.tuning)) if earlier else (set(), set())
+    totals = Counter(rating for _, ratings in units.values() for rating in ratings)
+    held: set[int] = set()
+    taken: Counter[Hashable] = Counter()
+
+    def distance(counts: Counter[Hashable]) -> float:
+        return sum((counts[rating] / total - share) ** 2 for rating, total in totals.items())
+
+    for ids in sorted(order, key=was_held.isdisjoint):
+        more = taken + Counter(rating for id in ids for rating in units[id][1])
+        nearer = distance(more) < distance(taken)
+        if was_tuned.isdisjoint(ids) and (nearer or not was_held.isdisjoint(ids)):
+            held.update(ids)
+            taken = more
+    tuning = (id for ids in order for id in ids if id not in held)  # stays shuffled
+    return Holdout(held=tuple(sorted(held)), tuning=tuple(tuning), seed=seed)
+
+
+def split_in(session: Session, units: Units, seed: int | None = None) -> Holdout:
+    """The session's split, with any new rows divided too. Another seed makes another split."""
+    earlier = holdout_of(session, units)
+    if earlier and earlier.held and seed in (None, earlier.seed):
+        return split(units, earlier.seed, earlier)
+    return split(units, seed or 0)
+
+
+def tuned_on(session: Session, version: int) -> set[int]:
+    """The drafts whose results were on view, or were searched over, as this rubric took shape."""
+    text, tuned = session.rubric_at(version).text, set[int]()
+    edits = [each.id for each in session.all(RubricVersion) if each.id < version] + [version]
+    looks = {
+        (test.collections, next(edit for edit in edits if edit > test.id))
+        for test in session.all(Calibration)
+        if test.id < version and session.rubric_at(test.rubric).text not in (text, NO_RUBRIC)
+    }
+    for collections, edit in looks:
+        rated = {
+            row.draft
+            for row in rows_of(session, collections)
+            if row.draft
+            and row.by_rubric
+            and (row.human is not None or row.ratings or _labelled(session, row.draft, edit))
+        }
+        holdout = holdout_of(session, rated, edit)
+        tuned |= rated - set(holdout.held if holdout else ())
+    for holdout in session.all(Holdout):
+        if holdout.searched and holdout.id < version:
+            tuned.update(holdout.tuning)
+    return tuned
+
+
+def _labelled(session: Session, draft: int, before: int) -> bool:
+    return any(label.id < before for label in session.of(Label, draft))

@@ -1,0 +1,47 @@
+"""Each member of a jury against people, from the votes that the jury's answers hold."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from playground.calibration.items import Item, row_answer_of
+from playground.calibration.report import Report
+from playground.debugging.labels import said
+from playground.session.records import Answer, Call
+from playground.session.spending import Cost
+from playground.session.verdict import Verdict
+
+
+def _answers(report: Report, item: Item) -> tuple[Answer, ...]:
+    """With those on which the jury had no majority."""
+    if item.verdict:
+        return item.verdict.critique.answers + item.verdict.critique.spare
+    if found := row_answer_of(report.session, report.test, item.row):
+        return (found.answer,) if found.answer else found.spare
+    return ()
+
+
+def _said(report: Report, item: Item, votes: tuple[Answer, ...]) -> int | None:
+    if not item.verdict:
+        return int(votes[0].ballot in ("yes", "supported")) if votes else None
+    verdict = Verdict(item.verdict.rubric, replace(item.verdict.critique, answers=votes, error=""))
+    identities = report.session.identities(report.test.rubric, report.session.draft_of(verdict))
+    return said(verdict, next(about for about in identities if identities[about] == item.about))
+
+
+def members_of(report: Report) -> Iterator[tuple[str, Report, Cost]]:
+    """Each member's own report and cost, and then the jury's. Nothing for any other critic."""
+    session, items = report.session, report.items + report.missing
+    cast = [[vote for answer in _answers(report, item) for vote in answer.votes] for item in items]
+
+    def cost(votes: Iterable[Answer]) -> Cost:
+        return Cost.of(session.get(Call, id) for id in {vote.call for vote in votes} if id)
+
+    for name in dict.fromkeys(vote.critic for votes in cast for vote in votes):
+        own = [tuple(vote for vote in votes if vote.critic == name) for votes in cast]
+        judged = [
+            replace(item, judge=_said(report, item, votes))
+            for item, votes in zip(items, own, strict=True)
+        ]
+        yield name, Report(session, report.test, judged), cost(v for votes in own for v in votes)
+    if any(cast):
+        yield "the jury", report, cost(vote for votes in cast for vote in votes)

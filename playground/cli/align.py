@@ -1,0 +1,28 @@
+"""`playground align`: a rubric that agrees better with people's ratings."""
+
+import asyncio
+from argparse import Namespace
+
+from playground.calibration.ratings import read_sources
+from playground.calibration.running import calibration_from, defaults_of
+from playground.cli.headless import check_output, working
+from playground.cli.tuning import finish, search_shown, with_own_session
+from playground.engine.opening import prepare_calls
+from playground.tuning.alignment import Alignment
+from playground.tuning.search import Search
+
+
+def command(args: Namespace) -> int:
+    with_own_session(args, *args.files)
+    check_output(args, *args.files)
+    return asyncio.run(_align(args))
+
+
+async def _align(args: Namespace) -> int:
+    sources = read_sources(args.files, args.column)
+    async with working(args, fallback=defaults_of(sources)[0]) as engine:
+        test = calibration_from(engine, sources, args.critic, None)
+        search = Search(Alignment(engine, test, args.seed), args.calls)
+        prepare_calls(engine, args.budget, author=args.author, critic=args.critic)
+        stopped = await search_shown(search)
+    return finish(args, search, stopped)

@@ -1,0 +1,174 @@
+"""A rubric as the subject of a search: it is scored by its agreement with people's ratings."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from playground.calibration.items import Item, calibration_of, entries_of, items_of
+from playground.calibration.report import Report
+from playground.calibration.running import judge_rows, rows_to_judge
+from playground.critic.judging import calls_needed
+from playground.engine.engine import Engine
+from playground.errors import BadInput
+from playground.models.protocol import Usage, estimate_tokens
+from playground.rubric.rubric import NO_RUBRIC, parse_rubric
+from playground.session.records import Calibration, CandidateRubric, Draft
+from playground.text import count
+from playground.tuning import fitting, proposals
+from playground.tuning.subject import Edit, Outcome, Outcomes, Price, Subject, quotes_one_row
+
+FEWEST, FEWEST_OF_A_KIND = 20, 5
+MOST_ADDED = 6  # criteria
+REPLY = 200  # tokens that a critic is expected to write in a call
+EMPTY = 'name = "From the ratings"\nper_case = true\n'  # it passes every draft
+
+
+class Alignment(Subject):
+    NOUN, KEY, MEASURE, UNIT = "rubric", "rubric", "balanced accuracy", "rated answers"
+    FILE = "rubrics/aligned.toml"
+    ROUNDS = 6
+
+    def __init__(self, engine: Engine, test: Calibration, seed: int | None = None) -> None:
+        self.engine, session = engine, engine.session
+        self._test = calibration_of(session, test.collections, recorded=False)
+        self.start = EMPTY if session.rubric.text == NO_RUBRIC else session.rubric.text
+        self._versions = {each.text: each.id for each in session.all(CandidateRubric)}
+        self._versions[session.rubric.text] = session.version
+        self._entries = {rows[0].draft: rows for rows in entries_of(session, self._at(self.start))}
+        self._pass_grade = session.rubric.pass_grade
+        items = self._usable(Report(session, self._at(self.start)))
+        self._rated = {item.key: item.human for item in items}
+        units: dict[int, tuple[str, list[Hashable]]] = {}
+        for item in items:
+            units.setdefault(item.row.draft or 0, (item.group, []))[1].append(self._side(item))
+        self.units = units
+        self.divide(seed)
+        for part in (self.holdout.held, self.tuning):
+            if {s for unit in part for s in units[unit][1]} != set(map(self._side, items)):
+                raise BadInput(
+                    "The groups are too few, or too one-sided, to put each kind of rating on both "
+                    "sides of a split. Rate answers from more groups."
+                )
+        rows_to_judge(engine, self._at(self.start), drafts=units)  # refuses what cannot be judged
+
+    def _side(self, item: Item, rating: float | None = None) -> tuple[str, float | None]:
+        rating = item.human if rating is None else rating
+        if item.about == "grade" and self._pass_grade is not None:
+            return item.about, (rating or 0) >= self._pass_grade
+        return item.about, rating
+
+    def _usable(self, report: Report) -> list[Item]:
+        """The ratings that the rubric decides, of the points that have enough of both kinds."""
+        items = [item for item in report.counted if item.row.by_rubric and item.row.draft]
+        if others := len(report.counted) - len(items) + len(report.pair_rows):
+            said = f"{count(others, 'row')} with no answer, a question of their own or a pair"
+            if not items:
+                raise BadInput(
+                    f"There are only {said}. Aligning needs answers that a rubric judges."
+                )
+            self.engine.notice(f"Not used, since no rubric decides them: {said}.")
+        if (rated := len({item.row.draft for item in items})) < FEWEST:
+            raise BadInput(
+                f"{count(rated, 'rated answer')}: too few to learn from some and prove a gain on "
+                f"the others. It takes at least {FEWEST}, and 60 or more are better."
+            )
+        sides = Counter(map(self._side, items))
+        enough = {side for side, n in sides.items() if n >= FEWEST_OF_A_KIND}
+        kinds = Counter(about for about, _ in enough)
+        usable = [i for i in items if kinds[i.about] > 1 and self._side(i) in enough]
+        need = f"at least {FEWEST_OF_A_KIND} that pass and {FEWEST_OF_A_KIND} that fail"
+        if not usable:
+            raise BadInput(f"The ratings are all, or nearly all, of one kind. It takes {need}.")
+        if left := len(items) - len(usable):
+            self.engine.notice(f"Not used: {count(left, 'rating')} of a point that lacks {need}.")
+        return usable
+
+    def _at(self, text: str, reason: str = "") -> Calibration:
+        if text not in self._versions:
+            candidate = CandidateRubric(text=text, reason=reason)
+            self._versions[text] = self.engine.session.add(candidate).id
+        return replace(self._test, rubric=self._versions[text])
+
+    def items(self, text: str, units: Sequence[int]) -> list[Item]:
+        session, test = self.engine.session, self._at(text)
+        found = (item for unit in units for item in items_of(session, test, self._entries[unit]))
+        return [item for item in found if item.key in self._rated]
+
+    def is_right(self, item: Item) -> bool | None:
+        return None if item.judge is None else self._side(item, item.judge) == self._side(item)
+
+    def admit(self, base: str, text: str, reason: str) -> None:
+        session, rubric = self.engine.session, parse_rubric(text)
+        if len(rubric.criteria) > len(parse_rubric(self.start).criteria) + MOST_ADDED:
+            raise BadInput("The rubric would be too long to read.")
+        drafts = [session.get(Draft, unit) for unit in self.tuning]
+        rows = [(self._entries[draft.id][0].name, draft.text) for draft in drafts]
+        if quotes_one_row(proposals.wording(rubric), proposals.wording(parse_rubric(base)), rows):
+            raise BadInput("It is a rule for one row.")
+        self._at(text, reason)
+        kept = [{i.key: i.human for i in self.items(t, self.tuning)} for t in (self.start, text)]
+        if kept[0] != kept[1]:
+            raise BadInput("It would change what people's ratings are about.")
+
+    async def outcomes(self, text: str, units: Sequence[int]) -> Outcomes:
+        test = self._at(text)
+        await judge_rows(self.engine, test, rows_to_judge(self.engine, test, drafts=set(units)))
+        return {
+            item.key: Outcome(
+                item.row.draft or 0,
+                item.row.name,
+                item.group,
+                self._side(item),
+                self.is_right(item),
+            )
+            for item in self.items(text, units)
+            if not item.is_example
+        }
+
+    def _priced(self, calls: int, tokens: int) -> Price:
+        critic = self.engine.model(self._test.critic)
+        cost = critic.cost(Usage(tokens // max(1, calls), REPLY)) or 0
+        return Price(calls, calls * cost / max(1, len(critic.members)))
+
+    async def price(self, text: str, units: Sequence[int]) -> Price:
+        drafts = [self.engine.session.get(Draft, unit) for unit in units]
+        return self._priced(*await calls_needed(self.engine, drafts, self._at(text).rubric))
+
+    async def price_of_candidate(self) -> Price:
+        session, critic = self.engine.session, self.engine.model(self._test.critic)
+        drafts = [session.get(Draft, unit) for unit in self.tuning]
+        text = "".join(
+            d.text + session.case_of(d).request + session.case_of(d).context for d in drafts
+        )
+        members = max(1, len(critic.members))
+        return self._priced(
+            members * len(drafts), members * (estimate_tokens(text) + 400 * len(drafts))
+        )
+
+    async def propose(self, round: int, best: str, tried: list[str]) -> list[Edit]:
+        """Code makes the first edits and the last, and the author those in between."""
+        session, test = self.engine.session, self._at(best)
+        scored = [i for i in self.items(best, self.tuning) if i.verdict and not i.is_example]
+        rated = fitting.Rated(session, test.rubric, scored, self.is_right, self._side)
+        if round == 0:
+            return [fitting.THRESHOLDS, *fitting.without_the_case(self.engine, rated)]
+        if round == self.ROUNDS - 2:
+            return fitting.examples(rated)
+        if round == self.ROUNDS - 1:
+            return fitting.scoring(rated)
+        return await proposals.from_author(self.engine, rated, round - 1, tried)
+
+    def fitted(self, edit: Edit, base: str, units: Sequence[int]) -> Edit:
+        text = edit.apply(base)
+        items = [i for i in self.items(text, units) if i.verdict and not i.is_example]
+        rated = fitting.Rated(
+            self.engine.session, self._at(text).rubric, items, self.is_right, self._side
+        )
+        return fitting.with_thresholds(edit, parse_rubric(base), rated)
+
+    def names_of(self, unit: int) -> list[str]:
+        return list(dict.fromkeys(row.name for row in self._entries[unit]))
+
+    def figures(self, text: str) -> dict[str, Any]:
+        return Report(self.engine.session, self._at(text), drafts=set(self.holdout.held)).to_dict()

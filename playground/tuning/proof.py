@@ -1,0 +1,64 @@
+"""The test of one candidate on the held-out side, beside the text that the search began with."""
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+
+from playground.session.records import Holdout
+from playground.statistics import Figure, paired_gain
+from playground.tuning.subject import Outcomes, Subject, score
+
+LEAST_GAIN = 0.05  # the smallest that is worth more ratings
+
+
+@dataclass(frozen=True)
+class Proof:
+    text: str
+    before: float
+    after: float
+    gain: Figure
+    unjudged: int
+    other_candidates: int  # that have met any of these held-out rows
+    repeated: bool  # this one has met them before
+
+    @property
+    def incomplete(self) -> bool:
+        return self.unjudged * 10 > self.unjudged + self.gain.n
+
+    @property
+    def improved(self) -> bool:
+        return bool(self.gain.interval and self.gain.interval[0] > 0 and not self.incomplete)
+
+    @property
+    def growth_needed(self) -> float:
+        """How many times the rows would show a gain of this size four times in five."""
+        low, high = self.gain.interval or (-1, 1)
+        return 2 * ((high - low) / 2 / max(abs(self.gain.value or 0), LEAST_GAIN)) ** 2
+
+    def more_needed(self, rows: int) -> int:
+        more = max(10, rows * (self.growth_needed - 1))
+        return int(round(more, 1 - int(math.log10(more))))
+
+
+def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> Proof:
+    """Also notes in the session that the held-out side has been used."""
+    shared = [key for key in after if key in before]
+    judged = [key for key in shared if None not in (before[key].right, after[key].right)]
+    gains = [
+        (after[key].group, after[key].side, bool(after[key].right) - bool(before[key].right))
+        for key in judged
+    ]
+    engine, held = subject.engine, set(subject.holdout.held)
+    earlier = {h.tested for h in engine.session.all(Holdout) if h.tested and held & set(h.held)}
+    digest = hashlib.sha256(repr([subject.start, text, subject.models]).encode()).hexdigest()[:24]
+    if text != subject.start:
+        engine.add(replace(subject.holdout, id=0, at=None, tested=digest))
+    return Proof(
+        text,
+        score({key: before[key] for key in judged}),
+        score({key: after[key] for key in judged}),
+        paired_gain(gains),
+        len(shared) - len(judged),
+        len(earlier - {digest}),
+        digest in earlier,
+    )

@@ -1,0 +1,214 @@
+"""The edits to a rubric that the author proposes, from the tuning rows on which the critic errs."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from playground.calibration.csv_export import rating_word
+from playground.calibration.items import Item
+from playground.critic.by_schema import TEXT, closed, one_of
+from playground.engine.engine import Engine
+from playground.errors import BadInput
+from playground.loop.suggestions import ask_for_list
+from playground.rubric import editing
+from playground.rubric.rubric import Criterion, Rubric
+from playground.templates import names_in
+from playground.text import one_line
+from playground.tuning import prompts
+from playground.tuning.fitting import Rated, change, is_distracted
+from playground.tuning.subject import Edit, in_turn, json_lines
+
+EDITS, QUESTIONS = 4, 5  # in one reply
+WRONG, RIGHT, NOTES = 12, 4, 40  # rows that a prompt shows
+FEW_NOTES, WORDS = 8, 6  # what a small author is shown
+LONGEST_QUESTION, LONGEST_GUIDANCE = 200, 400  # characters
+
+
+def wording(rubric: Rubric) -> str:
+    """All the text of a rubric that the author may write."""
+    texts = (text for c in rubric.criteria for text in (c.question, c.guidance))
+    return "\n".join([*texts, *rubric.scale.values()])
+
+
+async def from_author(engine: Engine, rated: Rated, round: int, tried: list[str]) -> list[Edit]:
+    small = engine.model(engine.session.setup.author).is_small
+    proposed = await (_questions if small else _edits)(engine, rated, round, tried)
+    more = {"draft_only": True} if is_distracted(engine, rated) else {}
+    return [edit for each in proposed if (edit := _edit(rated, each, more))]
+
+
+def _shown(rated: Rated, item: Item) -> dict[str, object]:
+    draft = rated.draft(item)
+    case = rated.session.case_of(draft)
+    findings = item.verdict.findings if item.verdict else []
+    about = rated.about(item)
+    shown = {
+        "asked": one_line(case.request[-600:], 600),
+        "context": one_line(case.context, 400),
+        "reference": one_line(case.reference, 300),
+        "answer": one_line(draft.text, 1200),
+        "rated": "" if about == "pass" else about,
+        "people": rating_word(item, item.human),
+        "notes": [one_line(vote.note, 300) for vote in item.votes if vote.note][:3],
+        "critic": rating_word(item, item.judge),
+        "critic's answers": {
+            f.about: one_line(f"{f.answer.value}. {f.reason}" if f.answer else f.reason)
+            for f in findings
+            if about in ("pass", f.about) and (f.answer or f.met is False)
+        },
+    }
+    return {key: value for key, value in shown.items() if value}
+
+
+def _notes(items: Iterable[Item]) -> list[str]:
+    return list(dict.fromkeys(one_line(v.note) for i in items for v in i.votes if v.note))
+
+
+async def _edits(
+    engine: Engine, rated: Rated, round: int, tried: list[str]
+) -> list[dict[str, str]]:
+    rubric, points = rated.rubric, {item.about for item in rated.items}
+    actions = ["reword", "guidance"] if rated.criteria and points != {"grade"} else []
+    if "pass" in points:
+        actions += ["add", "split", "drop"] if rated.criteria else ["add"]
+    actions += ["grade"] if "grade" in points else []
+    wrong = [item for item, _ in rated.judged if not rated.is_right(item)]
+    right = [item for item, _ in rated.judged if rated.is_right(item)]
+    if not (actions and wrong):
+        return []
+    listed: list[dict[str, object]] = [
+        {"id": f"c{n}", **c.model_dump(include={"question", "expect", "guidance"})}
+        for n, c in enumerate(rubric.criteria, 1)
+    ]
+    listed += [{"checked by code": check.title} for check in rubric.checks]
+    listed += [{"grade": grade, "means": text} for grade, text in rubric.scale.items()]
+    prompt = prompts.EDITS.format(
+        most=EDITS,
+        rubric=json_lines(listed) if listed else prompts.NO_CRITERIA,
+        wrong=json_lines(_shown(rated, item) for item in in_turn(wrong, WRONG, round)),
+        right=json_lines(_shown(rated, item) for item in in_turn(right, RIGHT, round)),
+        notes=json_lines(in_turn(_notes(i for i in rated.items if not i.human), NOTES, round)),
+        tried=json_lines(tried),
+        actions="\n".join(f"- {prompts.ACTIONS[action]}" for action in actions),
+    )
+    item = closed(
+        reason=TEXT, action=one_of(*actions), target=TEXT, text=TEXT, second=TEXT,
+        expect=one_of("yes", "no"),
+    )  # fmt: skip
+    found = await ask_for_list(engine, "edits", item, EDITS, prompt, reuse=True)
+    return [each for each in found if each["action"].lower() in actions][: 2 * EDITS]
+
+
+def telling_words(these: list[str], those: list[str]) -> list[str]:
+    """The words and marks that are commoner in these texts than in those, the surest first."""
+    here, there = (
+        Counter(word for text in side for word in set(re.findall(r"\w+|[?!]", text.lower())))
+        for side in (these, those)
+    )
+
+    def lead(word: str) -> float:
+        both = (here[word] + there[word] + 1) / (len(these) + len(those) + 2)
+        gap = here[word] / len(these) - there[word] / max(1, len(those))
+        return gap / math.sqrt(both * (1 - both))
+
+    return sorted((w for w in here if here[w] > 1 and lead(w) > 0), key=lambda w: (-lead(w), w))
+
+
+async def _questions(
+    engine: Engine, rated: Rated, round: int, tried: list[str]
+) -> list[dict[str, str]]:
+    """Asks about one rated point in each round, the one with most disagreements first."""
+    wrong = Counter(rated.about(item) for item, _ in rated.judged if not rated.is_right(item))
+    points = [about for about, _ in wrong.most_common() if about in ("pass", *rated.criteria)]
+    if not points:
+        return []
+    about = points[round % len(points)]
+    items = [item for item in rated.items if rated.about(item) == about]
+    expect = rated.criteria[about].expect if about != "pass" else ("no", "yes")[round % 2]
+    first, second = (
+        [item for item in items if bool(item.human) == ((expect == "yes") == yes)]
+        for yes in (True, False)
+    )
+    question = prompts.IS_GOOD if expect == "yes" else prompts.IS_BAD
+    notes = "; ".join(in_turn(_notes(first), FEW_NOTES, round))
+    words = telling_words(*([rated.draft(i).text for i in side] for side in (first, second)))
+    prompt = prompts.QUESTIONS.format(
+        question=question if about == "pass" else rated.criteria[about].question,
+        words=", ".join(in_turn(words, WORDS, round)),
+        notes=prompts.NOTES.format(notes=notes) if notes else "",
+        most=QUESTIONS,
+    )
+    found = await ask_for_list(
+        engine, "questions", closed(question=TEXT), QUESTIONS, prompt, reuse=True, all_of_them=True
+    )
+    action = "add" if about == "pass" else "reword"
+    reason = f"Drafts that should get a yes often have: {', '.join(words[:WORDS])}"
+    return [
+        {
+            "action": action,
+            "target": about,
+            "text": each["question"],
+            "expect": expect,
+            "reason": reason,
+        }
+        for each in found
+        if each["question"].endswith(("?", "？"))
+    ]
+
+
+def _edit(rated: Rated, proposed: dict[str, str], more: dict[str, Any]) -> Edit | None:
+    """None for one that is not whole, or too long."""
+    action, target, reason = (
+        proposed["action"].lower(),
+        proposed["target"].lower(),
+        proposed["reason"],
+    )
+    text, second = (" ".join(proposed.get(key, "").split()) for key in ("text", "second"))
+    longest = LONGEST_QUESTION if action in ("add", "reword", "split") else LONGEST_GUIDANCE
+    if (not text and action != "drop") or max(len(text), len(second)) > longest:
+        return None
+    if "{" in text + second and names_in(text + second) - rated.rubric.columns:
+        return None
+    if action == "add":
+        values = {
+            "question": text,
+            **({"expect": "no"} if proposed["expect"].lower() == "no" else {}),
+        }
+        return change(action, f"Add: {text}", reason, partial(_add, values | more))
+    if action == "grade":
+        grade = next((g for g in rated.rubric.scale if str(g) == target), None)
+        apply = partial(editing.with_grade, grade=grade or 0, meaning=text)
+        return None if grade is None else change(action, f"Grade {grade}: {text}", reason, apply)
+    by_id = {c.id.lower(): c for c in rated.criteria.values() if c.id}
+    if not (old := rated.criteria.get(target) or by_id.get(target)):
+        return None
+    if action == "drop":
+        drop = partial(editing.without_criterion, question=old.question)
+        return change(action, f"Drop: {old.question}", reason, drop)
+    if action == "guidance":
+        guide = partial(_rewrite, old, rated.rubric, {"guidance": text})
+        return change(action, f"Guide “{one_line(old.question, 40)}”: {text}", reason, guide)
+    reword = partial(_rewrite, old, rated.rubric, {"question": text, "threshold": None} | more)
+    if action == "reword":
+        return change(action, f"Reword as: {text}", reason, reword)
+    kept = old.model_dump(include={"expect", "severity", "weight"}, exclude_defaults=True)
+    added = {"question": second} | kept | more
+    return change(action, f"Split into: {text} {second}", reason, lambda r: _add(added, reword(r)))
+
+
+def _add(values: dict[str, Any], rubric: Rubric) -> Rubric:
+    if any(c.question.casefold() == values["question"].casefold() for c in rubric.criteria):
+        raise BadInput("The rubric asks that already.")
+    return editing.with_criterion(rubric, values)
+
+
+def _rewrite(old: Criterion, base: Rubric, values: dict[str, Any], rubric: Rubric) -> Rubric:
+    """Changes a criterion of `base`, also where another edit has reworded it in place since."""
+    asked = [criterion.question for criterion in rubric.criteria]
+    if old.question not in asked and len(asked) == len(base.criteria):
+        now = rubric.criteria[base.criteria.index(old)]
+        old = old if now in base.criteria else now
+    return editing.with_values(rubric, old.question, values)

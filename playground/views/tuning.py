@@ -1,0 +1,115 @@
+"""A search as it goes, and what it proved."""
+
+from rich.text import Text
+
+from playground.models.protocol import Usage
+from playground.session.spending import dollars
+from playground.text import count, line_diff, one_line
+from playground.tuning.search import Search, Step
+from playground.tuning.subject import Price
+from playground.views.figures import points
+from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, diff_lines, lines, plain
+
+BARS = "▁▂▃▄▅▆▇█"
+
+
+def estimate(search: Search, price: Price) -> str:
+    subject, engine = search.subject, search.engine
+    unknown = any(engine.model(name).cost(Usage(1, 1)) is None for name in subject.models)
+    cost = f"about {dollars(price.dollars)} at most" if price.dollars else "free"
+    return (
+        f"It learns from {len(subject.tuning):,} {subject.UNIT}, and holds out "
+        f"{len(subject.holdout.held):,} to test the result. That takes at most "
+        f"{count(price.calls, 'call')}, {'at an unknown price' if unknown else cost}."
+    )
+
+
+def chart(scores: list[float], width: int = 40) -> Text:
+    """The best score after each candidate."""
+    if not scores:
+        return Text()
+    low, high = min(scores), max(*scores, min(scores) + 0.1)
+    bars = "".join(BARS[round((value - low) / (high - low) * 7)] for value in scores[-width:])
+    return Text.assemble(
+        (f"{scores[0]:.0%} ", QUIET), (bars, ACCENT), (f" {scores[-1]:.0%}", "bold")
+    )
+
+
+def step_line(step: Step) -> Text:
+    gain = round((step.after - step.before) * 100)
+    return Text.assemble(
+        ("✓ ", f"bold {GOOD}") if step.taken else ("· ", QUIET),
+        (f"{gain:+3} ", GOOD if gain > 0 else BAD if gain else QUIET),
+        plain(one_line(step.edit.summary, 160), "" if step.taken else QUIET),
+    )
+
+
+def changes(old: str, new: str) -> Text:
+    """The lines that differ, each with the line before it."""
+    steps = [step for step in line_diff(old, new) if step[1].strip()]
+    changed = {n for n, (change, _) in enumerate(steps) if change != "same"}
+    return diff_lines([step for n, step in enumerate(steps) if {n, n + 1} & changed])
+
+
+def step_view(search: Search, step: Step) -> Text:
+    said = f"{search.subject.MEASURE.capitalize()} on {step.rows} tuning rows: "
+    said += f"{step.before:.0%} → {step.after:.0%}. {step.why_not}"
+    listed = [
+        Text.assemble(
+            (f"{word} {len(names)}", colour), plain(f"  {one_line(', '.join(names), 300)}", QUIET)
+        )
+        for word, colour, names in (("Mended", GOOD, step.mended), ("Broke", BAD, step.broken))
+    ]
+    if step.edit.kind == "add":
+        explains = f"It explains {count(len(step.mended), 'row')} that people failed."
+        listed.insert(0, Text(explains))
+    reason = plain(step.edit.reason, "italic")
+    return lines(reason, Text(), changes(step.base, step.text), Text(), Text(said), *listed)
+
+
+def proof_view(search: Search) -> Text:
+    subject, proof = search.subject, search.proof
+    said = [plain(f"! {search.error}", WARN)] if search.error else []
+    if not proof or proof.text != search.best:
+        untested = f"This {subject.NOUN} has not met the held-out rows, so no gain is proved."
+        return lines(*said, Text(untested, WARN))
+    held = f"{len(subject.holdout.held):,} held-out rows"
+    if proof.text == subject.start:
+        kept = f"No edit was taken. {subject.MEASURE.capitalize()} on {held} is {proof.before:.0%}."
+        return lines(*said, Text(kept, f"bold {WARN}"))
+    head = ("✓ Improved", f"bold {GOOD}") if proof.improved else ("Not proved", f"bold {WARN}")
+    moved = f"  On {held}, {subject.MEASURE} went from {proof.before:.0%} to {proof.after:.0%}: "
+    said.append(Text.assemble(head, moved + f"{points(proof.gain)}."))
+    if proof.gain.interval and proof.gain.interval[1] < 0:
+        said.append(Text(f"It is worse there. Keep the {subject.NOUN} that you had."))
+    elif not (proof.improved or proof.incomplete):
+        more = proof.more_needed(len(subject.units))
+        said.append(
+            Text(f"That could be chance. About {more:,} more {subject.UNIT} would settle it.")
+        )
+    if proof.unjudged:
+        said.append(Text(f"{proof.unjudged:,} had no verdict, and are left out.", QUIET))
+    if proof.other_candidates:
+        others = count(proof.other_candidates, "other candidate")
+        again = f"These held-out rows are used again, after {others}. Each use makes luck likelier."
+        said.append(Text(f"! {again}", WARN))
+    elif proof.repeated:
+        again = (
+            "These held-out rows are used again, for the same candidate: this is no new evidence."
+        )
+        said.append(Text(again, QUIET))
+    return lines(*said)
+
+
+def result_view(search: Search) -> Text:
+    start, best = search.subject.start, search.best
+    tried = f"{count(len(search.steps), 'edit')} tried in {count(search.calls, 'call')}. "
+    return lines(
+        Text.assemble(("On the tuning rows: ", QUIET), chart(search.scores))
+        if search.scores
+        else None,
+        plain(tried + ("" if search.error else search.ended), QUIET),
+        *([Text(), changes(start, best)] if best != start else []),
+        Text(),
+        proof_view(search),
+    )
