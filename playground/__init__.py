@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from playground.api import align, assert_passes, calibrate, evaluate, judge, run
+    from playground.api import align, assert_passes, calibrate, evaluate, improve, judge, run
     from playground.errors import BadInput
     from playground.rubric.rubric import load_rubric
     from playground.session.reading import load_session
@@ -15,6 +15,7 @@ __all__ = [
     "assert_passes",
     "calibrate",
     "evaluate",
+    "improve",
     "judge",
     "load_rubric",
     "load_session",

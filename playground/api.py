@@ -34,12 +34,12 @@ from playground.loop.from_user import (
 )
 from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
 from playground.rubric.rubric import Rubric, load_rubric
-from playground.session.records import CaseRecord
 from playground.session.verdict import Verdict
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
 from playground.tuning.alignment import Alignment
-from playground.tuning.results import Aligned
+from playground.tuning.improvement import Improvement
+from playground.tuning.results import Aligned, Improved
 from playground.tuning.search import Search
 from playground.views.verdict import verdict_in_words
 
@@ -146,6 +146,17 @@ async def run(
         return run_of(engine, await run_loop(engine, chosen, revisions=revisions))
 
 
+def _table(
+    cases: str | Path | Iterable[Mapping[str, Any]], columns: Mapping[str, str] | None
+) -> Columns:
+    pairs = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
+    if isinstance(cases, str | os.PathLike):
+        return read_test_set(cases, pairs)
+    table = Columns(table_of_objects(list(enumerate(map(dict, cases), 1)), "The cases"))
+    map_columns([table], parse_mapping(pairs, TEST_SET))
+    return table
+
+
 async def evaluate(
     cases: str | Path | Iterable[Mapping[str, Any]],
     rubric: Rubric | None = None,
@@ -160,12 +171,7 @@ async def evaluate(
     session: str | Path | None = None,
 ) -> Evaluation:
     """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
-    pairs = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
-    if isinstance(cases, str | os.PathLike):
-        table = read_test_set(cases, pairs)
-    else:
-        table = Columns(table_of_objects(list(enumerate(map(dict, cases), 1)), "The cases"))
-        map_columns([table], parse_mapping(pairs, TEST_SET))
+    table = _table(cases, columns)
     async with _engine(
         session,
         rubric,
@@ -177,9 +183,10 @@ async def evaluate(
         prefill=prefill,
     ) as engine:
         collection = add_cases(engine.session, table)
-        prepare_test_set(engine, collection, author=author, critic=critic)
-        await run_cases(engine, engine.session.of(CaseRecord, collection.id), revisions)
-        return Evaluation(engine.session, collection, engine.session.setup, revisions)
+        evaluation = Evaluation(engine.session, collection, engine.session.setup, revisions)
+        prepare_test_set(engine, [evaluation], author=author, critic=critic)
+        await run_cases(engine, evaluation)
+        return evaluation
 
 
 def _sources(files: Sequence[str | Path], columns: Mapping[str, str] | None) -> list[Source]:
@@ -229,3 +236,31 @@ async def align(
         await search.plan()
         await search.run()
         return Aligned(search)
+
+
+async def improve(
+    cases: str | Path | Iterable[Mapping[str, Any]],
+    rubric: Rubric | None = None,
+    *,
+    author: str | None = None,
+    critic: str | None = None,
+    system: str | None = None,
+    template: str | None = None,
+    prefill: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    calls: int | None = None,
+    budget: float | None = None,
+    seed: int | None = None,
+    session: str | Path | None = None,
+) -> Improved:
+    """Searches for a system prompt that passes more cases, and tests it on held-out ones."""
+    table = _table(cases, columns)
+    prompt = {"system": system, "template": template, "prefill": prefill}
+    async with _engine(
+        session, rubric, own_rubrics_only(table), author=author, critic=critic, **prompt
+    ) as engine:
+        subject = Improvement(engine, add_cases(engine.session, table), seed)
+        prepare_test_set(engine, [subject.run(subject.start)], budget, author=author, critic=critic)
+        await (search := Search(subject, calls)).plan()
+        await search.run()
+        return Improved(search)

@@ -19,7 +19,7 @@ class Figure:
     interval: Interval | None = None  # 95%
 
 
-def share(hits: int, n: int) -> Figure:
+def share(hits: float, n: int) -> Figure:
     """A proportion, with Wilson's interval."""
     if not n:
         return Figure(None, 0)
@@ -184,7 +184,7 @@ def mean_of(counts: Counter[float]) -> float | None:
     return sum(value * n for value, n in counts.items()) / counts.total() if counts else None
 
 
-def grouped_share(rows: Sequence[tuple[str, bool]]) -> Figure:
+def grouped_share(rows: Sequence[tuple[str, float]]) -> Figure:
     hits = [(group, float(hit)) for group, hit in rows]
     return by_group(share(sum(hit for _, hit in rows), len(rows)), mean_of, hits)
 
@@ -238,3 +238,38 @@ def krippendorff_alpha(units: Iterable[Sequence[float]]) -> float | None:
     paired = [unit for unit in units if len(unit) > 1]
     every = [value for unit in paired for value in unit]
     return 1 - sum(map(spread, paired)) / spread(every) if len(set(every)) > 1 else None
+
+
+def holm(chances: Sequence[float]) -> list[float]:
+    """The p-values, each raised to allow for how many tests were made."""
+    raised, least = list(chances), 0.0
+    for rank, n in enumerate(sorted(range(len(chances)), key=chances.__getitem__)):
+        raised[n] = least = max(least, min(1, chances[n] * (len(chances) - rank)))
+    return raised
+
+
+def corrected_share(seen: Figure, sensitivity: Figure, specificity: Figure) -> Figure:
+    """A share corrected for a judge's errors (Rogan-Gladen), with the Lang-Reiczigel interval.
+
+    It is undefined unless the judge is surely better than chance.
+    """
+    if seen.value is None or sensitivity.value is None or specificity.value is None:
+        return Figure(None, seen.n)
+
+    def widened(figure: Figure, imagined: float) -> tuple[float, float]:
+        """The share and its variance, with so many imagined hits and as many misses."""
+        n = figure.n + 2 * imagined
+        value = ((figure.value or 0) * figure.n + imagined) / n
+        return value, value * (1 - value) / n
+
+    (p, v), (se, v1), (sp, v0) = (
+        widened(seen, Z * Z / 2), widened(sensitivity, 1), widened(specificity, 1)
+    )  # fmt: skip
+    if (skill := se + sp - 1) <= Z * math.sqrt(v1 + v0):
+        return Figure(None, seen.n)
+    t = (p + sp - 1) / skill
+    middle = t + 2 * Z * Z * (t * v1 - (1 - t) * v0)
+    half = Z * math.sqrt(v + t * t * v1 + (1 - t) ** 2 * v0) / skill
+    value = (seen.value + specificity.value - 1) / (sensitivity.value + specificity.value - 1)
+    value, low, high = (min(1, max(0, x)) for x in (value, middle - half, middle + half))
+    return Figure(value, seen.n, (low, high))

@@ -40,6 +40,13 @@ def one_line(text: str, width: int = 200) -> str:
     return printable(line if len(line) <= width else line[: width - 1] + "…")
 
 
+def shared_start(texts: list[str]) -> int:
+    """How many characters all the texts open with, in whole words and the space after them."""
+    pairs = enumerate(zip(f"{min(texts)} ", f"{max(texts)} ", strict=False))
+    same = next((n for n, (a, b) in pairs if a != b), len(min(texts)) + 1)
+    return f"{min(texts)} ".rfind(" ", 0, same) + 1 if len(set(texts)) > 1 else 0
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -28,23 +28,35 @@ def _flag(metavar: str, help: str, **more: Any) -> dict[str, Any]:
     return {"metavar": metavar, "help": help, **more}
 
 
+class _Repeatable(argparse.Action):
+    """Keeps the last value, as any flag does, and all of them in `repeated`."""
+
+    def __call__(
+        self, parser: Any, args: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        setattr(args, self.dest, value)
+        args.repeated = args.repeated | {self.dest: [*args.repeated.get(self.dest, ()), value]}
+
+
 def _switch(help: str) -> dict[str, Any]:
     return {"action": "store_true", "help": help}
 
 
 FLAGS = {
     "task": _flag("TEXT", "the task (default: the rubric's sample, or the session's last)"),
-    "rubric": _flag("NAME|FILE", "a starter rubric or a TOML file"),
+    "rubric": _flag("NAME|FILE", "a starter rubric or a TOML file", action=_Repeatable),
     "context": _flag("FILE", "source text for the author and the critic", type=Path),
     "messages": _flag("FILE", "a conversation: JSON messages, or typed turns", type=Path),
     "reference": _flag("TEXT", "the right answer, for the critic and the checks"),
     "encoding": _flag("NAME", "how to read files that are not UTF-8, such as gbk"),
     "format": _flag("NAME", "what a format check parses: python, json, regex or toml"),
-    "author": _flag("MODEL", "the model that drafts and revises"),
-    "critic": _flag("MODEL", "the model that judges"),
-    "system": _flag("FILE", "the author's system prompt", type=Path),
+    "author": _flag("MODEL", "the model that drafts and revises", action=_Repeatable),
+    "critic": _flag("MODEL", "the model that judges", action=_Repeatable),
+    "system": _flag("FILE", "the author's system prompt", type=Path, action=_Repeatable),
     "prefill": _flag("TEXT", "the start of the author's reply"),
-    "template": _flag("FILE", "the author's prompt, with {{column}} places", type=Path),
+    "template": _flag(
+        "FILE", "the author's prompt, with {{column}} places", type=Path, action=_Repeatable
+    ),
     "revisions": _flag("N", "revisions at most (default: 2; in eval, 0)", type=_number(int, 0)),
     "budget": _flag("DOLLARS", "stop before a call that could pass it", type=_number(float, 0)),
     "jobs": _flag("N", "calls at once (default: 8)", type=_number(int, 1, 256)),
@@ -54,6 +66,11 @@ FLAGS = {
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
     "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
+    "repeat": _flag(
+        "N", "drafts each case N times, to find unstable ones", type=_number(int, 1, 100)
+    ),
+    "baseline": _flag("FILE", "an earlier session or --json: exit 1 on a regression", type=Path),
+    "junit": _flag("FILE", "also write the results as JUnit XML", type=Path),
     "to": {
         "choices": ("md", "html", "promptfoo", "promptfoo-critic"),
         "required": True,
@@ -69,6 +86,8 @@ FLAGS = {
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "encoding budget fresh json output session no-save"
 _SEARCH = "calls seed jobs encoding budget json output session no-save"
+_CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
+MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
 # For each command: what it does, its arguments, and its flags.
 COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
     "run": (
@@ -103,9 +122,15 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         f"rubric author critic column {_SEARCH}",
     ),
     "eval": (
-        "a prompt over a test set",
-        {"cases": _flag("CASES", "a table with a column task, or aws-chores", type=Path)},
-        f"rubric context format critic {_AUTHOR} jobs column min-score {_RESULTS}",
+        "prompts over a test set: --author, --system and --template may repeat",
+        _CASES,
+        f"rubric context format critic {_AUTHOR} jobs column min-score "
+        f"repeat baseline junit {_RESULTS}",
+    ),
+    "improve": (
+        "a system prompt that passes more of these cases",
+        _CASES,
+        f"rubric context format critic author system prefill template column {_SEARCH}",
     ),
     "replay": (
         "a recording, with no model",
@@ -150,7 +175,9 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # a later flag must not break a shortened one
     )
-    parser.set_defaults(command=command, **dict.fromkeys(f.replace("-", "_") for f in FLAGS))
+    parser.set_defaults(
+        command=command, repeated={}, **dict.fromkeys(f.replace("-", "_") for f in FLAGS)
+    )
     for name, options in arguments.items():
         parser.add_argument(name, **options)
     for flag in flags.split():

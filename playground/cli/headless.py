@@ -36,13 +36,19 @@ def say(text: str, style: str = "") -> None:
 
 
 def check_output(args: Namespace, *inputs: Path | None) -> None:
-    """Refuses, before any call, an --output that cannot be written or would destroy an input."""
-    if (output := args.output) is None:
-        return
+    """Refuses, before any call, an output that cannot be written or would destroy an input."""
     rubric = find_rubric(args.rubric) if args.rubric else None
-    read = [*inputs, rubric, args.session, args.context, args.system, args.template, args.messages]
+    prompts = [path for flag in ("system", "template") for path in args.repeated.get(flag, ())]
+    read = [*inputs, rubric, args.session, args.context, args.messages, args.baseline, *prompts]
+    if args.output:
+        _check_file("--output", args.output, read)
+    if args.junit:
+        _check_file("--junit", args.junit, [*read, args.output])
+
+
+def _check_file(flag: str, output: Path, read: list[Path | None]) -> None:
     if any(path and path.resolve() == output.resolve() for path in read):
-        raise BadInput(f"--output would overwrite {output}, which is an input: name another file.")
+        raise BadInput(f"{flag} would overwrite {output}, which is an input: name another file.")
     nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
     if (
         output.is_dir()

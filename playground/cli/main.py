@@ -8,7 +8,7 @@ import io
 import os
 import sys
 
-from playground.cli.arguments import parse
+from playground.cli.arguments import MATRIX, parse
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
 from playground.errors import BadInput, notes_to
 from playground.files.reading import encoding_named
@@ -25,6 +25,9 @@ def main(argv: list[str] | None = None) -> int:
     module = {"": "app", "import": "import_"}.get(args.command, args.command)
     try:
         with notes_to(_tell), encoding_named(args.encoding):
+            for flag, values in args.repeated.items():
+                if values[1:] and not (args.command == "eval" and flag in MATRIX):
+                    _tell(f"--{flag} is given {len(values)} times, and only the last is used.")
             status: int = importlib.import_module(f"playground.cli.{module}").command(args)
     except BadInput as error:
         _tell(f"playground: {error}")

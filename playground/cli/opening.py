@@ -10,6 +10,7 @@ from playground.engine.engine import Engine
 from playground.engine.opening import open_session
 from playground.files.reading import read_text
 from playground.loop.from_user import case_given
+from playground.rubric.checks.base import format_named
 from playground.rubric.rubric import Rubric, load_rubric
 
 
@@ -43,3 +44,8 @@ def case_in_flags(args: Namespace) -> tuple[dict[str, Any], str | None]:
         format=args.format,
         messages=messages,
     )
+
+
+def case_defaults(args: Namespace) -> dict[str, Any]:
+    """What the flags give to each case of a test set that has none of its own."""
+    return {"context": text_of(args.context), "format": args.format and format_named(args.format)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 from playground.calibration.report import Report
 from playground.cases.conversation import transcript
@@ -20,10 +19,12 @@ from playground.session.records import (
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.session.verdict import Finding, Verdict
-from playground.test_sets.evaluation import Evaluation, drafts_for, prompts_tried
+from playground.test_sets.evaluation import as_it_was_run, prompts_tried
+from playground.test_sets.matrix import Matrix
 from playground.text import Change, count, find_quote, line_diff, word_diff
 from playground.views.evaluation import evaluation_view
 from playground.views.marks import outcome
+from playground.views.matrix import matrix_view
 from playground.views.report import report_view
 from playground.views.verdict import as_text, label_line, source, stop_words, summary
 
@@ -88,14 +89,13 @@ def outline(session: Session) -> Iterator[Piece]:
         yield Heading(2, "Calibration")
         yield Block(as_text(report_view(Report(session, test)), 110), drawn=True)
     for collection in session.sets("cases"):
-        for tried in prompts_tried(session, collection):
+        runs = [as_it_was_run(session, collection, s) for s in prompts_tried(session, collection)]
+        if runs[1:]:
+            yield Heading(2, f"Test set {collection.name}, run by run")
+            yield Block(as_text(matrix_view(Matrix(runs), 110), 110), drawn=True)
+        for run in runs:
             yield Heading(2, f"Test set {collection.name}")
-            lines = (
-                drafts_for(session, case, tried) for case in session.of(CaseRecord, collection.id)
-            )
-            judged = ([*takewhile(lambda d: d.error or session.verdict(d), line)] for line in lines)
-            evaluation = Evaluation(session, collection, tried, max(1, *map(len, judged)) - 1)
-            yield Block(as_text(evaluation_view(evaluation, ""), 110), drawn=True)
+            yield Block(as_text(evaluation_view(run, ""), 110), drawn=True)
 
 
 def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:

@@ -102,9 +102,15 @@ def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
     )
 
 
-def check_cases(engine: Engine, cases: Sequence[CaseRecord], *, drafting: bool = True) -> None:
+def check_cases(
+    engine: Engine,
+    cases: Sequence[CaseRecord],
+    *,
+    drafting: bool = True,
+    setup: Setup | None = None,
+) -> None:
     """Before any call: refuses a prompt or a rubric that does not fit a case, and notes slips."""
-    setup, rubric = engine.session.setup, engine.session.rubric
+    setup, rubric = setup or engine.session.setup, engine.session.rubric
     for case in cases:
         require_fit(rubric, case)
         if drafting:
@@ -158,9 +164,11 @@ async def write(
     *,
     hint: str = "",
     variant: str = "",
+    setup: Setup | None = None,
+    repeat: int = 0,
 ) -> Draft:
     """A first draft or, given a parent and an instruction, a revision. A stopped one is kept."""
-    setup = engine.session.setup
+    setup = setup or engine.session.setup
     request = first_request(engine, setup, case)
     if parent:
         earlier = parent.text if parent.text.strip() else prompts.EMPTY_DRAFT
@@ -176,6 +184,7 @@ async def write(
         setup=setup.id,
         hint=hint,
         note=variant,
+        repeat=parent.repeat if parent else repeat,
     )
     so_far = ""
 

@@ -10,7 +10,7 @@ from playground.critic.judging import verdict_in_force
 from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
 from playground.loop.author import feedback, write
-from playground.session.records import CaseRecord, Draft, Ending, Stop, StopReason
+from playground.session.records import CaseRecord, Draft, Ending, Setup, Stop, StopReason
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 
@@ -25,6 +25,8 @@ async def run_loop(
     revisions: int = REVISIONS,
     hint: str = "",
     fresh: bool = False,
+    setup: Setup | None = None,
+    repeat: int = 0,
     pause: Callable[[], Awaitable[object]] = lambda: asyncio.sleep(0),
 ) -> Stop:
     """Runs from a new draft, or on from `start`, awaiting `pause` between the stages.
@@ -42,7 +44,7 @@ async def run_loop(
         return stop("budget" if ending == "budget" else "error", error)
 
     try:
-        draft = draft or await write(engine, case)
+        draft = draft or await write(engine, case, setup=setup, repeat=repeat)
         while True:
             if draft.ending != "complete":
                 return fail(draft.ending, draft.error)
@@ -67,7 +69,9 @@ async def run_loop(
             if draft is not start:
                 await pause()
             hint = hint or (rejection.note if rejection else "")
-            draft = await write(engine, case, draft, feedback(verdict, hint), hint=hint)
+            draft = await write(
+                engine, case, draft, feedback(verdict, hint), hint=hint, setup=setup
+            )
             revisions, hint = revisions - 1, ""
     except asyncio.CancelledError:
         newest = session.rounds(case.id)[-1:]
@@ -137,9 +141,10 @@ def run_of(engine: Engine, stop: Stop) -> Run:
     )
 
 
-def models_for(session: Session, cases: Sequence[Case]) -> list[str]:
+def models_for(session: Session, cases: Sequence[Case], setup: Setup | None = None) -> list[str]:
     """The author, and the critic unless checks alone judge the cases."""
     asks = session.rubric.asks_critic or any(
         rubric_for(session.rubric, case).asks_critic for case in cases if case.own_rubric
     )
-    return [session.setup.author, session.setup.critic] if asks else [session.setup.author]
+    author = (setup or session.setup).author
+    return [author, session.setup.critic] if asks else [author]

@@ -27,7 +27,9 @@ class RubricFile:
     @classmethod
     def of(cls, path: Path, text: str) -> Self | None:
         """The file at this path, or None for a starter rubric, which the user cannot change."""
-        starter = path.resolve() in (each.resolve() for each in shipped("rubrics").values())
+        starter = path.resolve() in (
+            each.resolve() for each in (shipped("cases") | shipped("rubrics")).values()
+        )
         return None if starter else cls(path, text, name_in(text))
 
     def lacks(self, rubric: Rubric) -> bool:

@@ -201,7 +201,7 @@ def find_rubric(name: str | Path) -> Path:
         return path
     if os.path.isfile(own := Path("rubrics") / f"{name}.toml"):
         return own
-    if starter := starters.get(str(name).lower().removesuffix(".toml")):
+    if starter := (shipped("cases") | starters).get(str(name).lower().removesuffix(".toml")):
         return starter
     raise BadInput(
         f"'{one_line(str(name), 200)}' is neither a file nor a starter rubric. "

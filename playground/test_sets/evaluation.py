@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
+from statistics import fmean
 from typing import Any
 
 from playground.loop.author import named_by
@@ -22,12 +24,12 @@ def prompt_of(setup: Setup) -> tuple[str, ...]:
     return setup.author, setup.system, setup.template, setup.prefill
 
 
-def drafts_for(session: Session, case: CaseRecord, setup: Setup) -> list[Draft]:
+def drafts_for(session: Session, case: CaseRecord, setup: Setup, repeat: int = 0) -> list[Draft]:
     """The latest first draft by this prompt, then the revisions that it led to."""
     line: list[Draft] = []
     by_name = "id" in named_by(setup)  # then the same case under another name is another request
     for draft in session.rounds(case.id):
-        if by_name and session.case_of(draft).name != case.name:
+        if draft.repeat != repeat or (by_name and session.case_of(draft).name != case.name):
             continue
         if draft.setup is None or prompt_of(session.get(Setup, draft.setup)) != prompt_of(setup):
             continue
@@ -47,14 +49,31 @@ class CaseResult:
     verdict: Verdict | None  # None where the case is unjudged
     last: Verdict | None
     error: str
+    # Where a case is repeated, this is its first failure, and these are all its verdicts.
+    repeats: tuple[Verdict, ...] = ()
+
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        return self.repeats or ((self.verdict,) if self.verdict else ())
 
     @property
     def score(self) -> float | None:
-        return self.verdict.score if self.verdict else None
+        return fmean(v.score or 0 for v in self.verdicts) if self.verdict else None
+
+    @property
+    def passing(self) -> float:
+        """The share of its repeats that pass."""
+        return sum(bool(v.passed) for v in self.verdicts) / max(1, len(self.verdicts))
+
+    @property
+    def unstable(self) -> bool:
+        return 0 < self.passing < 1
 
 
-def _result(session: Session, case: CaseRecord, setup: Setup, revisions: int) -> CaseResult:
-    drafts = drafts_for(session, case, setup)[: revisions + 1]
+def _result(
+    session: Session, case: CaseRecord, setup: Setup, revisions: int, repeat: int
+) -> CaseResult:
+    drafts = drafts_for(session, case, setup, repeat)[: revisions + 1]
     verdicts = [session.verdict(draft) for draft in drafts]
     if passing := [n for n, verdict in enumerate(verdicts) if verdict and verdict.passed]:
         drafts, verdicts = drafts[: passing[0] + 1], verdicts[: passing[0] + 1]
@@ -70,9 +89,9 @@ def _result(session: Session, case: CaseRecord, setup: Setup, revisions: int) ->
 
 def scores(cases: Iterable[CaseResult]) -> tuple[Figure, Figure]:
     """The mean score and the pass rate. An unjudged case is in neither."""
-    judged = [(result.case.group, result.verdict) for result in cases if result.verdict]
-    mean = grouped_mean([(group, verdict.score or 0) for group, verdict in judged], (0, 10))
-    return mean, grouped_share([(group, bool(verdict.passed)) for group, verdict in judged])
+    judged = [result for result in cases if result.verdict]
+    mean = grouped_mean([(result.case.group, result.score or 0) for result in judged], (0, 10))
+    return mean, grouped_share([(result.case.group, result.passing) for result in judged])
 
 
 @dataclass(frozen=True)
@@ -83,11 +102,49 @@ class Evaluation:
     collection: Collection
     setup: Setup
     revisions: int = 0
+    repeats: int = 1
+    only: tuple[int, ...] = ()  # the ids of some cases, where it is not of all
+
+    @property
+    def members(self) -> list[CaseRecord]:
+        some = [self.session.get(CaseRecord, id) for id in self.only]
+        return some or self.session.of(CaseRecord, self.collection.id)
+
+    def each_repeat(self, case: CaseRecord) -> list[CaseResult]:
+        return [
+            _result(self.session, case, self.setup, self.revisions, n) for n in range(self.repeats)
+        ]
+
+    def result(self, case: CaseRecord) -> CaseResult:
+        """A repeated case is judged once all its repeats are, and passes if they all do."""
+        if len(each := self.each_repeat(case)) == 1:
+            return each[0]
+        worst = min(each, key=lambda r: (not r.error, bool(r.verdict), r.passing))
+        every = tuple(r.verdict for r in each if r.verdict)
+        return replace(worst, repeats=every) if worst.verdict else worst
 
     @cached_property
     def cases(self) -> list[CaseResult]:
-        cases = self.session.of(CaseRecord, self.collection.id)
-        return [_result(self.session, case, self.setup, self.revisions) for case in cases]
+        return list(map(self.result, self.members))
+
+    @cached_property
+    def figures(self) -> tuple[Figure, Figure]:
+        return scores(self.cases)
+
+    @cached_property
+    def drafts(self) -> list[Draft]:
+        each = self.cases
+        if self.repeats > 1:
+            each = [result for case in self.members for result in self.each_repeat(case)]
+        return [draft for result in each for draft in result.drafts]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """Those that wrote its drafts, and those that gave their verdicts."""
+        ids = {draft.call for draft in self.drafts}
+        for verdict in filter(None, map(self.session.verdict, self.drafts)):
+            ids.update(verdict.critique.calls, (a.call for a in verdict.critique.answers))
+        return [self.session.get(Call, id) for id in sorted(filter(None, ids))]
 
     @cached_property
     def judged(self) -> list[CaseResult]:
@@ -106,7 +163,7 @@ class Evaluation:
             groups[result.case.format or "none"].append(result)
         return dict(sorted(groups.items())) if set(groups) != {"none"} else {}
 
-    def _point(self, finding: Finding) -> tuple[str, str]:
+    def point(self, finding: Finding) -> tuple[str, str]:
         """The finding's `about` and title in the shared rubric. The cases' own count as one."""
         if part := self.session.rubric.parts.get(finding.about):
             return finding.about, part.title
@@ -125,7 +182,7 @@ class Evaluation:
                     and check.got is not None
                     and check.expected is not None
                 ):
-                    found[self._point(finding)[1]][
+                    found[self.point(finding)[1]][
                         check.expected, check.expected if check.met else check.got
                     ] += 1
         return found
@@ -137,7 +194,7 @@ class Evaluation:
         for result in self.judged:
             for finding in result.verdict.findings if result.verdict else ():
                 if finding.met is not None:
-                    found[self._point(finding)].append(finding.met)
+                    found[self.point(finding)].append(finding.met)
         titles = Counter(title for _, title in found)
         return {
             (f"{about[1:]}. " if titles[title] > 1 else "") + title: share(
@@ -157,7 +214,7 @@ class Evaluation:
                 syntax = [
                     named[m.check.cause] for m in misses if m.check and m.check.cause in named
                 ]
-                groups[syntax[0] if syntax else f"Missed: {self._point(misses[0])[1]}"].append(
+                groups[syntax[0] if syntax else f"Missed: {self.point(misses[0])[1]}"].append(
                     result
                 )
         return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
@@ -176,11 +233,11 @@ class Evaluation:
 
     @property
     def pass_rate(self) -> float | None:
-        return scores(self.cases)[1].value
+        return self.figures[1].value
 
     @property
     def mean_score(self) -> float | None:
-        return scores(self.cases)[0].value
+        return self.figures[0].value
 
     @property
     def error(self) -> str | None:
@@ -194,11 +251,12 @@ class Evaluation:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        mean, passed = scores(self.cases)
+        mean, passed = self.figures
         cases = [
             {
                 "id": result.case.name,
                 "task": result.case.task,
+                "digest": result.case.content[:16],
                 "draft": result.draft.text
                 if result.draft and (result.draft.text or not result.error)
                 else None,
@@ -215,6 +273,7 @@ class Evaluation:
             "unjudged": unjudged,
             **figures,
             "cases": cases,
+            "unstable": [result.case.name for result in self.cases if result.unstable],
             "error": self.error,
         }
 
@@ -224,14 +283,23 @@ class Evaluation:
 
 def prompts_tried(session: Session, collection: Collection) -> list[Setup]:
     """One setup for each prompt that has drafted on this set, in the order of their first use."""
-    used = {
-        d.setup for case in session.of(CaseRecord, collection.id) for d in session.rounds(case.id)
-    }
-    distinct: dict[tuple[str, ...], Setup] = {}
-    for setup in session.all(Setup):
-        if setup.id in used:
-            distinct.setdefault(prompt_of(setup), setup)
-    return list(distinct.values())
+    cases = session.of(CaseRecord, collection.id)
+    drafts = sorted((d.id, d.setup) for case in cases for d in session.rounds(case.id) if d.setup)
+    used = (prompt_of(session.get(Setup, id)) for id in dict.fromkeys(id for _, id in drafts))
+    # Without a search's candidates, unless one was put in force.
+    setups = {prompt_of(setup): setup for setup in reversed(session.all(Setup))}
+    return [setups[prompt] for prompt in dict.fromkeys(used) if prompt in setups]
+
+
+def as_it_was_run(session: Session, collection: Collection, setup: Setup) -> Evaluation:
+    """With as many revisions and repeats as the session holds verdicts for."""
+    cases = session.of(CaseRecord, collection.id)
+    lines = (drafts_for(session, case, setup) for case in cases)
+    judged = ([*takewhile(lambda d: d.error or session.verdict(d), line)] for line in lines)
+    revisions, repeats = max(1, *map(len, judged)) - 1, 1
+    while all(drafts_for(session, case, setup, repeats) for case in cases):
+        repeats += 1
+    return Evaluation(session, collection, setup, revisions, repeats)
 
 
 @dataclass(frozen=True)

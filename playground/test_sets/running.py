@@ -1,6 +1,7 @@
 """Runs the author's prompt over a test set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from playground.cases.columns import USUAL_NAMES, Columns
@@ -12,20 +13,27 @@ from playground.engine.opening import prepare_calls
 from playground.loop.author import check_cases, named_by
 from playground.loop.rounds import models_for, run_loop
 from playground.rubric.rubric import Rubric, parse_rubric
-from playground.session.records import CaseRecord, Collection, Stop
+from playground.session.records import CaseRecord, Collection, Setup, Stop
 from playground.session.session import Session
 from playground.test_sets.evaluation import Evaluation, drafts_for
 
 
 def add_cases(
-    session: Session, columns: Columns, *, needs_task: bool = True, **defaults: str | None
+    session: Session,
+    columns: Columns,
+    setups: Sequence[Setup] = (),
+    *,
+    needs_task: bool = True,
+    **defaults: str | None,
 ) -> Collection:
     """Adds the table as a test set. The same cases again are the same set.
 
     Without `needs_task`, a table with no task is taken too, since its template may come later.
     """
-    named = named_by(session.setup) | session.rubric.columns
-    cases = cases_in(columns, named, needs_task and "task" in named_by(session.setup), **defaults)
+    named = frozenset[str]().union(*map(named_by, setups or [session.setup]))
+    cases = cases_in(
+        columns, named | session.rubric.columns, needs_task and "task" in named, **defaults
+    )
     contents = [(case.name, case.content) for case in cases]
     for earlier in session.sets("cases"):
         if [(case.name, case.content) for case in session.of(CaseRecord, earlier.id)] == contents:
@@ -42,19 +50,13 @@ def add_cases(
     return made
 
 
-async def run_cases(
-    engine: Engine,
-    cases: Sequence[CaseRecord],
-    revisions: int = 0,
-    *,
-    fresh: bool = False,
-) -> None:
-    """Drafts and judges each case. A draft that this prompt has already made is reused."""
+async def run_cases(engine: Engine, *runs: Evaluation, fresh: bool = False) -> None:
+    """Drafts and judges each case of each run. A draft that its prompt has made is reused."""
     session = engine.session
-    check_cases(engine, cases)
 
-    async def run(case: CaseRecord) -> None:
-        drafts = [] if fresh else drafts_for(session, case, session.setup)[: revisions + 1]
+    async def run_one(run: Evaluation, case: CaseRecord, repeat: int) -> None:
+        revisions, loop = run.revisions, partial(run_loop, engine, case, setup=run.setup)
+        drafts = [] if fresh else drafts_for(session, case, run.setup, repeat)[: revisions + 1]
         drafts = [draft for draft in drafts if draft.ending == "complete"]
         settled = False
         for draft in drafts:
@@ -66,16 +68,22 @@ async def run_cases(
             for s in session.of(Stop, case.id)
         )
         if not drafts:
-            await run_loop(engine, case, revisions=revisions, fresh=fresh)
+            await loop(revisions=revisions, fresh=fresh, repeat=repeat)
         elif not (settled or stalled) and len(drafts) <= revisions:
-            await run_loop(engine, case, drafts[-1], revisions=revisions + 1 - len(drafts))
+            await loop(drafts[-1], revisions=revisions + 1 - len(drafts))
 
-    await run_batch(engine, cases, run, *models_for(session, cases))
+    work = [(run, case, n) for run in runs for case in run.members for n in range(run.repeats)]
+    await run_batch(engine, work, lambda each: run_one(*each), *models_of(runs))
 
 
-async def rescore(engine: Engine, evaluation: Evaluation) -> None:
+def models_of(runs: Iterable[Evaluation]) -> list[str]:
+    used = (models_for(run.session, run.members, run.setup) for run in runs)
+    return list(dict.fromkeys(name for names in used for name in names))
+
+
+async def rescore(engine: Engine, *runs: Evaluation) -> None:
     """Judges the existing drafts by the rubric and the critic in force, without the author."""
-    drafts = (d for case in evaluation.cases for d in case.drafts if d.ending == "complete")
+    drafts = (draft for run in runs for draft in run.drafts if draft.ending == "complete")
     await run_batch(engine, drafts, lambda draft: verdict_in_force(engine, draft, advice=False))
 
 
@@ -88,13 +96,13 @@ def own_rubrics_only(columns: Columns) -> Rubric | None:
 
 
 def prepare_test_set(
-    engine: Engine, collection: Collection, budget: float | None = None, **named: str | None
+    engine: Engine, runs: Sequence[Evaluation], budget: float | None = None, **named: str | None
 ) -> None:
     """As `prepare_calls`, but without the critic where only checks judge the cases."""
-    session = engine.session
-    cases = session.of(CaseRecord, collection.id)
-    check_cases(engine, cases)
-    if len(models_for(session, cases)) == 1:
+    for run in runs:
+        check_cases(engine, run.members, setup=run.setup)
+        engine.set_budget(budget, run.setup.author)
+    if len(models_for(engine.session, runs[0].members)) == 1:
         del named["critic"]
     prepare_calls(engine, budget, **named)
     engine.save()

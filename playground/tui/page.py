@@ -35,6 +35,7 @@ class Action:
             "right": "→",
             "plus": "+",
             "minus": "-",
+            "slash": "/",
             "comma": ",",
             "full_stop": ".",
         }

@@ -98,7 +98,7 @@ class Alignment(Subject):
     def is_right(self, item: Item) -> bool | None:
         return None if item.judge is None else self._side(item, item.judge) == self._side(item)
 
-    def admit(self, base: str, text: str, reason: str) -> None:
+    def admit(self, base: str, text: str, edit: Edit) -> None:
         session, rubric = self.engine.session, parse_rubric(text)
         if len(rubric.criteria) > len(parse_rubric(self.start).criteria) + MOST_ADDED:
             raise BadInput("The rubric would be too long to read.")
@@ -106,7 +106,7 @@ class Alignment(Subject):
         rows = [(self._entries[draft.id][0].name, draft.text) for draft in drafts]
         if quotes_one_row(proposals.wording(rubric), proposals.wording(parse_rubric(base)), rows):
             raise BadInput("It is a rule for one row.")
-        self._at(text, reason)
+        self._at(text, edit.reason)
         kept = [{i.key: i.human for i in self.items(t, self.tuning)} for t in (self.start, text)]
         if kept[0] != kept[1]:
             raise BadInput("It would change what people's ratings are about.")

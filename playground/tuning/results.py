@@ -22,3 +22,10 @@ class Aligned(_Result):
     def rubric(self) -> Rubric:
         """The best candidate, whether or not its gain is proved."""
         return parse_rubric(self._search.best)
+
+
+class Improved(_Result):
+    @property
+    def system(self) -> str:
+        """The best candidate, whether or not its gain is proved."""
+        return self._search.best

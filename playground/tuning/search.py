@@ -177,7 +177,7 @@ class Search:
     async def _try(self, edit: Edit) -> None:
         subject, base, tuning = self.subject, self.best, self.subject.tuning
         try:
-            subject.admit(base, raw := edit.apply(base), edit.reason)
+            subject.admit(base, raw := edit.apply(base), edit)
         except BadInput:
             return
         self._say(f"Trying: {edit.summary}")

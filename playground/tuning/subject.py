@@ -71,6 +71,11 @@ class Subject:
         return [self.engine.session.setup.author, self.engine.session.setup.critic]
 
     @property
+    def caution(self) -> str:
+        """What the user should know before the search starts."""
+        return ""
+
+    @property
     def last_error(self) -> str:
         failed = (
             r.error
@@ -99,7 +104,7 @@ class Subject:
     def tuning(self) -> tuple[int, ...]:
         return self.first_look(MOST_TUNING)
 
-    def admit(self, base: str, text: str, reason: str) -> None:
+    def admit(self, base: str, text: str, edit: Edit) -> None:
         """Keeps a candidate in the session. Raises BadInput for one that may not be tried."""
         raise NotImplementedError
 

@@ -22,7 +22,9 @@ Pane = Literal["author", "critic", "revision"]
 
 
 class Cursor:
-    def __init__(self, session: Session, *, live: bool = False) -> None:
+    def __init__(
+        self, session: Session, *, live: bool = False, case: CaseRecord | None = None
+    ) -> None:
         self.session = session
         self.case: CaseRecord | None = None
         self.draft: Draft | None = None
@@ -33,8 +35,10 @@ class Cursor:
         self._judging: dict[tuple[int, str], Judging] = {}
         self._expecting = False  # the next critique is of the draft that the user has on view
         self._live = False  # a record only hints at what was on view, while a live view knows
-        for record in session.records:
+        for record in () if case else session.records:
             self.take(Recorded(record))
+        if case:
+            self.show_case(case)
         self._live = live
 
     def show(self, draft: Draft) -> None:
@@ -102,6 +106,19 @@ class Cursor:
 
     def number(self, draft: Draft) -> int:
         return [each.id for each in self.session.rounds(draft.case)].index(draft.id) + 1
+
+    @property
+    def runs(self) -> dict[int, str]:
+        """For a test case that several prompts or authors drafted, each draft's run by name."""
+        if not (self.case and self.case.collection):
+            return {}
+        from playground.test_sets.evaluation import prompt_of  # slow to import, and seldom needed
+        from playground.test_sets.matrix import run_names
+
+        setups = {d.id: self.session.get(Setup, d.setup) for d in self.rounds if d.setup}
+        distinct = {prompt_of(setup): setup for setup in setups.values()}
+        named = dict(zip(distinct, run_names(list(distinct.values()), 16), strict=True))
+        return {id: named[prompt_of(s)] for id, s in setups.items()} if len(named) > 1 else {}
 
     @property
     def writing(self) -> Writing | None:

@@ -1,29 +1,30 @@
 """The results of a prompt over a test set."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
+from playground.calibration.holdout import holdout_of
 from playground.loop import prompts
 from playground.models import names
-from playground.session.records import Setup
-from playground.test_sets.evaluation import WRAPPED, CaseResult, Comparison, Evaluation, scores
-from playground.text import count, one_line, word_diff
+from playground.session.records import CandidateSetup, Setup
+from playground.test_sets.correction import correction
+from playground.test_sets.evaluation import WRAPPED, CaseResult, Evaluation, scores
+from playground.text import count, one_line, shared_start
 from playground.views.figures import figure_words
 from playground.views.marks import (
     ACCENT,
     BAD,
+    COLOUR,
     GOOD,
     QUIET,
+    SYMBOL,
     WARN,
     brief,
-    diff_words,
     gist,
     heading,
-    lines,
     plain,
     score,
     table,
@@ -45,7 +46,7 @@ def prompt_name(setup: Setup) -> str:
 
 
 def headline(evaluation: Evaluation) -> Text:
-    mean, passed = scores(evaluation.cases)
+    mean, passed = evaluation.figures
     written = " (model-written)" if evaluation.collection.model_written else ""
     said = plain(f"{evaluation.collection.name}{written}", "bold")
     said.append(
@@ -61,7 +62,13 @@ def case_rows(cases: list[CaseResult], width: int) -> tuple[list[str], list[list
     """The headings and a row for each case, with the task and the cause cut to fit the width."""
     alike = len(cases) > 1 and len({result.case.task for result in cases}) == 1
     by_context = alike and any(result.case.context for result in cases)
-    headings = ["case", "format", "score", "context" if by_context else "task", "why, or the draft"]
+    headings = [
+        "case",
+        "format",
+        "score",
+        "context" if by_context else "task",
+        "why, and the draft",
+    ]
     rows = [
         _cells(result, result.case.context if by_context else gist(result.case)) for result in cases
     ]
@@ -73,16 +80,33 @@ def case_rows(cases: list[CaseResult], width: int) -> tuple[list[str], list[list
     )
     room = max(16, width - sum(fixed) - 2 * len(headings))
     why = min(why, max(room // 2, room - task))
-    # Where the tasks are cut, the words that they all begin with are the first to go.
-    tasks = [row[-2].plain for row in rows]
-    pairs = enumerate(zip(min(tasks), max(tasks), strict=False))
-    shared = tasks[0].rfind(" ", 0, next((n for n, (a, b) in pairs if a != b), 0))
+    trim_shared_start([row[-2] for row in rows], room - why)
     for row in rows:
-        if task > room - why and shared > (room - why) // 2:
-            row[-2] = Text("…") + row[-2][shared:]
         row[-2].truncate(room - why, overflow="ellipsis")
         row[-1].truncate(why, overflow="ellipsis")
     return headings, rows
+
+
+def trim_shared_start(cells: list[Text], room: int) -> None:
+    """Where texts must be cut, the words that they all begin with are the first to go."""
+    texts = [cell.plain for cell in cells]
+    shared = shared_start(texts)
+    if max(map(len, texts)) > room and shared > room // 2:
+        for cell in cells:
+            cell.plain = f"… {cell.plain[shared:]}"
+
+
+def result_mark(result: CaseResult) -> Text:
+    if result.error:
+        return Text("? unjudged", WARN)
+    if not result.repeats:
+        return brief(result.verdict)
+    passes = f"{round(result.passing * len(result.repeats))}/{len(result.repeats)}"
+    return (
+        Text(f"~ {passes}", WARN)
+        if result.unstable
+        else Text(f"{SYMBOL[result.passing == 1]} {passes}", COLOUR[result.passing == 1])
+    )
 
 
 def _cells(result: CaseResult, given: str) -> list[Text]:
@@ -94,8 +118,10 @@ def _cells(result: CaseResult, given: str) -> list[Text]:
         shown, why = Text("? unjudged", WARN), result.error
     elif result.verdict and result.verdict.misses:
         miss = result.verdict.misses[0]
-        why = miss.reason if miss.check else f"Missed: {miss.title}"
-    if result.verdict and result.first and len(result.drafts) > 1:
+        why = f"{one_line(miss.reason if miss.check else f'Missed: {miss.title}', 90)} {why}"
+    if result.repeats:
+        shown = result_mark(result)
+    elif result.verdict and result.first and len(result.drafts) > 1:
         shown = Text.assemble((f"{score(result.first.score)} → ", QUIET), shown)
     name, task = one_line(result.case.name, 14), one_line(given, 200)
     return [
@@ -140,7 +166,7 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
         rows.add_row(
             plain(one_line(title, 80), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
         )
-    parts.append(rows)
+    parts += [rows, *_remarks(evaluation)]
     for title, cells in evaluation.confusions.items():
         parts += _confusion(title, cells)
     if evaluation.revisions:
@@ -153,6 +179,34 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
             )
         )
     return Group(*parts)
+
+
+def listed(names: Iterable[str], width: int = 300) -> Text:
+    return plain(one_line(", ".join(names), width), QUIET)
+
+
+def _remarks(evaluation: Evaluation) -> Iterator[Text]:
+    if (corrected := correction(evaluation)) and corrected.why_not:
+        yield plain(f"The pass rate is not corrected: {corrected.why_not}.", WARN)
+    elif corrected:
+        (raw, _), (rate, interval) = (
+            figure_words("share", figure) for figure in (evaluation.figures[1], corrected.figure)
+        )
+        yield plain(
+            f"{raw} pass the critic. Corrected for its errors: {rate} ({interval}).", ACCENT
+        ) + plain(
+            f" This rests on {corrected.source}, and holds if these drafts are like those.", QUIET
+        )
+    if evaluation.repeats > 1:
+        unstable = [result.case.name for result in evaluation.cases if result.unstable]
+        said = f"Unstable over {evaluation.repeats} repeats: {count(len(unstable), 'case')}. "
+        yield Text.assemble((said, WARN if unstable else GOOD), listed(unstable))
+    session, ids = evaluation.session, {case.id for case in evaluation.members}
+    searched = any(s.system == evaluation.setup.system for s in session.all(CandidateSetup))
+    if searched and (holdout := holdout_of(session, ids)) and (tuned := ids & set(holdout.tuning)):
+        yield Text(
+            f"The prompt was tuned on {len(tuned):,} of these cases, which flatters it.", WARN
+        )
 
 
 def _confusion(title: str, cells: Counter[tuple[str, str]]) -> list[RenderableType]:
@@ -180,51 +234,6 @@ def _confusion(title: str, cells: Counter[tuple[str, str]]) -> list[RenderableTy
             *(Text(str(n), QUIET if not n else GOOD if same else BAD) for n, same in found),
         )
     return [heading(f"Confusion table: {title}"), rows]
-
-
-def comparison_view(
-    before: Evaluation, after: Evaluation, *, drafts: bool = True
-) -> RenderableType:
-    found = Comparison.of(before, after)
-    if found.difference.value is None:
-        return Text("No case has been judged under both.", WARN)
-    value, interval = figure_words("gap", found.difference)
-    low, high = found.difference.interval or (0, 0)
-    sure = f"95% interval {interval}" + (", so it could be chance" if low <= 0 <= high else "")
-    said = Text.assemble(
-        (f"{len(found.better)} better", GOOD), ", ", (f"{len(found.worse)} worse", BAD),
-        f", {len(found.unchanged)} unchanged. The mean score moved by {value} "
-        f"({sure if interval else 'the same in every case'}).",
-    )  # fmt: skip
-    if not drafts:
-        return Group(heading(f"Against {prompt_name(before.setup)}"), said)
-    grid = Table.grid(padding=(0, 2, 1, 0), expand=True)
-    for ratio in (2, 3, 3):
-        grid.add_column(ratio=ratio, overflow="fold")
-    grid.add_row(
-        "", *(plain(prompt_name(evaluation.setup), "bold") for evaluation in (before, after))
-    )
-    groups = (
-        ("▼ worse", BAD, found.worse),
-        ("▲ better", GOOD, found.better),
-        ("= unchanged", QUIET, found.unchanged),
-    )
-    for word, colour, pairs in groups:
-        for pair in pairs[:100]:
-            sides = (
-                lines(
-                    brief(c.verdict), plain(one_line(c.draft.text if c.draft else "", 240), QUIET)
-                )
-                for c in pair
-            )
-            grid.add_row(lines(Text(word, colour), plain(one_line(pair[0].case.task, 120))), *sides)
-    return Group(said, *_prompt_changes(before.setup, after.setup), Text(), grid)
-
-
-def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
-    for part in ("author", "system", "template", "prefill"):
-        if (old := getattr(before, part)) != (new := getattr(after, part)):
-            yield plain(f"{part.title()}: ", QUIET) + diff_words(word_diff(old, new))
 
 
 def evaluation_view(evaluation: Evaluation, cures: str) -> RenderableType:

@@ -1,14 +1,19 @@
 """A search as it goes, and what it proved."""
 
+from collections.abc import Iterator
+
 from rich.text import Text
 
 from playground.models.protocol import Usage
 from playground.session.spending import dollars
-from playground.text import count, line_diff, one_line
+from playground.test_sets.evaluation import CaseResult
+from playground.text import count, line_diff, one_line, word_count
+from playground.tuning.improvement import Improvement
 from playground.tuning.search import Search, Step
 from playground.tuning.subject import Price
+from playground.views.evaluation import result_mark
 from playground.views.figures import points
-from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, diff_lines, lines, plain
+from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, diff_lines, gist, lines, plain
 
 BARS = "▁▂▃▄▅▆▇█"
 
@@ -18,10 +23,10 @@ def estimate(search: Search, price: Price) -> str:
     unknown = any(engine.model(name).cost(Usage(1, 1)) is None for name in subject.models)
     cost = f"about {dollars(price.dollars)} at most" if price.dollars else "free"
     return (
-        f"It learns from {len(subject.tuning):,} {subject.UNIT}, and holds out "
+        f"{subject.caution} It learns from {len(subject.tuning):,} {subject.UNIT}, and holds out "
         f"{len(subject.holdout.held):,} to test the result. That takes at most "
         f"{count(price.calls, 'call')}, {'at an unknown price' if unknown else cost}."
-    )
+    ).strip()
 
 
 def chart(scores: list[float], width: int = 40) -> Text:
@@ -98,7 +103,28 @@ def proof_view(search: Search) -> Text:
             "These held-out rows are used again, for the same candidate: this is no new evidence."
         )
         said.append(Text(again, QUIET))
+    if isinstance(subject, Improvement):
+        said += _drafts(subject.before_and_after(proof.text))
     return lines(*said)
+
+
+def _drafts(pairs: list[tuple[CaseResult, CaseResult]]) -> Iterator[Text]:
+    """A few held-out drafts before and after, since a prompt can learn to please a critic."""
+
+    def text(result: CaseResult) -> str:
+        return result.draft.text if result.draft else ""
+
+    if not pairs:
+        return
+    before, after = (sum(word_count(text(pair[n])) for pair in pairs) / len(pairs) for n in (0, 1))
+    yield Text(f"Drafts went from {before:.0f} to {after:.0f} words on average. Read a few:")
+    ranked = sorted(pairs, key=lambda pair: pair[0].passing - pair[1].passing)
+    for pair in [*ranked[:2], *ranked[2:][-1:]]:  # two that gained most, and one that gained least
+        yield plain(f"{pair[0].case.name}  {one_line(gist(pair[0].case), 160)}", "bold")
+        for word, result in zip(("before", "after "), pair, strict=True):
+            yield Text.assemble(
+                (f"  {word} ", QUIET), result_mark(result), plain(f" {one_line(text(result), 240)}")
+            )
 
 
 def result_view(search: Search) -> Text:

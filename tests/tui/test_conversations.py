@@ -12,7 +12,7 @@ TYPED = "\n".join(f"{role}: {text}" for role, text in TURNS)
 
 @pytest.mark.parametrize("text", [TYPED, json.dumps(CHAT), json.dumps({"messages": CHAT})])
 async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens(server, text):
-    server.drafts("Sorry, that is past our limit. Take credit.")
+    server.drafts("Sorry, no refund. Take credit.")
     async with started("--session s.toml") as user:
         await user.type(text)
         await user.press("ctrl+r")
@@ -58,6 +58,6 @@ async def test_one_case_of_a_test_set_runs_by_itself(server):
         "rows.jsonl", "\n".join(json.dumps({"messages": chat(*TURNS, ("user", n))}) for n in "12")
     )
     async with started() as user:
-        await user.press("escape", "t", "o", "down", "enter", "enter", "ctrl+r")
+        await user.press("escape", "t", "o", "down", "down", "enter", "enter", "ctrl+r")
         await user.sees("✓ pass", "▍Assistant")
         assert len(server.requests) == 4

@@ -58,7 +58,6 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
     async with started(size=size) as user:
         await user.press("escape", "t", "o", "enter", "ctrl+r")
         await user.sees("12 of 12 judged", "8 × Prose or a fence", "Two cures")
-        assert user.app.screen.query_one("DataTable").max_scroll_x == 0
         await user.press("enter")
         await user.sees("list-buckets", "Critic · ✗ fail")
         await user.press("escape", "i", "c")

@@ -12,6 +12,7 @@ from textual.widgets import TextArea
 from playground.cases.case import Case
 from playground.cases.conversation import Message, read_transcript, transcript
 from playground.cases.reading import typed_case
+from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.loop.from_user import keep_case, paste_draft, set_case
 from playground.session.file import FOLDER
@@ -195,6 +196,11 @@ class MainLayout(RoundPage):
 
             self._tested = state, status(Report(self.session, tests[-1]))
         return self._tested[1]
+
+    def take(self, event: Event) -> None:
+        if isinstance(event, Progress):  # or coming back from a long run would add it all up
+            self.ledger.spending()
+        super().take(event)
 
     def on_click(self, event: events.Click) -> None:
         if title := event.style.meta.get("action"):

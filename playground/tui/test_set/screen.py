@@ -1,8 +1,8 @@
 """What the test set screen does. A run belongs to one prompt, so that cannot change under it."""
 
+from functools import partial
+
 from textual import on
-from textual.app import ComposeResult
-from textual.widgets import DataTable
 
 from playground.calibration.items import calibration_of
 from playground.cases.columns import TEST_SET, Columns
@@ -11,25 +11,22 @@ from playground.errors import BadInput, notes_to
 from playground.files.reading import shipped
 from playground.files.writing import to_csv
 from playground.loop import prompts
-from playground.loop.author import check_cases
-from playground.loop.rounds import models_for, run_loop
+from playground.loop.rounds import models_for
 from playground.rubric.rubric import load_rubric
-from playground.session.records import CaseRecord
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.generating import draft_cases
-from playground.test_sets.running import add_cases, rescore, run_cases
-from playground.text import one_line
+from playground.test_sets.matrix import Matrix, run_names
+from playground.test_sets.running import add_cases, rescore
 from playground.tui import common
 from playground.tui.page import Action
-from playground.tui.round_page import RoundPage, looking
+from playground.tui.test_set.case_screen import CaseScreen
 from playground.tui.test_set.layout import TestSetLayout
-from playground.tui.verdict_actions import LABELLING, SIGNING_OFF, in_question
+from playground.tui.test_set.runs import choose_filter, improve, run_all, run_matrix
 from playground.tui.widgets.dialogs import Ask, Prompt, Read, Write
 from playground.tui.widgets.file_dialogs import pick_file, save_as, typed_path
-from playground.tui.widgets.lines import footer, quiet
+from playground.tui.widgets.rows import Rows
 from playground.views.cursor import Cursor
-from playground.views.evaluation import comparison_view, prompt_name
-from playground.views.marks import gist, plain
+from playground.views.matrix import comparison_view, letter
 
 SCORING = {
     "The mean of model and code": (1, 1, False),
@@ -39,36 +36,21 @@ SCORING = {
 }
 
 
-async def run(screen: TestSetLayout, *, fresh: bool = False) -> None:
-    evaluation = screen.evaluation
-    cases = screen.session.of(CaseRecord, evaluation.collection.id)
-    check_cases(screen.engine, cases)
-    due = len(evaluation.cases) if fresh else len(evaluation.cases) - len(evaluation.judged)
-    if due > 2 * common.FEW_CALLS:
-        calls = f"{2 * due:,} calls" + (" and the revisions'" if screen.revisions else "")
-        await common.confirm(screen, "Run the cases", f"{due:,} cases take about {calls}.")
-    async with screen.playground.job(*models_for(screen.session, cases)):
-        await run_cases(screen.engine, cases, screen.revisions, fresh=fresh)
-
-
-async def _rescore(screen: TestSetLayout, *evaluations: Evaluation) -> None:
-    drafts = [
-        d
-        for evaluation in evaluations
-        for case in evaluation.cases
-        for d in case.drafts
-        if not d.error
-    ]
+async def _rescore(screen: TestSetLayout, *runs: Evaluation) -> None:
+    drafts = [draft for run in runs for draft in run.drafts if not draft.error]
     if size := await common.size_of_rerun(screen, drafts):
         await common.confirm(screen, "Judge the drafts again", f"This takes {size}.")
-    cases = [result.case for evaluation in evaluations for result in evaluation.cases]
-    async with screen.playground.job(*models_for(screen.session, cases)[1:]):
-        for evaluation in evaluations:
-            await rescore(screen.engine, evaluation)
+    async with screen.playground.job(*models_for(screen.session, runs[0].members)[1:]):
+        await rescore(screen.engine, *runs)
+
+
+async def run(screen: TestSetLayout, *, fresh: bool = False) -> None:
+    screen.follow_prompt()
+    await run_all(screen, [screen.evaluation], fresh=fresh)
 
 
 def _use(screen: TestSetLayout, table: Columns) -> None:
-    screen.collection = add_cases(screen.session, table, needs_task=False)
+    screen.use(add_cases(screen.session, table, needs_task=False))
     screen.engine.save()
 
 
@@ -81,10 +63,12 @@ async def open_set(screen: TestSetLayout) -> None:
     )
     picked = await pick_file(screen.app, "Open a test set", choices)
     if picked in sets:
-        screen.collection = sets[picked]
+        screen.use(sets[picked])
     elif picked in starters:
         _use(screen, read_test_set(starters[picked]))
-        if (rubric := load_rubric(shipped("rubrics")[picked])).name != screen.session.rubric.name:
+        if (
+            rubric := load_rubric((shipped("cases") | shipped("rubrics"))[picked])
+        ).name != screen.session.rubric.name:
             screen.engine.use_rubric(rubric)
     elif picked:
         _use(
@@ -99,7 +83,7 @@ async def open_set(screen: TestSetLayout) -> None:
 
 async def edit_prompt(screen: TestSetLayout, part: str) -> None:
     screen.playground.require_idle()
-    await common.edit_prompt(screen, part, screen.evaluation.cases[0].case)
+    await common.edit_prompt(screen, part, screen.evaluation.members[0])
 
 
 async def swap_author(screen: TestSetLayout) -> None:
@@ -125,7 +109,7 @@ async def judge_again(screen: TestSetLayout) -> None:
     if screen.playground.running:
         screen.playground.after_job = lambda: screen.start(judge_again)
     elif screen.collection:
-        await _rescore(screen, screen.evaluation)
+        await _rescore(screen, *screen.runs)
 
 
 async def edit_rubric(screen: TestSetLayout) -> None:
@@ -149,7 +133,7 @@ async def scoring(screen: TestSetLayout) -> None:
         screen.engine.use_rubric(
             with_scoring(screen.session.rubric, *list(SCORING.values())[chosen])
         )
-        await _rescore(screen, screen.evaluation)
+        await _rescore(screen, *screen.runs)
 
 
 async def revisions(screen: TestSetLayout) -> None:
@@ -160,21 +144,24 @@ async def revisions(screen: TestSetLayout) -> None:
         screen.revisions = int(typed)
 
 
+async def repeats(screen: TestSetLayout) -> None:
+    screen.playground.require_idle()
+    lead = "How many times is each case drafted? More than once shows which cases are unstable."
+    asked = Prompt("Repeats", lead, str(screen.repeats), common.whole_number)
+    if typed := await screen.app.push_screen_wait(asked):
+        screen.repeats = max(1, min(100, int(typed)))
+
+
 async def compare(screen: TestSetLayout) -> None:
-    evaluation = screen.evaluation
-    others = [other.setup for other in reversed(evaluation.others)]
-    if not (others and any(case.drafts for case in evaluation.cases)):
+    runs, here = screen.runs, screen.position
+    if not (others := [n for n in reversed(range(len(runs))) if n != here]):
         raise BadInput("Run the set, change the prompt or the author, and run it again first.")
-    choices = (f"{n} back: {prompt_name(setup)}" for n, setup in enumerate(others, 1))
-    ask = Ask("Compare", f"{prompt_name(evaluation.setup)}, against:", *choices)
-    if (chosen := 0 if len(others) == 1 else await screen.app.push_screen_wait(ask)) is None:
-        return
-
-    def before() -> Evaluation:
-        return Evaluation(screen.session, evaluation.collection, others[chosen], screen.revisions)
-
-    await _rescore(screen, before(), evaluation)  # both by the same rubric and critic
-    screen.app.push_screen(Read("Comparison", comparison_view(before(), screen.evaluation)))
+    names = [f"{letter(n)} {name}" for n, name in enumerate(run_names([r.setup for r in runs]))]
+    ask = Ask("Compare", f"{names[here]}, against:", *(names[n] for n in others))
+    if (chosen := await screen.app.push_screen_wait(ask) if others[1:] else 0) is not None:
+        await _rescore(screen, runs[others[chosen]], runs[here])  # by the same rubric and critic
+        view = comparison_view(Matrix(screen.runs), others[chosen], here)
+        screen.app.push_screen(Read("Comparison", view))
 
 
 async def generate(screen: TestSetLayout) -> None:
@@ -224,7 +211,15 @@ ACTIONS = [
     Action("Prefill a code fence", lambda screen: cure(screen, "prefill"), "p"),
     Action("Combine the scores", scoring, "w", help="the mean, other weights, or a veto"),
     Action("Set the revisions", revisions, "v"),
-    Action("Compare", compare, "c", help="with another prompt or author that has run"),
+    Action("Set the repeats", repeats, "n", help="to find unstable cases"),
+    Action("Run a matrix", run_matrix, "m", help="every author by every prompt that you choose"),
+    Action("Earlier run", lambda screen: screen.move_across(-1), "left"),
+    Action("Later run", lambda screen: screen.move_across(1), "right"),
+    Action(
+        "Filter the cases", choose_filter, "slash", help="failures, disagreements or one criterion"
+    ),
+    Action("Compare", compare, "c", help="the selected run and another, side by side"),
+    Action("Improve the system prompt", improve, "u", help="and test the gain on held-out cases"),
     Action("Generate cases", generate, "g"),
     Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
 ]
@@ -233,75 +228,13 @@ ACTIONS = [
 class TestSetScreen(TestSetLayout):
     ACTIONS = {"Test sets": ACTIONS, "The app": common.GENERAL}
 
-    @on(DataTable.RowSelected)
+    @on(Rows.Chosen)
     def open_case(self) -> None:
-        if self.collection and self.is_active:
-            case, view = (
-                self.evaluation.cases[self._table.cursor_row],
-                Cursor(self.session, live=True),
-            )
-            view.show_case(case.case)
-            if case.draft:
-                view.show(case.draft)
+        if self.positions and self.is_active:
+            run = self.runs[self.position]
+            result = run.result(run.members[self.positions[self.table.row]])
+            view = Cursor(self.session, live=True, case=result.case)
+            if result.draft:
+                view.show(result.draft)
             view.pane = "critic"
-            self.app.push_screen(CaseScreen(self, view, case.case))
-
-
-class CaseScreen(RoundPage):
-    AUTO_FOCUS = "#critic"
-    ACTIONS = {
-        "A case": [
-            Action("Back", lambda page: page.leave(), "escape", "Back", "or stops this case"),
-            Action(
-                "Run this case",
-                lambda page: page.run(),
-                "ctrl+r",
-                "Run",
-                "drafts, judges and revises",
-            ),
-            Action("Edit the rubric", lambda page: page.edit_rubric(), "ctrl+o", "Rubric"),
-            *LABELLING,
-            *SIGNING_OFF,
-        ],
-        "Looking": looking(),
-        "The app": common.GENERAL,
-    }
-
-    def __init__(self, cases: TestSetLayout, view: Cursor, case: CaseRecord) -> None:
-        super().__init__(view)
-        self._cases, self._case = cases, case
-        self._job: object = None
-
-    async def run(self) -> None:
-        check_cases(self.engine, [self._case])
-        draft = self.view.draft
-        verdict = self.session.verdict(draft) if draft else None
-        start = None if not draft or draft.error or (verdict and verdict.passed) else draft
-        async with self.playground.job(*models_for(self.session, [self._case])):
-            self.view.following, self._job = True, self.playground.running
-            await run_loop(self.engine, self._case, start, revisions=self.playground.revisions)
-
-    async def leave(self) -> None:
-        if self._job and self._job is self.playground.running:
-            await self.playground.stop()
-        elif self.is_active:
-            self.app.pop_screen()
-
-    async def edit_rubric(self) -> None:
-        if await common.edit_rubric(self, *in_question(self)):
-            await judge_again(self._cases)
-
-    def compose(self) -> ComposeResult:
-        yield self.banner
-        yield self.panes
-        yield self.caption
-        yield self.line
-        yield footer()
-
-    def draw(self) -> None:
-        case = self._case
-        context = quiet(f" · {one_line(case.context, 300)}" if case.context else "")
-        self.banner.set(plain(f"{case.name} · ", "bold") + plain(one_line(gist(case))) + context)
-        self.draw_panes()
-        idle = self.result() + quiet("ctrl+r runs this case. d disagrees with the selected line.")
-        self.line.set(self.status(quiet(self.view.caption) if self.playground.running else idle))
+            self.app.push_screen(CaseScreen(view, result.case, partial(judge_again, self)))

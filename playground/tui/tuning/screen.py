@@ -20,10 +20,10 @@ from playground.views.marks import plain
 from playground.views.tuning import chart, estimate, proof_view, step_line, step_view
 
 
-async def begin(page: Page, search: Search, apply: Callable[[str], object], lead: str = "") -> None:
+async def begin(page: Page, search: Search, apply: Callable[[str], object]) -> None:
     """Shows what the search will take, and opens its screen. `apply` is given the result."""
     page.playground.require_idle()
-    asked = f"{lead} {estimate(search, await search.plan())}".strip()
+    asked = estimate(search, await search.plan())
     await common.confirm(page, f"Improve the {search.subject.NOUN}", asked)
     await page.playground.agree_to_download(*search.subject.models)
     page.app.push_screen(TuningScreen(search, apply))

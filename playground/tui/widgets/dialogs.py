@@ -80,6 +80,29 @@ class Ask(Dialog[int]):
         self.finish(event.option_index)
 
 
+class Tick(Dialog[list[int]]):
+    """Gives the positions of the choices that are left ticked."""
+
+    AUTO_FOCUS = "SelectionList"
+    SIZE = "tall"
+    BINDINGS = [Binding("ctrl+s,ctrl+r", "accept")]
+    BUTTONS = {"accept": "^r Go ahead"}
+
+    def __init__(self, title: str, text: str, *choices: str) -> None:
+        from textual.widgets import SelectionList
+
+        super().__init__(title)
+        self._text = text
+        self._list = SelectionList[int](*((plain(c), n, True) for n, c in enumerate(choices)))
+
+    def body(self) -> ComposeResult:
+        yield Static(plain(self._text), classes="lead")
+        yield self._list
+
+    def action_accept(self) -> None:
+        self.finish(sorted(self._list.selected))
+
+
 class Prompt(Dialog[str]):
     """One line of text. `accept` may raise BadInput, and then the text stays to be corrected."""
 

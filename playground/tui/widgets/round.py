@@ -58,19 +58,25 @@ class RoundPanes(Vertical):
                 line.update(text, layout=False)
 
     def _rounds(self) -> Text:
-        view, strip = self.view, plain("Rounds ", QUIET)
+        view, runs = self.view, self.view.runs
+        strip = plain("Runs " if runs else "Rounds ", QUIET)
         rounds, session = view.rounds, view.session
         best = session.best(rounds) if len(rounds) > 1 else None
         here = view.number(view.draft) - 1 if view.draft else len(rounds)
-        room = max(1, (self.app.size.width - 20) // 14)
+        room = max(
+            1,
+            (self.app.size.width - 20) // (14 + sum(map(len, runs.values())) // max(1, len(runs))),
+        )
         first = max(0, min(here - room // 2, len(rounds) - room))
         if first:
             strip += clickable(Text("‹ "), round=first - 1)
         for n, draft in enumerate(rounds[first : first + room], first):
             parent = view.number(session.ancestors(draft)[0]) if draft.parent else n
             name = f"{n + 1}" + (f"←{parent}" if parent != n else "")
+            if draft.id in runs and not draft.parent:
+                name = runs[draft.id]
             state = Text("!", WARN) if draft.error else brief(session.last_verdict(draft))
-            body = Text.assemble(f"{name} ", state, (" ★" if draft is best else "", WARN))
+            body = Text.assemble(plain(f"{name} "), state, (" ★" if draft is best else "", WARN))
             edges = "[]" if n == here else "  "
             chip = Text.assemble((edges[0], "bold blue"), body, (edges[1], "bold blue"), " ")
             strip += clickable(chip, round=n)

@@ -1,0 +1,174 @@
+"""An earlier run, and the cases that have regressed or been mended since."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from playground import limits
+from playground.critic.judging import verdict_in_force
+from playground.engine.batches import run_batch
+from playground.engine.engine import Engine
+from playground.errors import BadInput
+from playground.files.reading import read_text
+from playground.loop.from_user import paste_draft
+from playground.loop.rounds import models_for
+from playground.session.reading import load_session
+from playground.session.records import CaseRecord
+from playground.test_sets.evaluation import (
+    CaseResult,
+    Evaluation,
+    as_it_was_run,
+    prompt_of,
+    prompts_tried,
+)
+from playground.text import encodable
+
+
+@dataclass(frozen=True)
+class Earlier:
+    name: str
+    task: str
+    digest: str  # of the whole case. Empty in the JSON of the first release
+    draft: str | None
+    passed: bool | None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    cases: list[Earlier]
+    rubric: str
+    critic: str
+
+
+def read_baseline(path: Path) -> Baseline:
+    """From a session's last run, or from what `eval --json` printed."""
+    text = read_text(path, limits.SESSION)
+    try:
+        data = json.loads(text) if text.lstrip().startswith("{") else _last_run(path)
+        cases = [
+            Earlier(
+                str(case["id"]),
+                str(case["task"]),
+                str(case.get("digest", "")),
+                case["draft"] if case["draft"] is None else encodable(case["draft"]),
+                {True: True, False: False, None: None}[(case["verdict"] or {}).get("pass")],
+            )
+            for case in data["cases"]
+        ]
+    except BadInput:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise BadInput(f"{path} is neither a session nor what `eval --json` prints.") from None
+    if all(case.passed is None for case in cases):
+        raise BadInput(f"{path} holds no verdict, so it cannot be a baseline.")
+    return Baseline(str(path), cases, str(data.get("rubric", "")), str(data.get("critic", "")))
+
+
+def _last_run(path: Path) -> dict[str, Any]:
+    session = load_session(path)
+    runs = [
+        (prompt_of(setup) == prompt_of(session.setup), n, collection, setup)
+        for collection in session.sets("cases")
+        for n, setup in enumerate(prompts_tried(session, collection))
+    ]
+    if not runs:
+        raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
+    *_, collection, setup = max(runs, key=lambda run: (run[2].id, *run[:2]))
+    judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
+    return as_it_was_run(session, collection, setup).to_dict() | judge
+
+
+@dataclass
+class Gate:
+    """A run beside its baseline. Making it matches the cases, and refuses if none match."""
+
+    baseline: Baseline
+    run: Evaluation
+    matched: dict[int, Earlier] = field(default_factory=dict)  # by the id of our case
+    missing: list[Earlier] = field(default_factory=list)
+    judged_again: int = 0
+    error: str = ""  # why a draft of the baseline could not be judged again
+
+    def __post_init__(self) -> None:
+        session = self.run.session
+        self._same_judge = self.baseline.rubric == session.rubric.text and (
+            self.baseline.critic == session.setup.critic
+            or not models_for(session, self.run.members)[1:]
+        )
+        self.missing = list(self.baseline.cases)
+        self._match(lambda name, digest, task: (name, digest) if digest else None)
+        self._match(lambda name, digest, task: None if re.fullmatch(r"row \d+", name) else name)
+        self._match(lambda name, digest, task: digest)
+        self._match(lambda name, digest, task: task)
+        if not self.matched:
+            raise BadInput(f"{self.baseline.name} has none of these cases, by id or by content.")
+
+    def _match(self, key: Callable[[str, str, str], object]) -> None:
+        waiting: dict[object, list[Earlier]] = defaultdict(list)
+        for old in reversed(self.missing):
+            waiting[key(old.name, old.digest, old.task) or id(old)].append(old)
+        for case in self.run.members:
+            alike = waiting.get(key(case.name, case.content[:16], case.task))
+            # An answer to another task cannot be judged again, so that case is a new one.
+            if (
+                alike
+                and case.id not in self.matched
+                and (self._same_judge or alike[-1].task == case.task)
+            ):
+                self.matched[case.id] = alike.pop()
+        taken = set(map(id, self.matched.values()))
+        self.missing = [old for old in self.missing if id(old) not in taken]
+
+    async def judge_again(self, engine: Engine) -> None:
+        """Judges each draft of the baseline that another rubric, critic or reference judged."""
+
+        async def judge(case: CaseRecord) -> None:
+            old = self.matched[case.id]
+            draft = paste_draft(engine, case, old.draft or "")
+            verdict = await verdict_in_force(engine, draft, advice=False)
+            self.matched[case.id] = replace(old, passed=verdict.passed)
+            self.error = self.error or verdict.error or ""
+
+        stale = [
+            case
+            for case in self.run.members
+            if (old := self.matched.get(case.id))
+            and old.passed is not None
+            and old.task == case.task
+            and not (self._same_judge and old.digest == case.content[:16])
+        ]
+        self.judged_again = len(stale)
+        for case in stale:  # so that a stop leaves no old verdict to be compared
+            self.matched[case.id] = replace(self.matched[case.id], passed=None)
+        await run_batch(engine, stale, judge)
+
+    def _changed(self, before: bool | None, now: tuple[bool, ...]) -> list[CaseResult]:
+        return [
+            result
+            for result in self.run.cases
+            if (old := self.matched.get(result.case.id))
+            and old.passed is before
+            and result.verdict
+            and result.verdict.passed in now
+        ]
+
+    @property
+    def regressions(self) -> list[CaseResult]:
+        return self._changed(True, (False,))
+
+    @property
+    def mended(self) -> list[CaseResult]:
+        return self._changed(False, (True,))
+
+    @property
+    def uncompared(self) -> list[CaseResult]:
+        return self._changed(None, (True, False))
+
+    @property
+    def new(self) -> list[CaseResult]:
+        return [result for result in self.run.cases if result.case.id not in self.matched]

@@ -1,0 +1,71 @@
+"""The pass rate, corrected for the errors that a calibration has measured in the critic."""
+
+from dataclasses import dataclass, replace
+
+from playground.calibration.items import Item
+from playground.calibration.report import Report
+from playground.session.records import Calibration, Label
+from playground.session.session import Session
+from playground.statistics import Figure, corrected_share, grouped_share, share
+from playground.test_sets.evaluation import Evaluation
+from playground.text import count
+
+
+@dataclass(frozen=True)
+class Correction:
+    figure: Figure
+    source: str  # the ratings that it rests on
+    why_not: str = ""
+
+
+def current_calibration(session: Session) -> Report | None:
+    """The latest that tested the rubric and the critic in force."""
+    for test in reversed(session.all(Calibration)):
+        same = session.rubric_at(test.rubric).text == session.rubric.text
+        if (
+            same
+            and test.critic == session.setup.critic
+            and not test.recorded
+            and (report := Report(session, test)).items
+        ):
+            return report
+    return None
+
+
+def _fair(report: Report) -> list[Item]:
+    """The ratings of whole answers that were blind, not tuned on, and not picked for being hard."""
+    biased = {item.row.draft for item in report.tuned}
+    biased |= {label.draft for label in report.session.all(Label) if label.picked}
+    whole = (item for item in report.items if item.about == "pass" and item.row.by_rubric)
+    return [item for item in whole if not item.seen and item.row.draft not in biased]
+
+
+def _independent(figure: Figure) -> Figure:
+    """With n cut to the independent rows that would give its interval, which groups widen."""
+    plain = share((figure.value or 0) * figure.n, figure.n)
+    if not (plain.interval and figure.interval):
+        return figure
+    narrow, wide = (high - low for low, high in (plain.interval, figure.interval))
+    return replace(figure, n=max(1, round(figure.n * (narrow / wide) ** 2)))
+
+
+def correction(run: Evaluation) -> Correction | None:
+    if not (run.judged and (report := current_calibration(run.session))):
+        return None
+    items, nothing = _fair(report), Figure(None, 0)
+    source = f"{count(len(items), 'rating')} of {report.name}"
+    on_passes, on_fails = (
+        grouped_share([(item.group, not item.gap) for item in items if item.human == side])
+        for side in (1, 0)
+    )
+    if run.revisions:
+        why = "revising until the critic passes a draft changes how often it errs"
+    elif not (on_passes.n and on_fails.n):
+        why = "it takes blind passes and fails that were neither tuned on nor picked as hard"
+    elif (
+        found := corrected_share(*map(_independent, (run.figures[1], on_passes, on_fails)))
+    ).interval:
+        return Correction(found, source)
+    else:
+        why = f"on {source}, the critic is not shown to be better than chance"
+    return Correction(nothing, source, why)

@@ -1,0 +1,145 @@
+"""A system prompt as the subject of a search: it is scored by the cases that pass."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from playground.calibration.report import agreement
+from playground.cases.case import rubric_for
+from playground.critic.judging import calls_needed, method_for
+from playground.critic.questions import Material, questions_of
+from playground.engine.engine import Engine
+from playground.errors import BadInput
+from playground.loop.author import first_request
+from playground.loop.rounds import models_for
+from playground.models.protocol import Usage
+from playground.session.records import CandidateSetup, CaseRecord, Collection, Setup
+from playground.templates import names_in
+from playground.test_sets.correction import current_calibration
+from playground.test_sets.evaluation import CaseResult, Evaluation
+from playground.test_sets.running import run_cases
+from playground.text import count
+from playground.tuning import rules
+from playground.tuning.subject import Edit, Outcome, Outcomes, Price, Subject, quotes_one_row
+
+FEWEST = 20
+DRAFT, VERDICT = 300, 200  # the tokens that are expected
+
+
+class Improvement(Subject):
+    NOUN, KEY, MEASURE, UNIT = "system prompt", "system", "pass rate", "cases"
+    FILE = "system.txt"
+    ROUNDS = 5
+
+    def __init__(self, engine: Engine, collection: Collection, seed: int | None = None) -> None:
+        session = engine.session
+        self.engine, self._collection, self.start = engine, collection, session.setup.system
+        self._base = session.setup
+        self._setups: dict[str, Setup] = {self.start: session.setup}
+        self._cases = cases = session.of(CaseRecord, collection.id)
+        if len(cases) < FEWEST:
+            raise BadInput(
+                f"{count(len(cases), 'case')}: too few to learn from some and prove a gain on the "
+                f"others. It takes at least {FEWEST}, and 60 or more are better."
+            )
+        labelled = len({case.reference for case in cases}) <= len(cases) / 5
+        self.units = {
+            case.id: (case.group or case.content, [case.reference if labelled else ""])
+            for case in cases
+        }
+        self.divide(seed)
+        if not (self.holdout.held and self.tuning):
+            raise BadInput("The cases have too few groups to hold some out.")
+
+    @property
+    def models(self) -> list[str]:
+        return models_for(self.engine.session, self._cases)
+
+    @property
+    def caution(self) -> str:
+        session = self.engine.session
+        if not self.models[1:]:
+            return "Checks alone judge these cases, so there is no critic to calibrate."
+        if not (report := current_calibration(session)):
+            return (
+                "The critic has not been calibrated under this rubric, so a gain may only please "
+                "it. To test it against people, calibrate it in this session first."
+            )
+        agrees = agreement(report.items)
+        return f"The critic is calibrated: it agrees on {agrees.value:.0%} of {agrees.n:,} ratings."
+
+    def run(self, text: str, units: Sequence[int] = (), reason: str = "") -> Evaluation:
+        session = self.engine.session
+        if text not in self._setups:
+            values = {f.name: getattr(self._base, f.name) for f in dataclasses.fields(Setup)}
+            values |= {"id": 0, "at": None, "system": text}
+            self._setups[text] = session.add(CandidateSetup(**values, reason=reason))
+        return Evaluation(session, self._collection, self._setups[text], only=tuple(units))
+
+    def admit(self, base: str, text: str, edit: Edit) -> None:
+        rows = [(case.name, case.request) for case in self.run(base, self.tuning).members]
+        if edit.kind != "examples" and quotes_one_row(text, base, rows):
+            raise BadInput("It is a rule for one case.")
+        if names_in(text) != names_in(base):
+            raise BadInput("It names a column, which could be the expected answer.")
+        first_request(self.engine, self.run(text, reason=edit.reason).setup, self._cases[0])
+
+    async def outcomes(self, text: str, units: Sequence[int]) -> Outcomes:
+        await run_cases(self.engine, run := self.run(text, units))
+        return {
+            r.case.id: Outcome(
+                r.case.id,
+                r.case.name,
+                self.units[r.case.id][0],
+                "",
+                r.verdict.passed if r.verdict else None,
+            )
+            for r in run.cases
+            if not rules.is_example(r.case, text)
+        }
+
+    def _priced(self, setup: Setup, cases: list[CaseRecord]) -> Price:
+        """Of drafting and judging cases that have no draft yet."""
+        engine, total = self.engine, Price()
+        author, critic = engine.model(setup.author), engine.model(setup.critic)
+        for case in cases:
+            tokens = first_request(engine, setup, case).estimated_tokens
+            rubric = rubric_for(engine.session.rubric, case)
+            method = method_for(
+                engine, setup.critic, Material(rubric.persona, case, "A draft. " * 4)
+            )
+            calls = method.calls_for(questions_of(rubric))
+            judging = (critic.cost(Usage(tokens + DRAFT + 400, VERDICT)) or 0) if calls else 0
+            total += Price(1 + calls, (author.cost(Usage(tokens, DRAFT)) or 0) + judging)
+        return total
+
+    async def price(self, text: str, units: Sequence[int]) -> Price:
+        run = self.run(text, units)
+        written = {r.case.id: r.draft for r in run.cases if r.draft and not r.draft.error}
+        calls, tokens = await calls_needed(self.engine, list(written.values()))
+        judging = self.engine.model(run.setup.critic).cost(Usage(tokens, VERDICT * calls)) or 0
+        rest = [case for case in run.members if case.id not in written]
+        return Price(calls, judging) + self._priced(run.setup, rest)
+
+    async def price_of_candidate(self) -> Price:
+        return self._priced(self._base, self.run(self.start, self.tuning).members)
+
+    async def propose(self, round: int, best: str, tried: list[str]) -> list[Edit]:
+        """Code makes the first edits and the last, and the author those in between."""
+        results = self.run(best, self.tuning).judged
+        if round == 0:
+            return rules.from_complaints(results)
+        if round == self.ROUNDS - 1:
+            return rules.examples(results)
+        return await rules.from_author(self.engine, best, results, round - 1, tried)
+
+    def names_of(self, unit: int) -> list[str]:
+        return [self.engine.session.get(CaseRecord, unit).name]
+
+    def figures(self, text: str) -> dict[str, Any]:
+        return self.run(text, self.holdout.held).to_dict()
+
+    def before_and_after(self, text: str) -> list[tuple[CaseResult, CaseResult]]:
+        """The held-out cases that both prompts drafted."""
+        before, after = (self.run(each, self.holdout.held).cases for each in (self.start, text))
+        return [(a, b) for a, b in zip(before, after, strict=True) if a.verdict and b.verdict]
