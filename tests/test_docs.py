@@ -16,6 +16,7 @@ from playground.tui.calibration.screen import CalibrationScreen
 from playground.tui.main.screen import MainScreen
 from playground.tui.replay.screen import ReplayScreen
 from playground.tui.test_set import screen as test_set
+from playground.tui.tuning.screen import TuningScreen
 from tests.kit import GOOD, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -59,6 +60,7 @@ def test_the_config_example_loads():
         ("screen", MainScreen),
         ("calibration", CalibrationScreen),
         ("test-sets", test_set.TestSetScreen),
+        ("tuning", TuningScreen),
         ("teaching", ReplayScreen),
     ],
 )
