@@ -52,7 +52,9 @@ async def _engine(
     **setup: str | None,
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
-    engine = open_session(path, rubric, fallback=fallback, save=path is not None, **setup)
+    engine = open_session(
+        path, rubric, fallback=fallback, save=path is not None, settings=(), **setup
+    )
     engine.watched = False
     try:
         yield engine

@@ -125,3 +125,12 @@ def line_diff(old: str, new: str) -> list[tuple[Change, str]]:
 
 def countable_words(text: str) -> int | None:
     return None if uncounted(text)[0] else word_count(text)
+
+
+def is_quoted_from(passage: str, text: str) -> bool:
+    """Whether each part of a passage stands in the text. It may skip between sentences, or at …"""
+    if find_quote(passage, text):
+        return True
+    parts = re.split(r"\[?(?:\.\s?\.\s?\.|…)\]?", passage)
+    pieces = [piece.strip(" ,;:.") for part in parts for piece in sentences(part)]
+    return bool(pieces) and all(find_quote(piece, text) for piece in pieces)

@@ -11,6 +11,8 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.batch_service import BatchService
+
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -27,11 +29,14 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     stop: str = "complete"  # or length, or refusal
-    fault: str = ""  # error, cut, close, stall, html or malformed, half-way through the text
+    fault: str = ""  # error, cut, close, stall, pings, html, malformed or byte, half-way through
     thinking: bool = False
     delay: float = 0
     pace: float = 0  # seconds for each piece
     piece: int = 16
+    error: object = None  # the whole body of a refusal, or of an error in mid-stream
+    deltas: list | None = None  # OpenAI's, in place of the text
+    usage: dict = field(default_factory=dict)
     gate: threading.Event | None = None  # the second half waits for it
 
 
@@ -134,9 +139,16 @@ def openai_events(reply, pieces, tokens):
 
     head = chunk({"role": "assistant"}) + chunk({"reasoning": "Hm."}) * reply.thinking
     reason = {"complete": "stop", "refusal": "content_filter"}.get(reply.stop, reply.stop)
-    tail = chunk({}, reason) + chunk(usage={"prompt_tokens": tokens, "completion_tokens": 100})
-    error = f"data: {json.dumps({'error': {'message': 'Overloaded'}})}\n\n"
-    return head, [chunk({"content": piece}) for piece in pieces], tail + "data: [DONE]\n\n", error
+    tail = chunk({}, reason) + chunk(
+        usage={"prompt_tokens": tokens, "completion_tokens": 100} | reply.usage
+    )
+    error = f"data: {json.dumps(reply.error or {'error': {'message': 'Overloaded'}})}\n\n"
+    return (
+        head,
+        list(map(chunk, reply.deltas or ({"content": piece} for piece in pieces))),
+        tail + "data: [DONE]\n\n",
+        error,
+    )
 
 
 def anthropic_message(reply, tokens):
@@ -184,17 +196,24 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"%x\r\n%s\r\n" % (len(text.encode()), text.encode()))
 
     def do_GET(self):
+        if answer := self.server.batches.get(self.path):
+            return self.whole(*answer)
         name = "claude-listed" if "anthropic-version" in self.headers else "listed"
         self.whole(200, json.dumps({"data": [{"id": name}], "has_more": False}))
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        data = self.rfile.read(int(self.headers["content-length"]))
+        if answer := self.server.batches.post(self.path, data):
+            return self.whole(*answer)
+        body = json.loads(data)
         seen = Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         reply = self.server.reply_to(seen)
         time.sleep(reply.delay)
         if reply.status != 200:
             error = {"type": ERROR_TYPES.get(reply.status), "message": reply.text or "Refused"}
-            self.whole(reply.status, json.dumps({"error": error}), headers=reply.headers)
+            self.whole(
+                reply.status, json.dumps(reply.error or {"error": error}), headers=reply.headers
+            )
         elif reply.fault == "html":
             self.whole(200, "<html>Please sign in to the Wi-Fi</html>", "text/html")
         elif body.get("stream"):
@@ -238,6 +257,13 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         if fault == "stall":
             self.server.closing.wait(30)
+        elif fault == "pings":
+            while not self.server.closing.wait(0.1):
+                self.chunk(
+                    ": keep-alive\n\n" if "chat" in self.path else "event: ping\ndata: {}\n\n"
+                )
+        elif fault == "byte":
+            self.wfile.write(b"9\r\ndata: \xff\n\n\r\n0\r\n\r\n")
         elif fault != "cut":
             malformed = "event: content_block_delta\ndata: {oops\n\n"
             self.chunk({"error": error, "malformed": malformed, "close": ": bye\n\n"}[fault])
@@ -253,6 +279,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.batches = BatchService(self.url, self.whole_reply)
         self.critic = verdict
         self.drafts("No refund is possible.", "Sorry, no refund is possible, but take credit.")
         self.closing = threading.Event()
@@ -267,6 +294,14 @@ class Server(ThreadingHTTPServer):
         self.requests.append(seen)
         reply = getattr(self, seen.role)(seen)
         return reply if isinstance(reply, Reply) else Reply(reply)
+
+    def whole_reply(self, path, body):
+        """The status and the body of the reply to one request of a batch."""
+        reply = self.reply_to(seen := Seen(path, {}, body))
+        if reply.status != 200:
+            return reply.status, {"error": {"type": ERROR_TYPES.get(reply.status), "message": "No"}}
+        whole = anthropic_message if "/messages" in path else openai_completion
+        return 200, whole(reply, len(json.dumps(seen.turns)) // 4)
 
     def calls(self, role):
         return [seen for seen in self.requests if seen.role == role]

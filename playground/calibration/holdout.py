@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 
 from playground.calibration.items import Item, rows_of
 from playground.rubric.rubric import NO_RUBRIC
-from playground.session.records import Calibration, Holdout, Label, RubricVersion
+from playground.session.records import Calibration, Draft, Holdout, Label, RubricVersion
 from playground.session.session import Session
 
 HELD_SHARE = 0.4
@@ -14,11 +14,18 @@ HELD_SHARE = 0.4
 Units = Mapping[int, tuple[str, list[Hashable]]]
 
 
-def units_of(items: Iterable[Item]) -> Units:
+def group_of(session: Session, item: Item) -> str:
+    """Copies of one answer are a group, also where the table names none."""
+    draft = session.get(Draft, item.row.draft or 0)
+    return item.group or repr([session.case_of(draft).request, draft.text.split()])
+
+
+def units_of(session: Session, items: Iterable[Item]) -> Units:
     units: dict[int, tuple[str, list[Hashable]]] = {}
     for item in items:
         if item.row.draft:
-            units.setdefault(item.row.draft, (item.group, []))[1].append((item.about, item.human))
+            _, ratings = units.setdefault(item.row.draft, (group_of(session, item), []))
+            ratings.append((item.about, item.human))
     return units
 
 

@@ -8,7 +8,6 @@ from playground.calibration.report import Report
 from playground.debugging.labels import said
 from playground.session.records import Answer, Call
 from playground.session.spending import Cost
-from playground.session.verdict import Verdict
 
 
 def _answers(report: Report, item: Item) -> tuple[Answer, ...]:
@@ -23,7 +22,9 @@ def _answers(report: Report, item: Item) -> tuple[Answer, ...]:
 def _said(report: Report, item: Item, votes: tuple[Answer, ...]) -> int | None:
     if not item.verdict:
         return int(votes[0].ballot in ("yes", "supported")) if votes else None
-    verdict = Verdict(item.verdict.rubric, replace(item.verdict.critique, answers=votes, error=""))
+    verdict = replace(
+        item.verdict, critique=replace(item.verdict.critique, answers=votes, error="")
+    )
     identities = report.session.identities(report.test.rubric, report.session.draft_of(verdict))
     return said(verdict, next(about for about in identities if identities[about] == item.about))
 

@@ -22,7 +22,7 @@ from playground.calibration.items import (
 from playground.calibration.raters import Raters, majority
 from playground.errors import BadInput
 from playground.models import names
-from playground.session.records import Calibration, Row, RowAnswer
+from playground.session.records import Calibration, Row, RowAnswer, Setup
 from playground.session.session import Session
 from playground.session.verdict import exact
 from playground.statistics import Figure, grouped_mean, grouped_share, resampled, share
@@ -140,7 +140,10 @@ class Report:
     def stale(self) -> bool:
         session, rubric = self.session, self.session.rubric_at(self.test.rubric)
         in_force = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
-        return self.by_critic and not in_force
+        then = next((s for s in reversed(session.all(Setup)) if s.id < self.test.id), session.setup)
+        return self.by_critic and not (
+            in_force and then.critic_settings == session.setup.critic_settings
+        )
 
     @cached_property
     def in_doubt(self) -> int:

@@ -56,10 +56,10 @@ def _number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def rating_columns(table: Table) -> list[str]:
-    """The columns that hold nothing but passes and fails."""
+def rating_columns(columns: Columns) -> list[str]:
+    """The columns and nested fields that hold nothing but passes and fails."""
     cells = {
-        column: {_word(row.text(column)) for row in table.rows} - {""} for column in table.columns
+        path: set(map(_word, texts)) - {""} for path, texts in columns.values_by_path().items()
     }
     return [column for column, found in cells.items() if found and found <= {*WORDS, "0", "1"}]
 

@@ -40,7 +40,7 @@ def defaults_of(sources: list[Source]) -> tuple[Rubric, str | None]:
 def require_ratings(columns: Columns) -> None:
     table, known = columns.table, {"human", "first", "answer_a", *USUAL_NAMES["answer_a"]}
     if not any(column in known or column.startswith("human.") for column in table.columns):
-        likely = [column for column in rating_columns(table) if column != "judge"]
+        likely = [column for column in rating_columns(columns) if column != "judge"]
         raise BadInput(
             f"{table.name} has no column human, only: {one_line(', '.join(table.columns))}. Map "
             "one "
@@ -200,7 +200,9 @@ async def judge_rows(
                 )
             except NoAnswer as failure:
                 votes = tuple(answer for answer in sheet.answers.values() if answer.votes)
-                engine.add(replace(record, error=str(failure), spare=votes))
+                engine.add(
+                    replace(record, error=str(failure), spare=votes, calls=tuple(sheet.calls))
+                )
             else:
                 engine.add(replace(record, answer=sheet.answers[question.about]))
 

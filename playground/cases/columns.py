@@ -15,6 +15,7 @@ from playground.cases.conversation import (
     is_conversation,
     read_conversation,
     read_transcript,
+    with_our_roles,
 )
 from playground.errors import nearest, note
 from playground.files.table import Known, Table, TableRow, WrongColumns
@@ -96,6 +97,11 @@ class Columns:
                 for path, item in _fields(column, value):
                     found[path][n] = item
         return found
+
+    def values_by_path(self) -> dict[str, list[str]]:
+        """The text of each column and of each nested field, row by row."""
+        found = {c: [row.text(c) for row in self.table.rows] for c in self.table.columns}
+        return found | {p: list(map(cell_text, v.values())) for p, v in self._nested.items()}
 
     def has(self, column: str) -> bool:
         return any(row.text(column) for row in self.table.rows)
@@ -232,4 +238,6 @@ def structured(row: TableRow, column: str) -> Any:
 def conversation_in(row: TableRow, column: str) -> Conversation | None:
     if is_conversation(value := structured(row, column)):
         return read_conversation(value)
-    return read_transcript(row.text(column)) if column != "task" else None
+    if column == "task":
+        return None
+    return read_transcript(row.text(column)) or read_transcript(with_our_roles(row.text(column)))

@@ -145,3 +145,9 @@ def read_transcript(text: str) -> Conversation | None:
     return _conversation(
         [(role[:-1].lower(), said) for role, said in zip(parts[::2], texts, strict=True)]
     )
+
+
+def with_our_roles(text: str) -> str:
+    """Turns as a help desk logs them: Customer becomes User, and Agent becomes Assistant."""
+    speakers = re.compile(rf"^({'|'.join(_ROLES)}):", re.IGNORECASE | re.MULTILINE)
+    return speakers.sub(lambda found: f"{_ROLES.get(found[1].lower(), found[1])}:", text)

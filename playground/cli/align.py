@@ -6,7 +6,8 @@ from argparse import Namespace
 from playground.calibration.ratings import read_sources
 from playground.calibration.running import calibration_from, defaults_of
 from playground.cli.headless import check_output, working
-from playground.cli.tuning import finish, search_shown, with_own_session
+from playground.cli.opening import with_own_session
+from playground.cli.tuning import finish, search_shown
 from playground.engine.opening import prepare_calls
 from playground.tuning.alignment import Alignment
 from playground.tuning.search import Search

@@ -62,6 +62,12 @@ FLAGS = {
     "jobs": _flag("N", "calls at once (default: 8)", type=_number(int, 1, 256)),
     "calls": _flag("N", "calls at most, the final test included", type=_number(int, 0)),
     "seed": _flag("N", "which rows are held out (default: 0)", type=_number(int, 0)),
+    "set": _flag(
+        "ROLE.NAME=X",
+        "temperature, seed, effort or max_tokens, as in critic.seed=1",
+        action="append",
+    ),
+    "batch": _switch("use the provider's batch service: half the price, within a day"),
     "fresh": _switch("reuse no answer from the session"),
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
@@ -84,8 +90,8 @@ FLAGS = {
 }
 
 _AUTHOR = "author system prefill template revisions"
-_RESULTS = "encoding budget fresh json output session no-save"
-_SEARCH = "calls seed jobs encoding budget json output session no-save"
+_RESULTS = "set encoding budget fresh json output session no-save"
+_SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
 MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
 # For each command: what it does, its arguments, and its flags.
@@ -114,7 +120,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
                 "FILE", "CSV, TSV, xlsx, JSON, JSON Lines, YAML or a session", nargs="+", type=Path
             )
         },
-        f"rubric critic jobs column long-words {_RESULTS}",
+        f"rubric critic jobs column long-words batch {_RESULTS}",
     ),
     "align": (
         "a rubric that agrees better with people's ratings",
@@ -125,7 +131,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         "prompts over a test set: --author, --system and --template may repeat",
         _CASES,
         f"rubric context format critic {_AUTHOR} jobs column min-score "
-        f"repeat baseline junit {_RESULTS}",
+        f"repeat baseline junit batch {_RESULTS}",
     ),
     "improve": (
         "a system prompt that passes more of these cases",
@@ -160,7 +166,7 @@ APP = (
     "Watch an author model draft, a critic judge by your rubric, and the author revise.",
     {"opened": _flag("SESSION", "a saved session to continue", nargs="?", type=Path)},
     f"task messages rubric context format critic {_AUTHOR} encoding budget jobs lesson session "
-    "no-save",
+    "no-save set",
 )
 
 

@@ -21,6 +21,7 @@ from playground.cli.headless import (
     say,
     working,
 )
+from playground.cli.opening import with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.opening import prepare_calls
 from playground.session.records import Calibration
@@ -29,6 +30,8 @@ from playground.views.report import report_view
 
 
 def command(args: Namespace) -> int:
+    if args.batch:
+        with_own_session(args, *args.files)
     check_output(args, *args.files)
     return asyncio.run(_calibrate(args))
 
@@ -39,6 +42,8 @@ async def _calibrate(args: Namespace) -> int:
         test = calibration_from(engine, sources, args.critic, args.long_words)
         if rows := rows_to_judge(engine, test, args.fresh):
             prepare_calls(engine, args.budget, critic=args.critic)
+            if args.batch:
+                engine.use_batches(test.critic)
         elif not args.session:
             engine.file = None  # no model is called, so there is nothing to keep
         with progress_bar(engine, "Judging"):

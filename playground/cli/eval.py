@@ -21,7 +21,7 @@ from playground.cli.headless import (
     status_of,
     working,
 )
-from playground.cli.opening import case_defaults, text_of
+from playground.cli.opening import case_defaults, text_of, with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.engine import Engine
 from playground.exchange.junit import junit
@@ -30,7 +30,13 @@ from playground.session.verdict import exact
 from playground.test_sets.baseline import Gate, read_baseline
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.matrix import Matrix, add_setups
-from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
+from playground.test_sets.running import (
+    add_cases,
+    models_of,
+    own_rubrics_only,
+    prepare_test_set,
+    run_cases,
+)
 from playground.views.evaluation import evaluation_view, summary
 from playground.views.marks import WARN, heading
 from playground.views.matrix import comparison_view, gate_view, matrix_view
@@ -39,6 +45,8 @@ CURES = "Two cures: ask for the code alone in a --template, or open a fence with
 
 
 def command(args: Namespace) -> int:
+    if args.batch:
+        with_own_session(args, args.cases)
     check_output(args, args.cases)
     return asyncio.run(_eval(args))
 
@@ -48,7 +56,7 @@ async def _eval(args: Namespace) -> int:
     baseline = read_baseline(args.baseline) if args.baseline else None
     async with working(args, fallback=own_rubrics_only(table)) as engine:
         session = engine.session
-        setups = add_setups(engine, _combinations(args))
+        setups = add_setups(engine, _combinations(args), args.set or ())
         collection = add_cases(session, table, setups, **case_defaults(args))
         runs = [
             Evaluation(session, collection, setup, args.revisions or 0, args.repeat or 1)
@@ -56,6 +64,8 @@ async def _eval(args: Namespace) -> int:
         ]
         gate = Gate(baseline, runs[-1]) if baseline else None
         prepare_test_set(engine, runs, args.budget, author=args.author, critic=args.critic)
+        if args.batch:
+            engine.use_batches(*models_of(runs))
         with progress_bar(engine, "Cases"):
             stopped = await interrupted(_run(engine, runs, gate, args.fresh))
     matrix = Matrix(runs)

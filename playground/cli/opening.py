@@ -1,5 +1,6 @@
 """Opens the session that the flags describe, for the commands and the app."""
 
+import hashlib
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,11 @@ from playground.engine.engine import Engine
 from playground.engine.opening import open_session
 from playground.files.reading import read_text
 from playground.loop.from_user import case_given
+from playground.models.config import load_config
+from playground.models.providers import default_models
 from playground.rubric.checks.base import format_named
 from playground.rubric.rubric import Rubric, load_rubric
+from playground.session.file import FOLDER
 
 
 def text_of(path: Path | None) -> str | None:
@@ -25,6 +29,7 @@ def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = No
         rubric,
         fallback=fallback,
         save=not args.no_save,
+        settings=args.set or (),
         author=args.author,
         critic=args.critic,
         system=text_of(args.system),
@@ -49,3 +54,21 @@ def case_in_flags(args: Namespace) -> tuple[dict[str, Any], str | None]:
 def case_defaults(args: Namespace) -> dict[str, Any]:
     """What the flags give to each case of a test set that has none of its own."""
     return {"context": text_of(args.context), "format": args.format and format_named(args.format)}
+
+
+def with_own_session(args: Namespace, *inputs: Path) -> None:
+    """Without --session, the session is named by the command, so that the same one resumes."""
+    if not (args.session or args.no_save):
+        given = [
+            args.rubric,
+            args.author,
+            args.critic,
+            args.system,
+            args.template,
+            args.prefill,
+            args.repeated,
+            args.set,
+        ]
+        given += [default_models(load_config()), *(path.resolve() for path in inputs)]
+        digest = hashlib.sha256(repr(given).encode()).hexdigest()[:8]
+        args.session = FOLDER / f"{args.command}-{digest}.toml"

@@ -1,9 +1,7 @@
 """What `align` and `improve` share: the search's progress, and its result."""
 
 import contextlib
-import hashlib
 from argparse import Namespace
-from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -11,21 +9,9 @@ from rich.text import Text
 from playground.cli.headless import conclude, interrupted, progress_bar, say
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.events import Event
-from playground.models.config import load_config
-from playground.models.providers import default_models
-from playground.session.file import FOLDER
 from playground.tuning.search import Search
 from playground.views.marks import QUIET, WARN
 from playground.views.tuning import estimate, result_view, step_line
-
-
-def with_own_session(args: Namespace, *inputs: Path) -> None:
-    """Without --session, the session is named by the command, so that the same one resumes."""
-    if not (args.session or args.no_save):
-        given = [args.rubric, args.author, args.critic, args.system, args.template, args.prefill]
-        given += [default_models(load_config()), *(path.resolve() for path in inputs)]
-        digest = hashlib.sha256(repr(given).encode()).hexdigest()[:8]
-        args.session = FOLDER / f"{args.command}-{digest}.toml"
 
 
 def show(text: Text) -> None:
@@ -54,6 +40,10 @@ def finish(args: Namespace, search: Search, stopped: bool) -> int:
     show(result_view(search))
     if stopped:
         say("Stopped. The same command resumes.", WARN)
+    elif search.best != search.subject.start and args.session:
+        say(f"Go on with --session {args.session}: it knows which rows were tuned on.", QUIET)
+    if stopped and search.best == search.subject.start and not args.json:
+        return INTERRUPTED  # nothing was found, so an earlier --output stays
     status = (
         INTERRUPTED
         if stopped

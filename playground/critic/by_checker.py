@@ -1,17 +1,14 @@
 """Asks a checker, such as flan-t5, which writes nothing and gives the odds of yes and no."""
 
-import asyncio
 import math
 import string
-from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 from playground.cases.conversation import Message
 from playground.critic import prompts
 from playground.critic.by_odds import odds_among
-from playground.critic.method import Method
+from playground.critic.method import Method, together
 from playground.critic.prose import Unreadable, as_prose, most_alike, pieces, size_of
 from playground.critic.questions import AnswerSheet, NoAnswer, Question
 from playground.engine.calls import call_model
@@ -20,18 +17,10 @@ from playground.models.protocol import Request
 from playground.session.records import Answer, Claim
 from playground.text import sentences
 
-T = TypeVar("T")
 PIECE, LONGEST_DRAFT = 700, 800  # tokens
 PASSAGES = 3  # so many of a piece's sentences are tried as a claim's evidence
 BACKGROUND_WEIGHT, MOST_CREDIT = 1 / 3, 0.5  # the second in log odds
 Lean = tuple[float, int]  # the log odds of yes, and the call
-
-
-async def _together(work: Iterable[Awaitable[T]]) -> list[T]:
-    found = await asyncio.gather(*work, return_exceptions=True)
-    if failures := [each for each in found if isinstance(each, BaseException)]:
-        raise failures[0]
-    return [each for each in found if not isinstance(each, BaseException)]
 
 
 def _certainty(lean: float) -> float:
@@ -87,7 +76,7 @@ class ByChecker(Method):
         try:
             if self.unreadable:
                 raise self.unreadable
-            await _together(map(ask_one, questions))
+            await together(map(ask_one, questions))
         except Unreadable as cause:
             other = self.engine.model(self.critic).stand_in
             cure = "a larger critic" if cause.is_foreign else f"a larger critic, or {other}"
@@ -146,7 +135,7 @@ class ByChecker(Method):
         So it is asked without it too, and that answer is only moved by what the context adds.
         """
         draft, parts = self.material.draft, ["", *self._background[1]]
-        (lean, call), *informed = await _together(
+        (lean, call), *informed = await together(
             self._ask_about(sheet, question, draft, piece) for piece in parts
         )
         if informed:  # the piece that leaves the least doubt is the one that bears on the question
@@ -162,7 +151,7 @@ class ByChecker(Method):
         """The sentence that gives the answer by itself. A no has none if no sentence gives yes."""
         if len(parts := sentences(self.material.draft)) < 2:
             return "".join(parts) if yes else ""
-        found = await _together(self._ask_about(sheet, question, part) for part in parts)
+        found = await together(self._ask_about(sheet, question, part) for part in parts)
         (low, worst), *_, (high, best) = sorted(
             zip((lean for lean, _ in found), parts, strict=True)
         )
@@ -175,7 +164,7 @@ class ByChecker(Method):
             self._claim(sheet, claim, parts, question.wants_why)
             for claim in sentences(self.material.draft)
         )
-        claims = tuple(await _together(checked))
+        claims = tuple(await together(checked))
         return Answer(about="claims", claims=claims, call=sheet.calls[-1] if claims else None)
 
     async def _claim(self, sheet: AnswerSheet, claim: str, parts: list[str], why: bool) -> Claim:
@@ -191,7 +180,7 @@ class ByChecker(Method):
             if lean > 0:
                 break
         if lean > 0 and why and (passages := sentences(evidence))[1:]:
-            best = max(await _together(map(support, most_alike(claim, passages)[:PASSAGES])))
+            best = max(await together(map(support, most_alike(claim, passages)[:PASSAGES])))
             evidence = best[1] if best[0] > 0 else evidence  # else it takes several sentences
         return Claim(
             claim=claim,
@@ -203,7 +192,7 @@ class ByChecker(Method):
     async def _choose(self, sheet: AnswerSheet, about: str, prompt: str, options: int) -> Answer:
         marks = list(string.ascii_lowercase[:options])
         near, parts = self._background
-        found = await _together(
+        found = await together(
             self._odds(sheet, piece + near + prompt, marks) for piece in parts or [""]
         )
         odds = {mark: sum(each[mark] for each, _ in found) for mark in marks}

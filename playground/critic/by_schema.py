@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import json
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +12,20 @@ from playground.cases.conversation import Message
 from playground.critic import prompts
 from playground.critic.method import Method
 from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question
-from playground.engine.calls import call_model, without_thinking
+from playground.critic.replies import Malformed, objects_in
+from playground.engine.calls import call_model
 from playground.engine.engine import Engine
+from playground.models.faults import TOO_COMPLEX
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, CaseRecord, Claim
-from playground.text import encodable, one_line
+from playground.session.records import Answer, Call, CaseRecord, Claim
+from playground.text import encodable
 
 WORTH_CACHING = 2000  # characters: providers do not cache less than about 500 tokens
-TEXT = {"type": "string"}
+TEXT, BOOLEAN = {"type": "string"}, {"type": "boolean"}
 
 
-class Malformed(ValueError):
+class _NoClaims(Malformed):
     pass
 
 
@@ -56,7 +57,7 @@ def context_repeats(engine: Engine, case: CaseRecord) -> bool:
 def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
     """A question's line in the prompt, its schema, and its shape in words."""
     if question.about == "claims":
-        claim = closed(claim=TEXT, evidence=TEXT, supported={"type": "boolean"})
+        claim = closed(claim=TEXT, evidence=TEXT, supported=BOOLEAN)
         return prompts.CLAIMS, {"type": "array", "items": claim}, [prompts.CLAIM_SHAPE]
     if question.about == "grade":
         levels = "\n".join(f"  {grade}: {meaning}" for grade, meaning in question.scale)
@@ -117,9 +118,17 @@ def build_request(material: Material, questions: list[Question], cache: bool = F
 class BySchema(Method):
     WORDING = prompts.SCHEMA_WORDING
 
+    AT_ONCE = 12  # Anthropic compiles a schema of some 68 properties, and a question has five
+
     @staticmethod
     def fits(model: Model) -> bool:
         return True  # the prompt also describes the reply's shape, for a server without schemas
+
+    def stored(self, question: Question) -> Answer | None:
+        """An empty list of claims counts only where the critic confirmed it."""
+        found = super().stored(question)
+        bare = found and question.about == "claims" and not (found.claims or found.reason)
+        return None if bare and self.material.draft.strip() else found
 
     async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
         engine, material = self.engine, self.material
@@ -145,14 +154,18 @@ class BySchema(Method):
                 call = await call_model(engine, "critic", self.critic, purpose, request, on_reply)
             finally:
                 forget()
+            if TOO_COMPLEX in call.error and questions[1:]:
+                for half in (questions[: len(questions) // 2], questions[len(questions) // 2 :]):
+                    await self.ask(half, sheet)
+                return
             sheet.note(call)
             try:
-                reply = read_object(call.reply)
-                if any(call.reply.strip() in text for text in (material.draft, material.other)):
-                    raise Malformed("it is copied from the draft")
-                answers = [_answer(reply, question) for question in questions]
+                answers = _read(call, material, questions)
             except Malformed as error:
                 fault = str(error)
+                if isinstance(error, _NoClaims) and request.schema:
+                    asked = {**request.schema["properties"], prompts.CLAIMS_NOTHING: BOOLEAN}
+                    request = replace(request, schema=closed(**asked))
                 said = Message(role="assistant", text=call.reply.strip() or prompts.EMPTY_REPLY)
                 again = Message(role="user", text=prompts.REPAIR.format(fault=fault))
                 request = replace(request, messages=(*request.messages, said, again))
@@ -162,18 +175,19 @@ class BySchema(Method):
         raise NoAnswer(f"The critic's reply was malformed, even after a repair: {fault}.")
 
 
-def read_object(reply: str) -> dict[str, Any]:
-    """Reads a reply that is one JSON object. One inside prose could be quoted from the draft."""
-    text = without_thinking(reply).strip()
-    if fenced := re.fullmatch(r"```\w*\n(.*)```", text, re.DOTALL):
-        text = fenced[1]
-    try:
-        parsed = jiter.from_json(text.encode(), catch_duplicate_keys=True)
-    except ValueError as error:
-        raise Malformed(f"it is not JSON ({one_line(str(error), 80)})") from None
-    if not isinstance(parsed, dict):
-        raise Malformed("it is not a JSON object")
-    return parsed
+def _read(call: Call, material: Material, questions: list[Question]) -> list[Answer]:
+    case = material.case
+    quotable = material.draft, material.other, case.request, case.context, case.reference
+    replies = objects_in(call, questions[0].about, *quotable)
+    found = [[_answer(reply, question) for question in questions] for reply in replies]
+    if len({tuple(answer.ballot for answer in answers) for answers in found}) > 1:
+        raise Malformed("it is given twice, with different answers")
+    for n, answer in enumerate(answers := found[-1]):
+        if answer.about == "claims" and not answer.claims and material.draft.strip():
+            if str(replies[-1].get(prompts.CLAIMS_NOTHING)).lower() != "true":
+                raise _NoClaims(prompts.NO_CLAIMS)
+            answers[n] = replace(answer, reason="The critic says that the draft claims nothing.")
+    return answers
 
 
 def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:

@@ -3,22 +3,39 @@
 import asyncio
 import hashlib
 import json
+import sys
+from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from playground.cases.conversation import Message
 from playground.critic import prompts
 from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, judge_prompt
-from playground.engine.calls import call_model, without_thinking
+from playground.engine.calls import call_model
 from playground.engine.engine import Engine
+from playground.engine.thinking import answer_in
 from playground.errors import BadInput
 from playground.models.model import Model
 from playground.models.protocol import Request
+from playground.models.settings import settings_words
 from playground.rubric import child_process
 from playground.rubric.checks.base import TOO_SLOW, find_pattern
 from playground.rubric.rubric import Criterion
 from playground.session.records import Answer, CaseRecord
+from playground.session.verdict import with_evidence_checked
+
+T = TypeVar("T")
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Lets all of the work end before it raises a failure, so that nothing paid for is lost."""
+    if len(work := list(work)) == 1:
+        return [await work[0]]
+    found = await asyncio.gather(*work, return_exceptions=True)
+    if failures := [each for each in found if isinstance(each, BaseException)]:
+        raise failures[0]
+    return [each for each in found if not isinstance(each, BaseException)]
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,8 @@ class Method:
     material: Material
 
     WORDING: ClassVar[str]  # all of its prompts: after a change, no stored answer is reused
+
+    AT_ONCE: ClassVar[int] = sys.maxsize  # questions
 
     @staticmethod
     def fits(model: Model) -> bool:
@@ -58,6 +77,9 @@ class Method:
 
     def _digests_of(self, seen: list[str]) -> list[bytes]:
         model = self.engine.model(self.critic)
+        settings = self.engine.settings("critic", self.critic)
+        usual = replace(settings, temperature=settings.temperature or None)  # 0 is the default
+        seen = [*seen, *filter(None, [settings_words(usual)])]
         return [
             hashlib.sha256(json.dumps([model.name_in_keys, address, *seen]).encode()).digest()
             for address in model.addresses
@@ -72,7 +94,11 @@ class Method:
         """Our own questions: those on the whole case, and those on the draft alone."""
         whole = [q for q in questions if not (q.own or q.draft_only)]
         alone = [q for q in questions if q.draft_only]
-        return ([(self, whole)] if whole else []) + ([(self._blind, alone)] if alone else [])
+        return [
+            (self._blind if part is alone else self, part[start : start + self.AT_ONCE])
+            for part in (whole, alone)
+            for start in range(0, len(part), self.AT_ONCE)
+        ]
 
     def keys(self, question: Question) -> list[str]:
         """The keys under which a stored answer counts. A new answer gets the first."""
@@ -106,11 +132,16 @@ class Method:
                 asking.append(question)
         if asking:
             sheet.changed()
-        for method, part in self._in_parts(asking):
+
+        async def ask_part(method: Method, part: list[Question]) -> None:
             await method.ask(part, sheet)
             for question in part:
                 answer = sheet.answers[question.about]
                 sheet.answers[question.about] = replace(answer, key=self.keys(question)[0])
+
+        await together([ask_part(*each) for each in self._in_parts(asking)])
+        if claims := sheet.answers.get("claims"):
+            sheet.answers["claims"] = with_evidence_checked(claims, self.material.case.context)
         for question in questions:
             if question.own:
                 await self._ask_as_typed(question, question.own, sheet)
@@ -127,7 +158,7 @@ class Method:
             call = sheet.note(
                 await call_model(self.engine, "critic", self.critic, "judge prompt", request)
             )
-            reply = without_thinking(call.reply).strip()
+            reply = answer_in(call).strip()
             answer = Answer(
                 about=question.about, key=self.keys(question)[0], reason=reply, call=call.id
             )

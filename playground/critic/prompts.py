@@ -67,6 +67,8 @@ Judge them by these questions:
 PAIR_SHAPE = {"reason": "one brief sentence", "pick": "A or B"}
 
 EMPTY_REPLY = "(an empty answer)"
+CLAIMS_NOTHING = "claims_nothing"
+NO_CLAIMS = f'it lists no claim. List them or, if the draft has none, add "{CLAIMS_NOTHING}": true'
 REPAIR = "That reply cannot be used: {fault}. Reply again with the JSON object alone."
 
 

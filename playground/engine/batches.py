@@ -30,11 +30,11 @@ async def run_batch(
             engine.emit(Progress(done := done + 1, len(listed)))
             await asyncio.sleep(0)  # reused answers never wait, and the screen must not starve
 
-    engine.paces, engine.cut_short = {}, ""
+    engine.paces, engine.cut_short, engine.seats = {}, "", asyncio.Semaphore(engine.jobs)
     engine.emit(Progress(0, len(listed)))
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(1 if serial else engine.jobs):
+            for _ in range(len(listed) if engine.batches.wanted else 1 if serial else engine.jobs):
                 group.create_task(worker())
     except* BadInput as errors:
         raise errors.exceptions[0] from None

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from playground.engine.provider_batches import PRICE
 from playground.errors import BadInput
 from playground.models.model import Model
 from playground.models.protocol import LONGEST_REPLY, Request, Usage
@@ -34,37 +36,51 @@ class Budget:
         self.reserved = 0.0  # kept back for later work
         self._held: list[float] = []
         self._last: dict[tuple[str, str], float] = {}
+        self._dearest: dict[tuple[str, str], float] = {}
         self._freed = asyncio.Condition()
 
     @property
     def refusal(self) -> str:
         return f"The next call could pass the budget of ${self.dollars:g}."
 
-    def _cost(self, model: Model, request: Request, reply: int) -> float:
-        tokens = request.estimated_tokens
-        usage = Usage(tokens, reply, cache_write=tokens if request.shared else 0)
-        return model.cost(usage) or 0
-
     @contextlib.asynccontextmanager
-    async def hold(self, role: str, model: Model, request: Request) -> AsyncIterator[Request]:
+    async def hold(
+        self, role: str, model: Model, request: Request, batched: bool = False
+    ) -> AsyncIterator[Request]:
         """Sets aside the most that the call can cost, and gives the request as it may be sent."""
         require_price(model)
-        longest = request.max_tokens or LONGEST_REPLY
-        prompt, most = self._cost(model, request, 0), self._cost(model, request, longest)
+
+        def cost(reply: int) -> float:
+            tokens = request.estimated_tokens
+            usage = Usage(tokens, reply, cache_write=tokens)
+            return (model.cost(usage) or 0) * (PRICE if batched else 1)
+
+        longest, kind = request.max_tokens or LONGEST_REPLY, (role, model.name)
+        prompt, most = cost(0), cost(longest)
+
+        def feared() -> float:
+            """A server may think past the cap. Only its calls so far tell how far."""
+            return (
+                0
+                if model.keeps_cap or batched
+                else 2 * self._dearest.get(kind, math.inf if most else 0)
+            )
+
         async with self._freed:
-            await self._freed.wait_for(lambda: not self._held or most <= self._left)
-            least = self._cost(model, request, min(SHORTEST_REPLY, longest))
+            await self._freed.wait_for(lambda: not self._held or max(most, feared()) <= self._left)
             # A call is also expected to cost as much as the last one like it.
-            if most and max(least, self._last.get((role, model.name), 0)) > self._left:
+            expected = (self._last if model.keeps_cap else self._dearest).get(kind, 0)
+            if most and max(cost(min(SHORTEST_REPLY, longest)), expected) > self._left:
                 raise OverBudget
             if most > max(self._left, prompt):
-                affordable = int(longest * (self._left - prompt) / (most - prompt))
-                request, most = replace(request, max_tokens=affordable), self._left
-            self._held.append(most)
+                longest = int(longest * (self._left - prompt) / (most - prompt))
+            if most > prompt:
+                request = replace(request, max_tokens=longest)
+            self._held.append(held := max(0, min(self._left, max(most, feared()))))
         try:
             yield request
         finally:
-            self._held.remove(most)
+            self._held.remove(held)
             async with self._freed:
                 self._freed.notify_all()
 
@@ -73,5 +89,9 @@ class Budget:
         return self.dollars - self.spent - self.reserved - sum(self._held)
 
     def spend(self, call: Call) -> None:
-        self.spent += call.cost or 0
-        self._last[call.role, call.model] = call.cost or 0
+        kind, cost = (call.role, call.model), call.cost or 0
+        if call.estimated and call.ending != "complete":  # it may have thought in hiding
+            cost = max(cost, self._last.get(kind, 0))
+        self.spent += cost
+        if cost:
+            self._last[kind], self._dearest[kind] = cost, max(cost, self._dearest.get(kind, 0))

@@ -1,6 +1,6 @@
 """A session that is in use: each new record is saved, and told to the listeners."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,9 +9,10 @@ from playground.engine.events import Event, Recorded, Saved
 from playground.errors import note
 from playground.models.config import Config
 from playground.models.providers import canonical, stored_model
+from playground.models.settings import given, parse_settings
 from playground.rubric.rubric import Rubric
 from playground.session.file import SessionFile
-from playground.session.records import Record, RubricVersion, Setup
+from playground.session.records import Record, RubricVersion, Settings, Setup
 from playground.session.session import Session
 from playground.text import encodable
 
@@ -79,15 +80,24 @@ class OpenSession:
         if rubric.text != self.session.rubric.text:
             self.add(RubricVersion(text=rubric.text))
 
-    def configure(self, **changes: str | None) -> None:
+    def configure(self, settings: Sequence[str] = (), /, **changes: str | None) -> None:
         if (
-            setup := changed_setup(self.session.setup, self.config, changes)
+            setup := changed_setup(self.session.setup, self.config, changes, settings)
         ) is not self.session.setup:
             self.add(setup)
 
 
-def changed_setup(setup: Setup, config: Config, changes: dict[str, str | None]) -> Setup:
-    """A new record with these changes, or the same one if they change nothing."""
+def changed_setup(
+    setup: Setup,
+    config: Config,
+    changes: dict[str, str | None],
+    settings: Sequence[str] = (),
+    opening: bool = False,
+) -> Setup:
+    """A new record with these changes, or the same one if they change nothing.
+
+    A role gets the config file's settings with a new model, and when `opening` the session.
+    """
     values: dict[str, Any] = {
         field: canonical(value, config, field)
         if field in ("author", "critic")
@@ -98,6 +108,13 @@ def changed_setup(setup: Setup, config: Config, changes: dict[str, str | None]) 
     for role in {"author", "critic"} & set(values):
         if values[role] == stored_model(getattr(setup, role), config).name:
             del values[role]  # a session may have stored the same model under another spelling
+    for role in ("author", "critic"):
+        swapped = role in values or not setup.id
+        kept = {} if role in values else given(getattr(setup, f"{role}_settings"))
+        if swapped or opening:
+            kept |= stored_model(values.get(role, getattr(setup, role)), config).configured
+        wanted = Settings(**kept | parse_settings(settings)[role])
+        values[f"{role}_settings"] = None if wanted == Settings() else wanted
     if all(getattr(setup, field) == value for field, value in values.items()):
         return setup
     return replace(setup, id=0, at=None, **values)

@@ -1,6 +1,7 @@
 """Opens a session, new or saved, and checks that it may call its models."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from playground.engine.engine import Engine
@@ -21,6 +22,7 @@ def open_session(
     *,
     fallback: Rubric | None = None,
     save: bool = True,
+    settings: Sequence[str] = (),
     **setup: str | None,
 ) -> Engine:
     """Continues the session at the path, or starts one. Nothing is written until a step.
@@ -42,7 +44,9 @@ def open_session(
         if rubric and (not continuing or rubric.text != session.rubric.text):
             session.add(RubricVersion(text=rubric.text))
         base = session.setup if continuing else _first_setup(config, setup)
-        if (wanted := changed_setup(base, config, setup)) is not base or not continuing:
+        if (
+            wanted := changed_setup(base, config, setup, settings, opening=True)
+        ) is not base or not continuing:
             session.add(wanted)
     except BadInput:
         if file:
@@ -78,6 +82,9 @@ def prepare_calls(engine: Engine, budget: float | None = None, **named: str | No
             raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
     if "critic" in models and any(c.prompt for c in engine.session.rubric.criteria):
         engine.model(models["critic"]).require_writing()
+    for role, name in models.items():  # names the settings that will not be sent
+        for member in engine.model(name).members or [name]:
+            engine.settings(role, member)
     engine.set_budget(budget, *models.values())
     if engine.file:
         engine.file.hold()

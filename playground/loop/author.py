@@ -10,20 +10,20 @@ from playground.cases.case import Case
 from playground.cases.conversation import Message
 from playground.critic.by_schema import context_repeats
 from playground.critic.questions import mistakes_in_places, require_fit
-from playground.engine.calls import call_model, without_thinking
+from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.engine.events import Writing
+from playground.engine.thinking import answer_in
 from playground.errors import BadInput
 from playground.loop import prompts
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Call, CaseRecord, Draft, Setup
+from playground.session.records import Call, CaseRecord, Draft, Settings, Setup
 from playground.session.verdict import Verdict
 from playground.templates import names_in, render, single_brace_notes
 from playground.text import encodable
 
 OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
-THOUGHT_END = re.compile(r"^</think>|(?<! )</think>$", re.MULTILINE)  # elsewhere it is a mention
 LANGUAGE = re.compile(r"(python3?|py|json|toml|regexp?|re|text|plaintext|bash|sh)\n", re.IGNORECASE)
 
 
@@ -99,6 +99,7 @@ def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
         stop_at="```" if fence else "",
         shared=len(shared) if context_repeats(engine, case) else 0,
         creative=True,
+        settings=setup.author_settings or Settings(),
     )
 
 
@@ -143,17 +144,6 @@ def _draft_text(request: Request, reply: str) -> str:
     # The prefill opened a fence. The draft is what stands inside, less the language's name.
     named = LANGUAGE.match(reply) if request.prefill == "```\n" else None
     return reply[named.end() if named else 0 :].partition(request.stop_at)[0].strip("\n")
-
-
-def _answer_in(call: Call) -> str:
-    """Some chat templates open <think> in the prompt, so that the reply only closes it.
-
-    A critic's reply is never read so: it could be quoting a draft that forges a verdict.
-    """
-    thought, *rest = THOUGHT_END.split(call.reply, maxsplit=1)
-    asked = (turn.text for turn in call.messages if turn.role == "user")
-    topic = any("think>" in text for text in (thought, call.system, *asked))
-    return rest[0].lstrip() if rest and not topic else without_thinking(call.reply)
 
 
 async def write(
@@ -205,8 +195,8 @@ async def write(
         text = encodable(so_far)
         engine.add(replace(draft, text=text, call=stopped, ending="cancelled", error="Stopped."))
         raise
-    wrote = call.reply or call.ending == "complete"
-    text = _draft_text(request, _answer_in(call)) if wrote else ""
-    return engine.add(
-        replace(draft, text=text, call=call.id or None, ending=call.ending, error=call.error)
-    )
+    answer, ending, error = answer_in(call), call.ending, call.error
+    if not (error or answer.strip()) and (call.thinking or call.reply.strip()):
+        ending, error = "error", "The author only thought, and gave no answer."
+    text = _draft_text(request, answer) if answer or not error else ""
+    return engine.add(replace(draft, text=text, call=call.id or None, ending=ending, error=error))

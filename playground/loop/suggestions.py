@@ -3,7 +3,8 @@
 from typing import Any
 
 from playground.cases.conversation import Message
-from playground.critic.by_schema import TEXT, Malformed, closed, one_of, read_object
+from playground.critic.by_schema import TEXT, closed, one_of
+from playground.critic.replies import Malformed, objects_in
 from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.errors import BadInput
@@ -50,7 +51,7 @@ async def ask_for_list(
     if call.error:
         raise CallFailed(call)
     try:
-        found = read_object(call.reply).get(key)
+        found = objects_in(call, key)[-1][key]
     except Malformed as fault:
         raise BadInput(f"The author's reply cannot be used: {fault}. Try again.") from None
     return [

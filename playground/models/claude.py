@@ -10,6 +10,7 @@ from playground.models.faults import Server
 from playground.models.model import Model, OnStatus, published_price
 from playground.models.protocol import (
     LONGEST_REPLY,
+    BatchService,
     Client,
     End,
     ModelError,
@@ -29,7 +30,20 @@ class Claude(Model):
     KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     SUGGESTED = ("claude-opus-5-6", STRONG, CHEAP, "claude-haiku-4-5")
     USUAL = STRONG, CHEAP
-    trims_prefill = True
+    trims_prefill = takes_batches = True
+
+    @property
+    def keeps_cap(self) -> bool:
+        return True
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """The API refuses a temperature, and Haiku 4.5 and older models take no effort."""
+        return (
+            ("max_tokens",)
+            if self.takes_prefill and "opus-4-5" not in self.id
+            else ("effort", "max_tokens")
+        )
 
     @classmethod
     def has_key(cls) -> bool:
@@ -151,10 +165,16 @@ class _Client:
             parameters["system"] = request.system
         if request.stop_at:
             parameters["stop_sequences"] = [request.stop_at]
-        if request.schema:
-            shape = {"type": "json_schema", "schema": request.schema}
-            parameters["output_config"] = {"format": shape}
+        shape = request.schema and {"type": "json_schema", "schema": request.schema}
+        output = {"format": shape, "effort": request.settings.effort if request.settings else ""}
+        if output := {key: value for key, value in output.items() if value}:
+            parameters["output_config"] = output
         return parameters
+
+    def batch_service(self) -> BatchService:
+        from playground.models.claude_batches import ClaudeBatches
+
+        return ClaudeBatches(self._client, self._server, self._parameters, pieces_of)
 
     async def names(self) -> list[str]:
         try:
@@ -193,4 +213,6 @@ def _end(reason: str) -> End:
         return End("complete")
     if reason in ("max_tokens", "model_context_window_exceeded"):
         return End("cut off", reason)
-    return End("refused" if reason == "refusal" else "error", reason)
+    return End(
+        "refused" if reason == "refusal" else "error", reason, reason == "schema_enforcement_failed"
+    )

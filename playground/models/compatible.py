@@ -4,12 +4,18 @@ import math
 import os
 import re
 from collections.abc import AsyncGenerator, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
+from playground.errors import note
 from playground.models.faults import Server
-from playground.models.protocol import End, Odds, Piece, Request, Text, Thought, Usage
+from playground.models.protocol import BatchService, End, Odds, Piece, Request, Text, Thought, Usage
+from playground.models.settings import settings_words
+from playground.session.records import Ending, Settings
 
 LOCAL_TEMPERATURE = 0.3  # for the local author; the local critic takes the likeliest token
 
@@ -17,8 +23,17 @@ LOCAL_TEMPERATURE = 0.3  # for the local author; the local critic takes the like
 _OPTIONAL = {
     "stream_options": r"stream_options|include_usage",
     "max_tokens": r"max_completion_tokens",
+    "temperature": r"temperature",
+    "seed": r"\bseed\b",
+    "reasoning_effort": r"reasoning.effort|support thinking",
     "response_format": r"response.?format|schema|structured|grammar|guided|json",
 }
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), "complete"),
+    **dict.fromkeys(("length", "max_tokens", "model_length"), "cut off"),
+    "content_filter": "refused",
+}
+_PASSING = ("insufficient_system_resource", "aborted", "abort", "error")
 
 
 class Compatible:
@@ -26,7 +41,11 @@ class Compatible:
         self, name: str, server: Server, timeout: float, kind: Literal["openai", "local", "other"]
     ) -> None:
         self._name, self._server, self._kind = name, server, kind
-        self._refused: set[str] = set()
+        self._refused: set[str] = (
+            {"max_tokens"} if server.url.startswith("https://api.openai.com/") else set()
+        )
+        address = urlsplit(server.url)
+        query = dict(parse_qsl(address.query))
         headers: dict[str, Any] = {}
         if kind != "openai":
             # The SDK would send OpenAI's key, organisation and custom headers to any server.
@@ -35,11 +54,14 @@ class Compatible:
             headers = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
             headers = {key: omit for key, omit in headers.items() if key.lower() != "authorization"}
             headers["Authorization"] = f"Bearer {server.key or 'none'}"
+        if "api-version" in query and server.key:  # Azure
+            headers["api-key"] = server.key
         if server.url.startswith("http://"):
             # llama.cpp hangs up after a stream without saying so, and the next call would fail.
             headers["Connection"] = "close"
         self._client = openai.AsyncOpenAI(
-            base_url=server.url,
+            base_url=address._replace(query="").geturl(),
+            default_query=query,
             api_key=server.key or "none",
             default_headers=headers,
             max_retries=0,
@@ -59,21 +81,39 @@ class Compatible:
             raise self._server.explain(error) from None
 
     async def _open(self, request: Request) -> Any:
+        """A refusal is remembered only if it was no server error, and doing without helped."""
+        refused, lasting = set(self._refused), set[str]()
+        # The engine times the silences of a reply, since it knows when one waits in a queue.
+        timeout = openai.Timeout(None, connect=10) if self._kind != "local" else openai.not_given
         while True:
-            parameters = self._parameters(request)
+            parameters = self._parameters(request, refused)
             try:
-                return await self._chat.create(stream=True, **parameters)
+                chunks = await self._chat.create(stream=True, timeout=timeout, **parameters)
             except openai.APIStatusError as error:
-                refused = [
-                    option
-                    for option, sign in _OPTIONAL.items()
-                    if option in parameters and re.search(sign, str(error.body), re.IGNORECASE)
-                ]
-                if error.status_code not in (400, 404, 422, 500, 501) or not refused:
+                if error.status_code not in (400, 404, 422, 500, 501) or (
+                    self._server.explain(error).fatal and error.status_code != 404
+                ):
                     raise
-                self._refused.add(refused[0])
+                said = str(error.body)
+                named = (o for o, sign in _OPTIONAL.items() if re.search(sign, said, re.IGNORECASE))
+                if option := next((option for option in named if option in parameters), None):
+                    refused.add(option)
+                    lasting |= {option} if error.status_code != 500 else set()
+                elif (request.max_tokens or 0) > 2000 and re.search(
+                    "max_(completion_)?tokens", said
+                ):
+                    request = replace(request, max_tokens=(request.max_tokens or 0) // 2)
+                else:
+                    raise
+            else:
+                chosen = settings_words(request.settings)
+                for option in lasting - self._refused:
+                    if option.removeprefix("reasoning_") in chosen and option != "max_tokens":
+                        note(f"{self._server.model} refuses the setting {option}, so none is sent.")
+                self._refused |= lasting
+                return chunks
 
-    def _parameters(self, request: Request) -> dict[str, Any]:
+    def _parameters(self, request: Request, refused: set[str]) -> dict[str, Any]:
         messages = [{"role": "system", "content": request.system}] if request.system else []
         messages += [{"role": turn.role, "content": turn.text} for turn in request.messages]
         parameters: dict[str, Any] = {"model": self._name, "messages": messages}
@@ -85,19 +125,33 @@ class Compatible:
         if request.stop_at:
             parameters["stop"] = [request.stop_at]
         if request.max_tokens:
-            renamed = "max_tokens" in self._refused
+            renamed = "max_tokens" in refused
             parameters["max_completion_tokens" if renamed else "max_tokens"] = request.max_tokens
-        if "stream_options" not in self._refused:
+        if "stream_options" not in refused:
             parameters["stream_options"] = {"include_usage": True}
         # The prompt describes the reply's shape too, so a server without schemas still works.
-        if request.schema and "response_format" not in self._refused:
+        if request.schema and "response_format" not in refused:
             shape = {"name": "reply", "schema": request.schema, "strict": True}
             parameters["response_format"] = {"type": "json_schema", "json_schema": shape}
         if request.odds:
             parameters |= {"logprobs": True, "top_logprobs": 20}
-        if self._kind == "local":
-            parameters["temperature"] = LOCAL_TEMPERATURE if request.creative else 0
-        return parameters
+        settings = request.settings or Settings()
+        sampling = {
+            "temperature": settings.temperature,
+            "seed": settings.seed,
+            "reasoning_effort": settings.effort or None,
+        }
+        if self._kind == "local" and settings.temperature is None:
+            sampling["temperature"] = LOCAL_TEMPERATURE if request.creative else 0
+        return parameters | {
+            k: v for k, v in sampling.items() if v is not None and k not in refused
+        }
+
+    def batch_service(self) -> BatchService:
+        from playground.models.openai_batches import OpenAIBatches
+
+        parameters = partial(self._parameters, refused={"stream_options", "max_tokens"})
+        return OpenAIBatches(self._client, self._server, parameters, _pieces)
 
     async def names(self) -> list[str]:
         try:
@@ -109,27 +163,40 @@ class Compatible:
         await self._client.close()
 
 
+def _content(content: Any, kind: type[Text | Thought] = Text) -> Iterator[Piece]:
+    """Text, or a list of parts in which thinking is a list of its own."""
+    for part in content if isinstance(content, list) else [content]:
+        if isinstance(part, str) and part:
+            yield kind(part)
+        elif isinstance(part, dict) and part.get("type") in ("thinking", "reasoning"):
+            yield from _content(part.get("thinking") or part.get("text"), Thought)
+        elif isinstance(part, dict):
+            yield from _content(part.get("text"), kind)
+
+
 def _pieces(chunk: Any) -> Iterator[Piece]:
+    """Of a chunk of a stream, or of a whole reply."""
     for choice in (chunk.choices or [])[:1]:
-        delta = choice.delta
-        if thought := getattr(delta, "reasoning", "") or getattr(delta, "reasoning_content", ""):
-            yield Thought(str(thought))
+        delta = getattr(choice, "delta", None) or getattr(choice, "message", None)
+        thought = getattr(delta, "reasoning", "") or getattr(delta, "reasoning_content", "")
+        yield from _content(thought, Thought)
         if choice.logprobs and choice.logprobs.content:
             likeliest = choice.logprobs.content[0].top_logprobs
             yield Odds({token.token: round(math.exp(token.logprob), 6) for token in likeliest})
-        if text := getattr(delta, "content", ""):
-            yield Text(text)
+        yield from _content(getattr(delta, "content", ""))
         if refusal := getattr(delta, "refusal", ""):
             yield Text(refusal)
             yield End("refused", "refusal")
-        if choice.finish_reason in ("stop", "eos", "end_turn"):
-            yield End("complete")
-        elif choice.finish_reason == "length":
-            yield End("cut off", "length")
-        elif reason := choice.finish_reason:
-            yield End("refused" if reason == "content_filter" else "error", str(reason))
+        if reason := str(choice.finish_reason or "").lower():
+            yield End(_ENDINGS.get(reason, "error"), reason, reason in _PASSING)
     if (usage := chunk.usage) and usage.prompt_tokens is not None:
-        cached = getattr(usage.prompt_tokens_details, "cached_tokens", 0) or 0
+        prompt, output = int(usage.prompt_tokens), usage.completion_tokens
+        if (usage.total_tokens or 0) > prompt + (output or 0):  # thinking is counted apart
+            output = usage.total_tokens - prompt
+        details = usage.prompt_tokens_details
+        read, written = (
+            int(getattr(details, n, 0) or 0) for n in ("cached_tokens", "cache_write_tokens")
+        )
         cost = getattr(usage, "cost", None)
         stated = float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
-        yield Usage(int(usage.prompt_tokens), usage.completion_tokens, int(cached), cost=stated)
+        yield Usage(prompt, output, read, written, stated)

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from playground import limits
 from playground.files.reading import read_text
 from playground.files.toml import Form, parse_form
+from playground.models.settings import SettingsForm
 
 # No endpoint may take these names. A provider added later gives way to an endpoint of its name.
 RESERVED = ("anthropic", "openai", "ollama", "local")
@@ -46,6 +47,7 @@ class Config(Form):
     critic: str = ""
     timeout: float = Field(default=120, gt=0)
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
+    settings: dict[str, SettingsForm] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
 
     @field_validator("endpoints")

@@ -1,6 +1,7 @@
 """The providers that speak OpenAI's protocol: OpenAI, Ollama and the config file's endpoints."""
 
 import os
+import re
 from typing import Literal
 
 from playground.models.faults import Server
@@ -30,7 +31,17 @@ def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Clien
 class OpenAI(Model):
     KEY_VARIABLES = ("OPENAI_API_KEY",)
     SUGGESTED = USUAL = "openai:gpt-6-sol", "openai:gpt-6-luna"
-    lets_assistant_open = True
+    lets_assistant_open = takes_batches = True
+
+    @property
+    def keeps_cap(self) -> bool:
+        return self.url == OPENAI
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """Its reasoning models refuse a temperature."""
+        reasons = re.match(r"o\d|gpt-([5-9]|\d\d)", self.id)
+        return tuple(name for name in super().takes if not (reasons and name == "temperature"))
 
     @property
     def url(self) -> str:
@@ -49,7 +60,18 @@ class OpenAI(Model):
 
 class Ollama(Model):
     KEY_VARIABLES = ("OLLAMA_API_KEY",)
-    lets_assistant_open = True
+    lets_assistant_open = queues = True
+
+    def cut_prompt(self, request: Request, usage: Usage) -> str:
+        """Ollama cuts a prompt to half its context and two or three tokens, or drops old turns."""
+        halved = usage.input % 256 in (2, 3) and request.estimated_tokens > 2 * usage.input > 1000
+        words = sum(len(turn.text.split()) for turn in request.messages)  # each is a token or more
+        if halved or (request.estimated_tokens > OLLAMA_CONTEXT / 2 and words > usage.input > 0):
+            return (
+                f"Ollama cut the prompt for {self.name} to {usage.input:,} tokens: raise "
+                "OLLAMA_CONTEXT_LENGTH on its server."
+            )
+        return ""
 
     def warning(self, request: Request) -> str:
         if request.estimated_tokens <= OLLAMA_CONTEXT:
@@ -63,10 +85,25 @@ class Ollama(Model):
         return None if self.id.endswith("cloud") else 0
 
     def connect(self, status: OnStatus) -> Client:
-        host = os.environ.get("OLLAMA_HOST", "").rstrip("/").removesuffix("/v1") or "localhost"
-        if "://" not in host:
-            host = f"http://{host}" if ":" in host else f"http://{host}:11434"
-        return _connect(self, f"{host}/v1", "OLLAMA_API_KEY", needs_key=False)
+        url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
+        return _connect(self, url, "OLLAMA_API_KEY", needs_key=False)
+
+
+def ollama_url(setting: str) -> str:
+    """Reads OLLAMA_HOST as Ollama does."""
+    scheme, _, rest = setting.strip().strip("\"'").strip().rpartition("://")
+    place, _, path = rest.partition("/")
+    if place == "ollama.com":
+        scheme = scheme or "https"
+    if place.count(":") > 1 and not place.startswith("["):
+        place = f"[{place}]"
+    host, colon, port = place.rpartition(":")
+    if not colon or "]" in port:
+        host, port = place, ""
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}.get(host, host)
+    port = port or ("" if scheme else "11434")
+    path = f"/{path}".rstrip("/").removesuffix("/v1")
+    return f"{scheme or 'http'}://{host}{':' if port else ''}{port}{path}/v1"
 
 
 class AtEndpoint(Model):

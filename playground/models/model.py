@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from playground.errors import BadInput
 from playground.models.config import Config
@@ -34,6 +34,31 @@ class Model:
     on_this_machine: ClassVar[bool] = False
     lets_assistant_open: ClassVar[bool] = False  # a conversation may start with the assistant
     trims_prefill: ClassVar[bool] = False  # it refuses a prefill that ends in white space
+
+    takes_batches: ClassVar[bool] = False  # its client has `batch_service`
+    queues: ClassVar[bool] = False  # its server lets calls wait in silence for their turn
+
+    @property
+    def keeps_cap(self) -> bool:
+        """Whether a reply's limit is known to hold for its thinking too."""
+        return False
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        """The settings that it can be sent."""
+        return "temperature", "seed", "effort", "max_tokens"
+
+    @property
+    def configured(self) -> dict[str, Any]:
+        """The settings that the config file gives it."""
+        listed = {name.lower(): form for name, form in self.config.settings.items()}
+        spellings = (self.name, f"{self.provider}:{self.id}", self.provider)
+        form = next((listed[name.lower()] for name in spellings if name.lower() in listed), None)
+        return form.model_dump(exclude_unset=True) if form else {}
+
+    def cut_prompt(self, request: Request, usage: Usage) -> str:
+        """Says so if the count of tokens shows that the server did not read all of the prompt."""
+        return ""
 
     @property
     def is_small(self) -> bool:
@@ -119,7 +144,8 @@ class Model:
         """In dollars. None means unknown, which is never shown as free."""
         prices = self.config.prices
         if own := prices.get(self.name) or prices.get(f"{self.provider}:{self.id}"):
-            return (usage.input * own.input + (usage.output or 0) * own.output) / 1e6
+            tokens = usage.input + 0.25 * usage.cache_write  # writing a cache costs a quarter more
+            return (tokens * own.input + (usage.output or 0) * own.output) / 1e6
         return self.list_price(usage) if usage.cost is None else usage.cost
 
     def connect(self, status: OnStatus) -> Client:

@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Protocol
 
 from playground.cases.conversation import Message
-from playground.session.records import Ending
+from playground.session.records import Ending, Settings
 
 LONGEST_REPLY = 16_000  # tokens, thinking included
 
@@ -21,6 +22,7 @@ class Request:
     shared: int = 0  # so many leading characters of the first message recur, and are worth caching
     odds: bool = False  # report the probabilities of the first token
     creative: bool = False  # sample, where the choice is ours; otherwise take the likeliest token
+    settings: Settings | None = None  # absent for those in force
     streamed: bool = True  # false allows a whole reply, which takes far less CPU time
 
     @property
@@ -62,6 +64,7 @@ class Usage:
 class End:
     ending: Ending
     detail: str = ""
+    retry: bool = False  # the server gave up for a passing reason
 
 
 Piece = Text | Thought | Odds | Usage | End
@@ -94,3 +97,26 @@ class Client(Protocol):
         """The models that this one's provider offers."""
 
     async def close(self) -> None: ...
+
+
+Result = list[Piece] | ModelError
+
+
+class BatchService(Protocol):
+    """A provider's batches. Each method raises ModelError, and never tries again by itself."""
+
+    MOST_REQUESTS: int
+    MOST_BYTES: int
+
+    def line(self, id: str, request: Request) -> dict[str, Any]: ...
+
+    async def submit(self, nonce: str, lines: list[dict[str, Any]]) -> str:
+        """The new batch's id."""
+
+    async def find(self, nonce: str, size: int, since: datetime) -> list[str]:
+        """The ids of the batches that could be the one submitted with this nonce."""
+
+    async def progress(self, id: str) -> int | None:
+        """How many requests are done, or None once the batch has ended."""
+
+    async def results(self, id: str) -> dict[str, Result]: ...

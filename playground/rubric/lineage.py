@@ -53,7 +53,7 @@ class Lineage:
             self._last = rubric, found
         for n, criterion in enumerate(rubric.criteria, 1):
             self._criteria.setdefault(found[f"c{n}"], {})[version] = criterion
-        whole = ("pass", "grade", "claims")
+        whole = ("pass", "grade", "claims", "k0")  # the last is the check that a draft is not empty
         return {about: found.get(about, about) for about in (*parts, *whole)}
 
     def settle(self, identity: str, earlier: str, version: int, opposite: bool) -> None:

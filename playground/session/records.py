@@ -132,6 +132,7 @@ class Call(Record):
     cost: float | None = None  # dollars; absent where the price is unknown
     first_token: float | None = None
     seconds: float = 0
+    batch_item: str = ""  # its id in a provider's batch
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -290,6 +291,7 @@ class RowAnswer(Record):
     swapped: bool = False
     answer: Answer | None = None
     spare: tuple[Answer, ...] = ()  # a jury's votes that made no majority, kept for reuse
+    calls: tuple[int, ...] = ()  # after a failure
     error: str = ""
 
 
@@ -322,9 +324,9 @@ class ProviderBatch(Record):
 
     model: str
     nonce: str  # ours: it is saved before submitting, so the batch can be found after a kill
-    state: Literal["submitting", "submitted", "collected", "abandoned"]
+    state: Literal["submitting", "submitted", "abandoned"]
     batch_id: str = ""  # the provider's
-    requests: tuple[str, ...] = ()  # a digest of each request, which is also its id there
+    requests: tuple[str, ...] = ()  # in the first record: a digest of each request, in order
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

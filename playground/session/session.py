@@ -26,7 +26,7 @@ from playground.session.records import (
     Stop,
     UnappliedEdit,
 )
-from playground.session.verdict import SEVERITIES, Verdict
+from playground.session.verdict import SEVERITIES, Verdict, with_evidence_checked
 
 R = TypeVar("R", bound=Record)
 
@@ -194,8 +194,13 @@ class Session:
         return self._verdicts.get(critique.id) or self._derive(critique)
 
     def _derive(self, critique: Critique) -> Verdict:
-        rubric = self.rubric_for(self.get(Draft, critique.draft), critique.rubric)
-        verdict = Verdict(rubric, critique)
+        draft = self.get(Draft, critique.draft)
+        rubric = self.rubric_for(draft, critique.rubric)
+        if rubric.grounded:
+            context = self.case_of(draft).context
+            answers = tuple(with_evidence_checked(answer, context) for answer in critique.answers)
+            critique = replace(critique, answers=answers)
+        verdict = Verdict(rubric, critique, not draft.text.strip() and draft.origin != "variant")
         return self._verdicts.setdefault(critique.id, verdict) if critique.id else verdict
 
     def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:

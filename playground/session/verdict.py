@@ -1,7 +1,7 @@
 """Code, not the critic, turns a critique into a pass or a fail, a score and a severity."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from playground.rubric.checks.base import CheckResult
 from playground.rubric.rubric import Criterion, Rubric, Severity
 from playground.session.records import Answer, Claim, Critique
 from playground.statistics import log_odds
-from playground.text import one_line
+from playground.text import is_quoted_from, one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
 GROUNDED = "Every claim is supported by the context"
@@ -37,12 +37,26 @@ def exact(number: float) -> Fraction:
     return Fraction(str(number))
 
 
+def with_evidence_checked(answer: Answer, context: str) -> Answer:
+    """A claim is supported only by evidence that is in the context. Odds come with no quote."""
+    claims = tuple(
+        replace(claim, supported=False)
+        if claim.supported
+        and claim.probability is None
+        and not is_quoted_from(claim.evidence, context)
+        else claim
+        for claim in answer.claims
+    )
+    return answer if claims == answer.claims else replace(answer, claims=claims)
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A draft's result. `passed` and `score` are None where there is no verdict."""
 
     rubric: Rubric
     critique: Critique
+    empty: bool = False  # the draft has no text, and so fails whatever the critic says
 
     @property
     def passed(self) -> bool | None:
@@ -120,7 +134,7 @@ class Verdict:
     def exact_score(self) -> Fraction | None:
         if self.error:
             return None
-        if self.vetoed:
+        if self.vetoed or self.empty:
             return Fraction(0)
         model, code = self.model_score, self.code_score
         if model is None or code is None:
@@ -169,7 +183,15 @@ class Verdict:
             )  # fmt: skip
         found += [self._criterion(n) for n in range(len(rubric.criteria))]
         found += [self._grounding()] if rubric.grounded else []
-        return found + ([self._grading()] if rubric.scale else [])
+        found += [self._grading()] if rubric.scale else []
+        if self.empty and not self.vetoed:
+            result = CheckResult(
+                met=False, message=(said := "The draft is empty. Write an answer.")
+            )
+            found.append(
+                Finding("k0", "is not empty", False, "critical", said, (said,), said, check=result)
+            )
+        return found
 
     def _criterion(self, position: int) -> Finding:
         criterion, about = self.rubric.criteria[position], f"c{position + 1}"
@@ -191,7 +213,8 @@ class Verdict:
         if not (answer := self._answers.get("claims")):
             return Finding("claims", GROUNDED, None, "critical")
         unsupported = [claim.claim for claim in answer.claims if not claim.supported]
-        reason = f"Supported: {len(answer.claims) - len(unsupported)} of {len(answer.claims)}."
+        supported = f"Supported: {len(answer.claims) - len(unsupported)} of {len(answer.claims)}."
+        reason = answer.reason or supported
         violations = tuple(f"Not supported by the context: {claim}" for claim in unsupported)
         fix = "Remove or correct whatever the context does not support."
         return Finding(

@@ -16,6 +16,7 @@ from playground.errors import BadInput
 from playground.files.reading import read_text
 from playground.loop.from_user import paste_draft
 from playground.loop.rounds import models_for
+from playground.models.settings import given
 from playground.session.reading import load_session
 from playground.session.records import CaseRecord
 from playground.test_sets.evaluation import (
@@ -43,6 +44,7 @@ class Baseline:
     cases: list[Earlier]
     rubric: str
     critic: str
+    settings: object  # the critic's
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -66,7 +68,13 @@ def read_baseline(path: Path) -> Baseline:
         raise BadInput(f"{path} is neither a session nor what `eval --json` prints.") from None
     if all(case.passed is None for case in cases):
         raise BadInput(f"{path} holds no verdict, so it cannot be a baseline.")
-    return Baseline(str(path), cases, str(data.get("rubric", "")), str(data.get("critic", "")))
+    return Baseline(
+        str(path),
+        cases,
+        str(data.get("rubric", "")),
+        str(data.get("critic", "")),
+        data.get("critic_settings", {}),
+    )
 
 
 def _last_run(path: Path) -> dict[str, Any]:
@@ -80,7 +88,8 @@ def _last_run(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
     *_, collection, setup = max(runs, key=lambda run: (run[2].id, *run[:2]))
     judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
-    return as_it_was_run(session, collection, setup).to_dict() | judge
+    settings = {"critic_settings": given(session.setup.critic_settings)}
+    return as_it_was_run(session, collection, setup).to_dict() | judge | settings
 
 
 @dataclass
@@ -97,7 +106,8 @@ class Gate:
     def __post_init__(self) -> None:
         session = self.run.session
         self._same_judge = self.baseline.rubric == session.rubric.text and (
-            self.baseline.critic == session.setup.critic
+            (self.baseline.critic, self.baseline.settings)
+            == (session.setup.critic, given(session.setup.critic_settings))
             or not models_for(session, self.run.members)[1:]
         )
         self.missing = list(self.baseline.cases)

@@ -27,6 +27,7 @@ def current_calibration(session: Session) -> Report | None:
             and test.critic == session.setup.critic
             and not test.recorded
             and (report := Report(session, test)).items
+            and not report.stale
         ):
             return report
     return None

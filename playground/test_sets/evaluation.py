@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from playground.loop.author import named_by
+from playground.models.settings import settings_words
 from playground.session.records import Call, CaseRecord, Collection, Critique, Draft, Setup
 from playground.session.session import Session
 from playground.session.spending import Cost
@@ -21,7 +22,8 @@ UNPARSED = "The code does not parse"
 
 def prompt_of(setup: Setup) -> tuple[str, ...]:
     """All of a setup that shapes a draft."""
-    return setup.author, setup.system, setup.template, setup.prefill
+    settings = settings_words(setup.author_settings)
+    return setup.author, setup.system, setup.template, setup.prefill, settings
 
 
 def drafts_for(session: Session, case: CaseRecord, setup: Setup, repeat: int = 0) -> list[Draft]:
@@ -190,16 +192,15 @@ class Evaluation:
     @property
     def by_criterion(self) -> dict[str, Figure]:
         """How often each check and criterion was met, of the times that it was tried."""
-        found: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
+        found: dict[tuple[str, str], list[float]] = defaultdict(list)
         for result in self.judged:
-            for finding in result.verdict.findings if result.verdict else ():
-                if finding.met is not None:
-                    found[self.point(finding)].append(finding.met)
+            repeats = zip(*(verdict.findings for verdict in result.verdicts), strict=False)
+            for same in repeats:  # a repeated case counts once, by its share
+                if tried := [finding.met for finding in same if finding.met is not None]:
+                    found[self.point(same[0])].append(fmean(tried))
         titles = Counter(title for _, title in found)
         return {
-            (f"{about[1:]}. " if titles[title] > 1 else "") + title: share(
-                met.count(True), len(met)
-            )
+            (f"{about[1:]}. " if titles[title] > 1 else "") + title: share(sum(met), len(met))
             for (about, title), met in found.items()
         }
 

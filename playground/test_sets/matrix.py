@@ -9,6 +9,7 @@ from typing import Any
 
 from playground.engine.open_session import OpenSession, changed_setup
 from playground.models import names
+from playground.models.settings import given
 from playground.session.records import Setup
 from playground.statistics import holm, sign_test
 from playground.test_sets.correction import correction
@@ -18,10 +19,12 @@ from playground.text import one_line, shared_start
 CHANCE = 0.05
 
 
-def add_setups(opened: OpenSession, changes: Iterable[dict[str, str | None]]) -> list[Setup]:
+def add_setups(
+    opened: OpenSession, changes: Iterable[dict[str, str | None]], settings: Sequence[str] = ()
+) -> list[Setup]:
     """A setup for each change to the one in force, without repeats. The last stays in force."""
     base = opened.session.setup
-    wanted = [changed_setup(base, opened.config, change) for change in changes]
+    wanted = [changed_setup(base, opened.config, change, settings) for change in changes]
     distinct = {prompt_of(setup): setup for setup in reversed(wanted)}
     if len(distinct) < len(wanted):
         opened.notice("Some authors or prompts are the same, and are run once.")
@@ -36,8 +39,8 @@ def add_setups(opened: OpenSession, changes: Iterable[dict[str, str | None]]) ->
 def run_names(setups: Sequence[Setup], width: int = 24) -> list[str]:
     """Names each by what differs between them."""
     parts: list[list[str]] = [[] for _ in setups]
-    for field in ("author", "system", "template", "prefill"):
-        texts = [" ".join(getattr(setup, field).split()) for setup in setups]
+    for n, field in enumerate(("author", "system", "template", "prefill", "settings")):
+        texts = [" ".join(prompt_of(setup)[n].split()) for setup in setups]
         if len(set(texts)) < 2:
             continue
         shared = shared_start([text for text in texts if text])
@@ -140,4 +143,9 @@ class Matrix:
                 | {"corrected_pass_rate": corrected.figure.value if corrected else None}
             )
         last = {k: v for k, v in runs[-1].items() if k not in ("author", "system", "template")}
-        return last | {"runs": runs, "rubric": session.rubric.text, "critic": session.setup.critic}
+        return last | {
+            "runs": runs,
+            "rubric": session.rubric.text,
+            "critic": session.setup.critic,
+            "critic_settings": given(session.setup.critic_settings),
+        }

@@ -17,6 +17,7 @@ from textual.widgets import TextArea
 
 from playground.engine.engine import Engine
 from playground.engine.events import Event, Status
+from playground.engine.provider_batches import ProviderBatches
 from playground.engine.signals import on_signals
 from playground.errors import BadInput, notes_to
 from playground.loop.rounds import REVISIONS
@@ -253,6 +254,7 @@ class PlaygroundApp(App[None]):
             old.file.release()
         old.pool.status = engine.pool.status
         engine.pool, engine.budget, engine.jobs = old.pool, old.budget, old.jobs
+        engine.batches = ProviderBatches(engine, engine.pool)
         with self.batch_update():
             while len(self.screen_stack) > 1:
                 await self.pop_screen()

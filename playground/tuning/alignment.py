@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from playground.calibration.holdout import group_of, tuned_on
 from playground.calibration.items import Item, calibration_of, entries_of, items_of
 from playground.calibration.report import Report
 from playground.calibration.running import judge_rows, rows_to_judge
@@ -41,7 +42,9 @@ class Alignment(Subject):
         self._rated = {item.key: item.human for item in items}
         units: dict[int, tuple[str, list[Hashable]]] = {}
         for item in items:
-            units.setdefault(item.row.draft or 0, (item.group, []))[1].append(self._side(item))
+            units.setdefault(item.row.draft or 0, (group_of(session, item), []))[1].append(
+                self._side(item)
+            )
         self.units = units
         self.divide(seed)
         for part in (self.holdout.held, self.tuning):
@@ -51,6 +54,15 @@ class Alignment(Subject):
                     "sides of a split. Rate answers from more groups."
                 )
         rows_to_judge(engine, self._at(self.start), drafts=units)  # refuses what cannot be judged
+
+    @property
+    def caution(self) -> str:
+        session = self.engine.session
+        if seen := len(tuned_on(session, self._test.rubric) & set(self.holdout.held)):
+            return (
+                f"The rubric was tuned on {seen:,} of the held-out rows before, which flatters it."
+            )
+        return ""
 
     def _side(self, item: Item, rating: float | None = None) -> tuple[str, float | None]:
         rating = item.human if rating is None else rating
@@ -68,9 +80,9 @@ class Alignment(Subject):
                     f"There are only {said}. Aligning needs answers that a rubric judges."
                 )
             self.engine.notice(f"Not used, since no rubric decides them: {said}.")
-        if (rated := len({item.row.draft for item in items})) < FEWEST:
+        if (rated := len({group_of(report.session, replace(i, group="")) for i in items})) < FEWEST:
             raise BadInput(
-                f"{count(rated, 'rated answer')}: too few to learn from some and prove a gain on "
+                f"{count(rated, 'different rated answer')}: too few to learn from some and prove a gain on "
                 f"the others. It takes at least {FEWEST}, and 60 or more are better."
             )
         sides = Counter(map(self._side, items))
@@ -118,7 +130,7 @@ class Alignment(Subject):
             item.key: Outcome(
                 item.row.draft or 0,
                 item.row.name,
-                item.group,
+                self.units[item.row.draft or 0][0],
                 self._side(item),
                 self.is_right(item),
             )

@@ -70,9 +70,7 @@ def _changed(verdict: Verdict, position: int, **values: object) -> Verdict:
     """The same answers, under a rubric in which one criterion has other values."""
     criteria = list(verdict.rubric.criteria)
     criteria[position] = criteria[position].model_copy(update=values)
-    return Verdict(
-        verdict.rubric.model_copy(update={"criteria": tuple(criteria)}), verdict.critique
-    )
+    return replace(verdict, rubric=verdict.rubric.model_copy(update={"criteria": tuple(criteria)}))
 
 
 def _threshold(rated: Rated, about: str) -> float | None:
@@ -121,8 +119,8 @@ def is_distracted(engine: Engine, rated: Rated) -> bool:
     """
     critic = engine.model(engine.session.setup.critic)
     cases = [rated.session.case_of(rated.draft(item)) for item in rated.items]
-    long = any(case.messages or case.context for case in cases)
-    return not (critic.writes or critic.members) and long and not any(c.reference for c in cases)
+    long = any(case.messages or (case.context and not case.reference) for case in cases)
+    return not (critic.writes or critic.members) and long
 
 
 def without_the_case(engine: Engine, rated: Rated) -> list[Edit]:

@@ -11,6 +11,7 @@ from playground.critic.questions import Material, questions_of
 from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.loop.author import first_request
+from playground.loop.prompts import ASSISTANT, AUTHOR
 from playground.loop.rounds import models_for
 from playground.models.protocol import Usage
 from playground.session.records import CandidateSetup, CaseRecord, Collection, Setup
@@ -33,10 +34,12 @@ class Improvement(Subject):
 
     def __init__(self, engine: Engine, collection: Collection, seed: int | None = None) -> None:
         session = engine.session
-        self.engine, self._collection, self.start = engine, collection, session.setup.system
-        self._base = session.setup
-        self._setups: dict[str, Setup] = {self.start: session.setup}
+        self.engine, self._collection, self._base = engine, collection, session.setup
         self._cases = cases = session.of(CaseRecord, collection.id)
+        # With no system prompt the author gets ours, which a rule must add to and not replace.
+        ours = {"" if c.system else ASSISTANT if c.messages else AUTHOR for c in cases}
+        self.start = session.setup.system or (ours.pop() if len(ours) == 1 else "")
+        self._setups: dict[str, Setup] = {self.start: session.setup}
         if len(cases) < FEWEST:
             raise BadInput(
                 f"{count(len(cases), 'case')}: too few to learn from some and prove a gain on the "

@@ -6,7 +6,7 @@ from playground.cases.case import Case
 from playground.critic.by_schema import TEXT, closed
 from playground.engine.engine import Engine
 from playground.errors import BadInput
-from playground.loop.prompts import AUTHOR, CODE_ALONE
+from playground.loop.prompts import CODE_ALONE
 from playground.loop.suggestions import ask_for_list
 from playground.rubric.checks.values import Equals
 from playground.rubric.rubric import Criterion
@@ -90,7 +90,7 @@ async def from_author(
         for r in in_turn(failed, FEW_FAILURES if small else FAILURES, round)
     ]
     prompt = prompts.RULES.format(
-        system=json_lines([best or AUTHOR]),
+        system=json_lines([best]),
         complaints=json_lines({"missed": m.title, "times": n} for m, _, n in _misses(results)),
         failures=json_lines(shown),
         tried=json_lines(tried),

@@ -86,6 +86,11 @@ class Search:
             raise BadInput(f"It takes {least.calls:,} calls {cure}: raise --calls.")
         if budget and budget.dollars - budget.spent < least.dollars:
             raise BadInput(f"It takes about {dollars(least.dollars)} {cure}: raise --budget.")
+        if self.limit < least.calls + one.calls:
+            wanted = least.calls + 2 * one.calls
+            self.engine.notice(
+                f"{self.limit:,} calls leave no room to try an edit: allow {wanted:,} or more."
+            )
         most = least.dollars + (self.limit - least.calls) * one.dollars / max(1, one.calls)
         return Price(self.limit, min(most, budget.dollars - budget.spent) if budget else most)
 

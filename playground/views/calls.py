@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from playground.models.settings import settings_words
 from playground.session.records import Call
 from playground.session.spending import dollars
 from playground.views.marks import ACCENT, QUIET, WARN, lines, plain
@@ -23,8 +24,9 @@ def facts(call: Call) -> str:
     about = "~" if call.estimated else ""
     cached = f" ({call.cached_tokens:,} cached)" if call.cached_tokens else ""
     first = "no token came" if call.first_token is None else f"first token {call.first_token:.2f} s"
+    how = f" {settings_words(call.settings)}".rstrip() + (" in a batch" if call.batch_item else "")
     return (
-        f"{call.model} · {about}{call.input_tokens:,} tokens in{cached}, "
+        f"{call.model}{how} · {about}{call.input_tokens:,} tokens in{cached}, "
         f"{about}{call.output_tokens:,} out · {first}, {call.seconds:.2f} s in all · "
         f"cost {dollars(call.cost)}"
     )

@@ -145,7 +145,11 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
         )
         if cause == WRAPPED:
             parts.append(plain(f"    {cures}", ACCENT))
-    parts = [plain("Why cases fail", "bold"), *parts, Text()] if parts else []
+    parts = (
+        [plain("Why cases fail, by the worst miss of each", "bold"), *parts, Text()]
+        if parts
+        else []
+    )
     rows = table("", "mean", "95% interval", "pass", "95% interval", "n", right=(1, 3, 5))
     for column in rows.columns[1:]:
         column.no_wrap = True

@@ -174,7 +174,7 @@ def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
 
 
 def gate_view(gate: Gate) -> RenderableType:
-    parts = [heading(f"Against the baseline {gate.baseline.name}")]
+    parts = [heading(f"The last run, against the baseline {gate.baseline.name}")]
     if gate.judged_again:
         again = count(gate.judged_again, "draft")
         parts.append(

@@ -75,6 +75,7 @@ def step_view(search: Search, step: Step) -> Text:
 def proof_view(search: Search) -> Text:
     subject, proof = search.subject, search.proof
     said = [plain(f"! {search.error}", WARN)] if search.error else []
+    said += [plain(subject.caution, QUIET)] if proof and subject.caution else []
     if not proof or proof.text != search.best:
         untested = f"This {subject.NOUN} has not met the held-out rows, so no gain is proved."
         return lines(*said, Text(untested, WARN))

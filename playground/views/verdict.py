@@ -9,7 +9,7 @@ from playground.session.records import Answer, Call, Claim, Draft, Label, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
 from playground.statistics import log_odds
-from playground.text import find_quote, one_line, printable
+from playground.text import find_quote, is_quoted_from, one_line, printable
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -121,9 +121,10 @@ def _claim(claim: Claim, context: str) -> Text:
         line.append(f" {odds_words(claim.probability)}", f"not bold {QUIET}")
     if is_unsure(claim.probability):
         line.append(" ? unsure", f"not bold {WARN}")
-    if claim.supported and claim.evidence:
+    made_up = claim.evidence and not is_quoted_from(claim.evidence, context)
+    if claim.evidence and (claim.supported or made_up):
         line.append_text(plain(f"\n  ↳ “{one_line(claim.evidence)}”", f"italic {QUIET}"))
-    if claim.supported and not find_quote(claim.evidence, context):
+    if made_up:
         line.append(" ! no such passage in the context", f"bold {WARN}")
     return Text().append_text(line)
 

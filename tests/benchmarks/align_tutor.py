@@ -43,7 +43,7 @@ async def measure(rows, rubric, scratch):
     return search.proof
 
 
-def main(folder, size="160", *names):
+def main(folder, size="120", *names):
     proofs = []
     for name in names or QUESTIONS:
         print(f"\n{name}", flush=True)

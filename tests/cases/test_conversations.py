@@ -214,3 +214,10 @@ def test_the_tutor_set_is_reported_by_criterion(cli, server, data):
     for id, own in found["criteria"].items():
         given = [row[f"human.{id}"] for row in rows if row[f"human.{id}"]]
         assert (own["n"], own["exact"]) == (len(given), given.count("yes") / len(given))
+
+
+def test_a_help_desks_log_is_read_and_its_nested_rating_is_suggested(cli, server):
+    log = table({"messages": "Customer: A refund?\nAgent: No.", "feedback": {"rating": "down"}})
+    assert "human=feedback.rating" in cli(f"calibrate {log} {R}").err
+    assert cli(f"calibrate {log} {R} --column human=feedback.rating --json").json["exact"] == 1
+    assert server.requests[0].part("draft") == "No."

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from playground.critic import by_schema
 from playground.critic.questions import Question
+from playground.critic.replies import Malformed, objects_in
 from playground.engine.events import Judging
 from playground.session.records import Call
 from playground.text import find_quote
@@ -145,8 +146,9 @@ JSON = st.recursive(
 @given(st.text() | JSON.map(json.dumps) | JSON.map(lambda v: json.dumps({"c1": {"answer": v}})))
 def test_any_reply_is_a_yes_a_no_or_malformed(reply):
     try:
-        answer = by_schema._answer(by_schema.read_object(reply), Question("c1"))
-    except by_schema.Malformed:
+        call = Call(role="critic", purpose="", model="", reply=reply)
+        answer = by_schema._answer(objects_in(call, "c1")[0], Question("c1"))
+    except Malformed:
         return
     assert answer.value == json.loads(reply)["c1"]["answer"].strip().lower()
     assert answer.value in ("yes", "no")
@@ -154,7 +156,10 @@ def test_any_reply_is_a_yes_a_no_or_malformed(reply):
 
 async def test_a_quoted_true_and_a_grade_with_a_point_are_answers(engine, server):
     use(engine, 'grounded = true\n[scale]\n1 = "Bad"\n2 = "Good"')
-    claims = [{"claim": "A", "supported": "True"}, {"claim": "B", "supported": "false"}]
+    claims = [
+        {"claim": "A", "supported": "True", "evidence": "source"},
+        {"claim": "B", "supported": "false"},
+    ]
     server.critic = lambda seen: json.dumps({"claims": claims, "grade": {"grade": 2.0}})
     found = await judged(engine, GOOD, "A source.")
     assert ([claim.supported for claim in found.claims], found.grade) == ([True, False], 2)

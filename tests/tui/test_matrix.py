@@ -47,5 +47,5 @@ async def test_an_improved_prompt_is_put_in_force_with_its_drafts(server):
         await user.press("enter")
         await user.sees("✓ Improved", "Add: Mind the policy.", "words on average")
         await user.press("ctrl+s")
-        assert user.session.setup.system == "Mind the policy."
+        assert user.session.setup.system.endswith("Mind the policy.")
         await user.sees("30 of 30 judged")

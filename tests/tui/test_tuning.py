@@ -76,6 +76,8 @@ async def test_a_disagreement_becomes_an_example_in_one_step():
     async with started("--rubric start.toml") as user:
         await calibrated(user)
         await user.press("plus")
+        await user.sees("Does it say sorry? No.")
+        await user.press("enter")
         (example,) = user.session.rubric.criteria[0].examples
         assert (example.answer, "fault" in example.draft) == ("no", True)
         await user.press("enter")

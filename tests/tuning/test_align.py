@@ -218,3 +218,11 @@ async def test_shuffled_ratings_are_seldom_called_improved(monkeypatch):
         improved, changed = improved + result.improved, changed + (result.rubric.text != START)
     print(f"improved in {improved} of 100, changed in {changed}")
     assert improved <= 5 and changed > 50
+
+
+def test_copies_of_an_answer_stay_on_one_side(cli):
+    rows = [{key: row[key] for key in ("task", "answer", "human")} for row in planted(24)]
+    copies = (row | {"id": f"{n}-{copy}"} for copy in "ab" for n, row in enumerate(rows))
+    write("rows.jsonl", "\n".join(map(json.dumps, copies)))
+    held = cli(ALIGN).json["held_out"]
+    assert len(held) == 2 * len({id[:-1] for id in held}) > 0

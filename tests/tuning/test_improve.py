@@ -6,6 +6,7 @@ import re
 import pytest
 
 import playground
+from playground.loop.prompts import AUTHOR
 from playground.models import pool
 from playground.models.protocol import End, Text
 from playground.rubric.rubric import parse_rubric
@@ -51,7 +52,7 @@ def test_the_authors_rule_is_proved_on_cases_that_it_never_saw(cli, server, lett
     result = cli(f"{line} --output system.txt")
     assert result.status == 0 and "has not been calibrated" in result.err
     found = cli(f"{line} --json").json
-    assert (found["system"], found["calls"]) == ("Mind the policy.", 0)
+    assert (found["system"], found["calls"]) == (f"{AUTHOR}\n\nMind the policy.", 0)
     asked = [seen.prompt for seen in server.requests if "rules to add" in seen.prompt]
     assert asked and not {f"c{n}" for n in re.findall(r"(\d+)x", str(asked))} & set(
         found["held_out"]
@@ -83,6 +84,6 @@ async def test_an_author_that_answers_at_random_is_seldom_called_improved(monkey
     for seed in range(100):
         chance = random.Random(seed)
         result = await playground.improve(cases, rubric, seed=seed, calls=110)
-        improved, changed = improved + result.improved, changed + bool(result.system)
+        improved, changed = improved + result.improved, changed + (result.system != AUTHOR)
     print(f"improved in {improved} of 100, changed in {changed}")
     assert improved <= 5 and changed > 40

@@ -52,6 +52,10 @@ class Local(Model):
         return self.writes
 
     @property
+    def takes(self) -> tuple[str, ...]:
+        return ("temperature", "seed", "max_tokens") if self.writes else ()
+
+    @property
     def stand_in(self) -> str:
         return f"local:{SMOLLM2}"
 

@@ -75,7 +75,7 @@ def _lacking(source: Source) -> str:
         return ""
     likely = [
         column
-        for column in rating_columns(columns.table)
+        for column in rating_columns(columns)
         if column != "judge" and not column.startswith("human")
     ]
     if likely and not any(column.startswith("human") for column in columns.table.columns):

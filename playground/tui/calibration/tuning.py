@@ -34,18 +34,21 @@ async def make_example(screen: CalibrationLayout, judge: Judge) -> None:
         raise BadInput("Select a disagreement on a criterion of the rubric in force.")
     choices = (f"{question} {example.answer.title()}." for question, example in found.items())
     ask = Ask("Make it an example", "Which answer should the critic have given?", *choices)
-    if (chosen := await screen.app.push_screen_wait(ask) if len(found) > 1 else 0) is not None:
+    # A person who failed the whole answer may have had a reason that no criterion asks about.
+    plain = len(found) == 1 and (item.human or item.about != "pass")
+    if (chosen := 0 if plain else await screen.app.push_screen_wait(ask)) is not None:
         screen.engine.use_rubric(with_example(session.rubric, *list(found.items())[chosen]))
         screen.start(judge)
 
 
 def hold_back(screen: CalibrationLayout) -> None:
     """Holds rows back or, if some are, gives them back."""
-    units = units_of(screen.report.counted)
+    units = units_of(screen.session, screen.report.counted)
     if screen.report.held:
-        screen.engine.add(Holdout(tuning=tuple(units_of(screen.report.every))))
+        screen.engine.add(Holdout(tuning=tuple(units_of(screen.session, screen.report.every))))
     elif (holdout := split(units, 0)).held:
         screen.engine.add(holdout)
+        screen.notify("A row whose disagreement you have already read is a weaker test.")
     else:
         raise BadInput("There are too few rated answers, or too few groups, to hold some back.")
     screen.on_screen_resume()

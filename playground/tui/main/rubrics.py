@@ -2,12 +2,14 @@
 
 from playground.cases.case import Case
 from playground.errors import BadInput
+from playground.models.settings import parse_settings, settings_words
 from playground.rubric.rubric import Rubric, parse_rubric
 from playground.tui import common
 from playground.tui.main.layout import MainLayout
 from playground.tui.main.running import rejudge
 from playground.tui.page import Action
 from playground.tui.verdict_actions import in_question
+from playground.tui.widgets.dialogs import Prompt
 from playground.tui.widgets.file_dialogs import copy, edit_in_own_editor
 
 
@@ -74,10 +76,29 @@ async def swap_critic(screen: MainLayout) -> None:
         await rejudge(screen)
 
 
+async def edit_settings(screen: MainLayout) -> None:
+    setup = screen.session.setup
+    now = [
+        f"{role}.{pair}"
+        for role in ("author", "critic")
+        for pair in settings_words(getattr(setup, f"{role}_settings")).split()
+    ]
+    lead = (
+        "Set temperature, seed, effort or max_tokens, as in: author.temperature=0.7 critic.seed=1"
+    )
+    asked = Prompt("The models' settings", lead, " ".join(now), lambda t: parse_settings(t.split()))
+    if (typed := await screen.app.push_screen_wait(asked)) is not None:
+        cleared = [f"{pair.partition('=')[0]}=" for pair in now]
+        screen.engine.configure([*cleared, *typed.split()])
+        if screen.session.setup.critic_settings != setup.critic_settings:
+            await rejudge(screen)
+
+
 ACTIONS = [
     Action("Edit the rubric", edit, "ctrl+o", "Rubric", "opens at the selected criterion"),
     Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
     Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
+    Action("The models' settings", edit_settings, help="temperature, seed, effort and max_tokens"),
     Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
     Action("Open another rubric", open_another, "r"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),

@@ -36,7 +36,9 @@ async def run_matrix(screen: TestSetLayout) -> None:
     screen.playground.require_idle()
     now, used = screen.evaluation, screen.session.all(Setup)
     authors = list(dict.fromkeys(setup.author for setup in used))
-    prompts = list({prompt_of(s)[1:]: replace(s, author="") for s in used}.values())
+    prompts = list(
+        {prompt_of(s)[1:4]: replace(s, author="", author_settings=None) for s in used}.values()
+    )
     if len(authors) == len(prompts) == 1:
         raise BadInput(
             "First swap the author (T), or edit a prompt (s or t). Each joins the choice."

@@ -76,7 +76,8 @@ class TuningScreen(Page):
             doing = one_line(search.doing, max(30, self.size.width - 32))
             said = f"{doing} {self._progress} · esc stops"
         elif search.proof and search.proof.text == search.best:
-            said = f"{search.ended} ctrl+s puts the taken edits in force."
+            taken_any = search.best != search.subject.start
+            said = search.ended + (" ctrl+s puts the taken edits in force." if taken_any else "")
         else:
             said = "t tests the taken edits on the held-out rows. ctrl+r searches on."
         self._line.set(self.status(quiet(said.strip())))
