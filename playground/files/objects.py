@@ -29,6 +29,14 @@ def parse_yaml(text: str, name: str) -> Any:
     class Loader(yaml.SafeLoader):  # type: ignore[misc]
         yaml_implicit_resolvers: ClassVar[dict[str, object]] = {}
 
+        def scan_plain(self) -> Any:
+            """PyYAML ends a text in braces at a question mark, and YAML does not."""
+            self.peek = lambda ahead=0: yaml.SafeLoader.peek(self, ahead).replace("?", "x")
+            try:
+                return super().scan_plain()
+            finally:
+                del self.peek
+
     for kind, pattern in {
         "null": "~|null|Null|NULL|",
         "bool": "true|True|TRUE|false|False|FALSE",

@@ -82,7 +82,8 @@ class Alignment(Subject):
             self.engine.notice(f"Not used, since no rubric decides them: {said}.")
         if (rated := len({group_of(report.session, replace(i, group="")) for i in items})) < FEWEST:
             raise BadInput(
-                f"{count(rated, 'different rated answer')}: too few to learn from some and prove a gain on "
+                f"{count(rated, 'different answer')}: too few to learn from some and prove a gain "
+                "on "
                 f"the others. It takes at least {FEWEST}, and 60 or more are better."
             )
         sides = Counter(map(self._side, items))

@@ -1,6 +1,6 @@
 """Prints each speed ratio, as medians of alternating runs against a loopback server.
 
-    python -m tests.benchmarks.speed [start] [batch] [stream] [round] [scale]
+    python -m tests.benchmarks.speed [start] [batch] [stream] [round] [scale] [size] [reword]
 
 The app runs in a real pseudo-terminal of 140 by 40. It needs Linux or macOS.
 """
@@ -78,7 +78,7 @@ def batch(server):
         lambda: playground(line),
         lambda: whole(sys.executable, str(HERE / "bare_loop.py"), "requests.json"),
     )
-    show("200 judgments", ours[0], bare[0], 1.15)
+    show("200 judgments", ours[0], bare[0], 0.9)
     print(f"{'  its peak memory':<34}{ours[1]:.0f} MB, target 150; the bare loop {bare[1]:.0f} MB")
 
 
@@ -164,7 +164,66 @@ def scale(server):
         show("  memory", many[1], few[1], 12, "MB")
 
 
-BENCHMARKS = {"start": start, "batch": batch, "stream": stream, "round": one_round, "scale": scale}
+def at_size(server):
+    """A run of 10,000 cases on the test set screen, and opening and leaving that screen."""
+    server.drafts(GOOD)
+    write("checks.toml", '[[checks]]\ntype = "max_words"\nvalue = 30')
+
+    def on_screen(count):
+        write("cases.csv", "\n".join(["task", *(f"Task {n}" for n in range(count))]))
+        with app("--rubric checks.toml") as terminal:
+
+            def took(keys, text):
+                terminal.rest(1)
+                pressed = terminal.press(keys)
+                return terminal.until(text, 900) - pressed
+
+            terminal.until("Revision")
+            terminal.rest(2)
+            for keys in ("\x1b", "t", "o", "cases.csv"):
+                terminal.rest(0.5)
+                terminal.press(keys)
+            took("\r", "Press ctrl+r")
+            took(RUN, "Go ahead")
+            run = took("\r", "Running") + took("", "u improve") + 1
+            terminal.rest(3)
+            turns = [
+                (took("\x1b", "Revision"), took("t", "Results"), terminal.rest(2)) for _ in range(3)
+            ]
+            return run, *(median(turn[n] for turn in turns) for n in (0, 1))
+
+    (_, *few), (run, *many) = on_screen(200), on_screen(10_000)
+    show("10,000 cases on screen", run, playground("eval cases.csv --rubric checks.toml")[0], 1.15)
+    show("  esc", many[0], few[0], 2)
+    show("  opening the screen", many[1], few[1], 2)
+
+
+def reword(server):
+    """Input tokens, at the loopback server's four characters to a token."""
+    words = ["sorry", "credit", "today", "thanks", "voucher"]
+    rows = (f"Answer customer {n}.,{' '.join(words * 20)} {n},1" for n in range(200))
+    write("rows.csv", "\n".join(["task,answer,human", *rows]))
+    sent = []
+    for last in ("voucher", "coupon"):
+        questions = [f"Does the reply use the word {word}?" for word in (*words[:4], last)]
+        write("five.toml", f"criteria = {json.dumps(questions)}")
+        server.requests.clear()
+        playground("calibrate rows.csv --rubric five.toml --session s.toml")
+        sent.append(
+            sum(len(json.dumps([s.turns, s.body["output_config"]])) // 4 for s in server.requests)
+        )
+    show("Tokens after rewording one of five", sent[1], sent[0], 1, "tokens")
+
+
+BENCHMARKS = {
+    "size": at_size,
+    "reword": reword,
+    "start": start,
+    "batch": batch,
+    "stream": stream,
+    "round": one_round,
+    "scale": scale,
+}
 
 
 def main(*names):

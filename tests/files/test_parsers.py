@@ -12,6 +12,7 @@ from playground import BadInput
 from playground.calibration.rows import rated_rows
 from playground.cases.case import Case
 from playground.cases.reading import typed_table
+from playground.files.objects import parse_yaml
 from playground.files.tables import parse_table, read_table
 from playground.files.writing import to_csv
 from playground.models.config import Config
@@ -107,3 +108,9 @@ BRACES = st.lists(st.sampled_from(["{{task}}", "{{context}}", r"\1", *"{}\\ a"])
 def test_what_fills_a_prompt_is_never_read_as_a_place(text, context):
     filled = render("{{task}} | {{ Context }}", Case(task=text, context=context).places)
     assert filled == f"{text} | {context}"
+
+
+def test_a_question_mark_may_end_a_text_in_yamls_braces():
+    assert parse_yaml("vars: {q: Where is it?, n: 1}", "a") == {
+        "vars": {"q": "Where is it?", "n": 1}
+    }
