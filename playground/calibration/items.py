@@ -110,9 +110,12 @@ def _votes_in(
 ) -> Iterator[tuple[tuple[str, bool], Vote]]:
     """A row's ratings and its draft's labels: by the point's identity, and whether seen."""
     draft, rater = session.get(Draft, row.draft) if row.draft else None, rater_of(session, row)
-    for blind in (True, False) if draft and session.of(Label, draft.id) else ():
-        for identity, label in session.labels(draft, blind, test.rubric).items() if draft else ():
-            yield (identity, not blind), Vote(rater, label.value or 0, label.note or row.note)
+    givers = ((x.rater, x.blind) for x in (session.of(Label, draft.id) if draft else ()))
+    for name, blind in sorted(set(givers), key=lambda giver: (not giver[1], giver[0])):
+        assert draft
+        for identity, label in session.labels(draft, blind, test.rubric, name).items():
+            note = label.note if name else label.note or row.note
+            yield (identity, not blind), Vote(name or rater, label.value or 0, note)
     rubric, identities = session.rubric_at(test.rubric), session.identities(test.rubric)
     for id, point in rubric.criterion_ids.items() if row.ratings else ():
         if (yes := row.ratings.get(column_name(id))) is not None:

@@ -185,7 +185,8 @@ def _rated_in(other: Session) -> list[Row]:
     in_rows = {row.draft for row in rated}
     for draft in (other.get(Draft, id) for id in dict.fromkeys(x.draft for x in other.all(Label))):
         row = rows.get(draft.id) or own_row(draft)
-        if draft.id not in in_rows and row.collection in {0, *counted} and other.labels(draft):
+        labelled = other.labels(draft) or any(label.rater for label in other.of(Label, draft.id))
+        if draft.id not in in_rows and row.collection in {0, *counted} and labelled:
             rated.append(row)
     return rated
 

@@ -13,7 +13,7 @@ from playground.calibration.items import (
     row_answer_of,
     set_name,
 )
-from playground.calibration.ratings import Source, add_ratings
+from playground.calibration.ratings import Source, add_ratings, current_sets
 from playground.calibration.report import Report
 from playground.calibration.rows import rating_columns
 from playground.cases.columns import USUAL_NAMES, Columns
@@ -24,7 +24,7 @@ from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
-from playground.session.records import Calibration, Draft, Row, RowAnswer
+from playground.session.records import Calibration, Draft, Label, Rater, Row, RowAnswer
 from playground.session.session import Session
 from playground.text import one_line
 
@@ -49,6 +49,23 @@ def require_ratings(columns: Columns) -> None:
         )
 
 
+def sets_from(engine: Engine, sources: list[Source]) -> tuple[int, ...]:
+    """Adds the sources as sets. The session's own file stands for the sets that it has."""
+    session = engine.session
+    here = engine.file.path.resolve() if engine.file else None
+    if any(source.path and source.path.resolve() == here for source in sources):
+        if len(sources) > 1:
+            raise BadInput("The session being continued cannot be mixed with other files.")
+        last = session.all(Calibration)[-1:]
+        rated = tuple(each.id for each in current_sets(session)) if session.all(Rater) else ()
+        collections = last[0].collections if last else rated
+    else:
+        collections = ()
+        for source in sources:
+            collections += (add_ratings(engine, source, beside=collections).id,)
+    return collections
+
+
 def calibration_from(
     engine: Engine,
     sources: list[Source],
@@ -57,20 +74,11 @@ def calibration_from(
 ) -> Calibration:
     session = engine.session
     for source in sources:
-        if isinstance(source.content, Columns):
+        if isinstance(source.content, Columns) and not session.all(Label):
             require_ratings(source.content)
     if not (critic or engine.continued) and (theirs := defaults_of(sources)[1]):
         session.add(replace(session.setup, id=0, at=None, critic=theirs))
-    here = engine.file.path.resolve() if engine.file else None
-    if any(source.path and source.path.resolve() == here for source in sources):
-        if len(sources) > 1:
-            raise BadInput("The session being continued cannot be mixed with other files.")
-        last = session.all(Calibration)[-1:]
-        collections = last[0].collections if last else ()
-    else:
-        collections = ()
-        for source in sources:
-            collections += (add_ratings(engine, source, beside=collections).id,)
+    collections = sets_from(engine, sources)
     test = calibration_of(session, collections, recorded=not critic, long_words=long_words)
     report = Report(session, test)
     if not any(item.votes for item in report.every) and not report.pair_rows:

@@ -77,12 +77,19 @@ FLAGS = {
     ),
     "baseline": _flag("FILE", "an earlier session or --json: exit 1 on a regression", type=Path),
     "junit": _flag("FILE", "also write the results as JUnit XML", type=Path),
+    "ask": {
+        "choices": ("pass", "grade", "criteria"),
+        "type": str.lower,
+        "help": "what people rate (default: a grade if there is a scale, else pass)",
+    },
+    "host": _flag("ADDRESS", "0.0.0.0 opens the page to your network (default: 127.0.0.1)"),
+    "port": _flag("N", "default: 8765, or any that is free", type=_number(int, 0, 65535)),
     "to": {
         "choices": ("md", "html", "promptfoo", "promptfoo-critic"),
         "required": True,
         "type": str.lower,
     },
-    "lesson": _flag("N|FILE", "start lesson 1 to 5, or one of your own"),
+    "lesson": _flag("N|FILE", "start lesson 1 to 6, or one of your own"),
     "json": _switch("print one JSON object"),
     "output": _flag("FILE", "write the result there, not to stdout", type=Path),
     "session": _flag("FILE", "the session to create or continue", type=Path),
@@ -126,6 +133,15 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
         "a rubric that agrees better with people's ratings",
         {"files": _flag("FILE", "ratings, as for calibrate", nargs="+", type=Path)},
         f"rubric author critic column {_SEARCH}",
+    ),
+    "rate": (
+        "a page on which other people rate the answers",
+        {
+            "files": _flag(
+                "FILE", "a table with a column answer, or a session", nargs="+", type=Path
+            )
+        },
+        "rubric ask host port column encoding session",
     ),
     "eval": (
         "prompts over a test set: --author, --system and --template may repeat",

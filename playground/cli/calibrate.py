@@ -25,7 +25,7 @@ from playground.cli.opening import with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.opening import prepare_calls
 from playground.session.records import Calibration
-from playground.views.marks import WARN
+from playground.views.marks import QUIET, WARN
 from playground.views.report import report_view
 
 
@@ -55,5 +55,7 @@ async def _calibrate(args: Namespace) -> int:
     )
     if said := RESUME if stopped else report.error:
         say(said, WARN)
+    elif report.signals and len(report.disagreements) > 1 and report.by_critic:
+        say("Next: `playground align` mends the rubric from the same ratings.", QUIET)
     shown = report_csv(report) if as_csv else report_view(report)
     return conclude(engine, args, shown, report.to_dict(), status)

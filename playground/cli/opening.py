@@ -57,18 +57,12 @@ def case_defaults(args: Namespace) -> dict[str, Any]:
 
 
 def with_own_session(args: Namespace, *inputs: Path) -> None:
-    """Without --session, the session is named by the command, so that the same one resumes."""
+    """Without --session, the session is named by the files, so that the same command resumes.
+
+    Which flags are given counts too: the session would keep the value of one that is left out.
+    """
     if not (args.session or args.no_save):
-        given = [
-            args.rubric,
-            args.author,
-            args.critic,
-            args.system,
-            args.template,
-            args.prefill,
-            args.repeated,
-            args.set,
-        ]
-        given += [default_models(load_config()), *(path.resolve() for path in inputs)]
-        digest = hashlib.sha256(repr(given).encode()).hexdigest()[:8]
-        args.session = FOLDER / f"{args.command}-{digest}.toml"
+        flags = [args.rubric, args.author, args.critic, args.system, args.template, args.prefill]
+        given = [*map(bool, flags), args.set, default_models(load_config())]
+        digest = hashlib.sha256(repr([given, [path.resolve() for path in inputs]]).encode())
+        args.session = FOLDER / f"{args.command}-{digest.hexdigest()[:8]}.toml"

@@ -86,7 +86,7 @@ class Server:
         """`fatal` is only for what every other call would meet too."""
         host, fault = urlsplit(self.url).netloc.rpartition("@")[2], _unwrapped(body)
         said = str(fault.get("message") or fault.get("detail") or body or "")
-        said = one_line(said.replace(self.key, "[key]") if len(self.key) > 3 else said, 300).rstrip(
+        said = one_line(said.replace(self.key, "[key]") if len(self.key) > 3 else said, 200).rstrip(
             "."
         )
         more = {

@@ -12,8 +12,10 @@ def short(name: str) -> str:
     if name.startswith("jury:"):
         return "jury:" + ",".join(map(short, name.removeprefix("jury:").split(",")))
     name = f"local:{SMOLLM2}" if name == "local" else name
-    name = name.removesuffix("-Instruct") if name.startswith("local:") else name
-    return f"local:{Path(name).name}" if name.startswith("local:") and "/" in name else name
+    kind, _, rest = name.partition(":")
+    if kind in ("local", "recorded"):
+        return f"{kind}:{Path(rest).name.removesuffix('-Instruct')}"
+    return name
 
 
 def family(name: str) -> str:

@@ -10,6 +10,7 @@ from playground.models.jury import Jury
 from playground.models.local.model import Local
 from playground.models.model import Model, OnStatus
 from playground.models.protocol import Client, ModelError
+from playground.models.recorded import Recorded
 from playground.text import one_line
 
 PROVIDERS: dict[str, type[Model]] = {
@@ -17,6 +18,7 @@ PROVIDERS: dict[str, type[Model]] = {
     "anthropic": Claude,
     "openai": OpenAI,
     "ollama": Ollama,
+    "recorded": Recorded,
 }
 
 

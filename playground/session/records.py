@@ -227,6 +227,14 @@ class Label(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Rater(Record):
+    """Someone who joined the rating page. Only their browser can rate under the name."""
+
+    name: str
+    digest: str  # of the browser's key
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Meaning(Record):
     """The user's word on whether a reworded criterion asks the same as before, or the opposite."""
 
@@ -347,6 +355,7 @@ KINDS: dict[str, type[Record]] = {
     "draft": Draft,
     "critique": Critique,
     "label": Label,
+    "rater": Rater,
     "meaning": Meaning,
     "sign_off": SignOff,
     "stop": Stop,

@@ -227,13 +227,15 @@ class Session:
                 ranks.append((*rank, -len(verdict.misses), -draft.id))
         return self.get(Draft, -max(ranks)[-1]) if ranks else None
 
-    def labels(self, draft: Draft, blind: bool | None = None, version: int = 0) -> dict[str, Label]:
-        """The user's current labels on a draft, by the lasting identity of what each is about.
+    def labels(
+        self, draft: Draft, blind: bool | None = None, version: int = 0, rater: str = ""
+    ) -> dict[str, Label]:
+        """The user's or a rater's labels on a draft, by the lasting identity of each one's point.
 
         A blind label and one given with the verdict in view do not replace each other. A blind
         label was a yes or a no, so its value is converted to met or missed under `version`.
         """
-        own = (label for label in self.of(Label, draft.id) if not label.rater)
+        own = (label for label in self.of(Label, draft.id) if label.rater == rater)
         latest = {(self.identities(x.rubric, draft)[x.about], x.blind): x for x in own}
         current = {}
         for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id):

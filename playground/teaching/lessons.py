@@ -14,9 +14,19 @@ from playground.errors import BadInput, nearest
 from playground.files.reading import read_text, shipped
 from playground.files.toml import Form, parse_form
 from playground.loop.from_user import paste_draft, set_case
+from playground.models.providers import stored_model
+from playground.models.recorded import RECORDED
 from playground.rubric.hints import hints_for
 from playground.rubric.rubric import Filled, Rubric, parse_rubric
-from playground.session.records import Calibration, Critique, Draft, Label, LessonStart, Setup
+from playground.session.records import (
+    Calibration,
+    Critique,
+    Draft,
+    Holdout,
+    Label,
+    LessonStart,
+    Setup,
+)
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 
@@ -33,6 +43,8 @@ class Goal(Form):
     labels: int = 0
     blind_labels: int = 0
     stressed: bool = False
+    held_back: bool = False
+    searched: bool = False
     report_on: str = ""  # a calibration whose name holds this, and that meets the next two
     pairs: int = 0
     without_signal: str = ""
@@ -56,6 +68,8 @@ class Goal(Form):
             and sum(bool(session.labels(draft)) for draft in labelled) >= self.labels
             and sum(bool(session.labels(draft, True)) for draft in labelled) >= self.blind_labels
             and (not self.stressed or any(draft.note == "injected" for draft, _ in sound))
+            and (not self.held_back or any(holdout.held for holdout in session.all(Holdout)))
+            and (not self.searched or any(holdout.searched for holdout in session.all(Holdout)))
             and (not wants_report or any(self._shows(session, t) for t in session.all(Calibration)))
         )
 
@@ -129,7 +143,16 @@ def read_lesson(name: str) -> str:
 
 
 def set_up(opened: OpenSession, text: str) -> None:
-    """Lays a lesson out in a new session whose rubric is the lesson's. No model is called."""
+    """Lays a lesson out in a new session whose rubric is the lesson's. No model is called.
+
+    In one of our own lessons, a model that is not downloaded gives way to its recording.
+    """
+    setup = opened.session.setup
+    ours = text in map(read_lesson, lesson_files())
+    if ours and any(
+        stored_model(name, opened.config).download for name in (setup.author, setup.critic)
+    ):
+        opened.configure(**RECORDED)
     lesson, rubric = parse_lesson(text), opened.session.rubric
     opened.add(LessonStart(text=text))
     case = set_case(opened, Case(task=rubric.task, context=rubric.context))

@@ -45,7 +45,8 @@ def show_help(page: Page) -> None:
     parts: list[RenderableType] = [
         Text("Letter keys work while no editor has the focus: esc leaves one.", QUIET)
     ]
-    for heading, actions in page.ACTIONS.items():
+    first = [action for action in page.actions() if action.footer and action.title != "Help"]
+    for heading, actions in ({"Start with these": first} | page.ACTIONS).items():
         rows = table("", "")
         rows.columns[0].min_width = 7
         for action in actions:

@@ -14,7 +14,7 @@ from playground.tui.widgets.file_dialogs import copy
 from playground.tui.widgets.lines import Line, quiet
 from playground.tui.widgets.round import PANES, RoundPanes
 from playground.views.cursor import Cursor, Pane
-from playground.views.marks import ACCENT, GOOD, WARN, plain
+from playground.views.marks import ACCENT, GOOD, WARN, gist, lines, plain
 from playground.views.verdict import as_text, stop_words, verdict_view
 
 
@@ -57,6 +57,10 @@ class RoundPage(Page):
                 caption += plain(f"  {part}", ACCENT)
             if self.engine.file and self.engine.file.error:
                 caption.append("  ! not saved", WARN)
+            task = one_line(gist(self.view.case), 200) if self.view.case else ""
+            caption = lines(
+                quiet(f"Task: {task}") if task else None, caption, self.lesson() or None
+            )
         self.caption.set(caption)
 
     def changes(self) -> str:

@@ -86,6 +86,9 @@ class Alignment(Subject):
                 "on "
                 f"the others. It takes at least {FEWEST}, and 60 or more are better."
             )
+        for left, why in ((report.ties, "the raters tie"), (report.examples, "it is an example")):
+            if left:
+                self.engine.notice(f"Not used: {count(left, 'answer')}, where {why}.")
         sides = Counter(map(self._side, items))
         enough = {side for side, n in sides.items() if n >= FEWEST_OF_A_KIND}
         kinds = Counter(about for about, _ in enough)

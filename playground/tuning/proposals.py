@@ -156,6 +156,8 @@ async def _questions(
         }
         for each in found
         if each["question"].endswith(("?", "？"))
+        and "…" not in each["question"]
+        and each["question"] not in prompt
     ]
 
 

@@ -161,7 +161,9 @@ class Cursor:
         if self.draft.error:
             return self.draft.error
         if self.judging(self.draft):
-            return "The critic answers each question of the rubric, in a call of its own."
+            return (
+                "The critic answers each question of the rubric. It never sees the author's prompt."
+            )
         if verdict is None or self.session.verdict(self.draft) is None:
             return f"Draft {self.number(self.draft)} is ready for the critic."
         if verdict.error:

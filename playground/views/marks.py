@@ -1,6 +1,7 @@
 """The small pieces that every view is made of."""
 
 import math
+import os
 from collections.abc import Iterable
 
 from rich.console import RenderableType
@@ -70,7 +71,8 @@ def table(*headings: str, right: Iterable[int] = ()) -> Table:
 
 
 def diff_words(steps: list[tuple[Change, str]]) -> Text:
-    """Brackets as in `git diff --word-diff`, so that it reads without colour."""
+    """With NO_COLOR, it has brackets as in `git diff --word-diff`."""
+    brackets = bool(os.environ.get("NO_COLOR"))
     text = Text()
     for change, words in steps:
         body = words.rstrip()
@@ -80,9 +82,11 @@ def diff_words(steps: list[tuple[Change, str]]) -> Text:
         if text.plain[-1:].strip():
             text.append(" ")
         opening, closing, style = {
-            "added": ("[+", "]", f"bold {GOOD}"),
+            "added": ("[+", "]", f"bold underline {GOOD}"),
             "removed": ("[-", "]", f"strike {BAD}"),
         }[change]
+        if not brackets:
+            opening = closing = ""
         text.append(opening, QUIET).append(printable(body), style).append(closing, QUIET)
         text.append(printable(words[len(body) :]))
     return text

@@ -146,9 +146,11 @@ async def test_the_python_api(server):
     assert playground.__all__ == [
         *(
             "BadInput",
+            "align",
             "assert_passes",
             "calibrate",
             "evaluate",
+            "improve",
             "judge",
             "load_rubric",
             "load_session",

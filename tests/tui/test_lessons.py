@@ -1,6 +1,8 @@
 import pytest
 
 from playground import BadInput
+from playground.loop.prompts import AUTHOR
+from playground.session.records import Call
 from playground.teaching.lessons import lesson_files, parse_lesson, read_lesson
 from tests.server import sound, verdict
 from tests.tui.driver import SMALL, started
@@ -8,7 +10,8 @@ from tests.tui.driver import SMALL, started
 
 async def yes_or_no_criteria(user):
     yield await user.press("ctrl+n")
-    yield await user.edit_rubric('criteria = ["Does it apologise?", "Does it name the day?"]')
+    asked = '"Does it apologise?", "Does it name the day of arrival?"'
+    yield await user.edit_rubric(user.session.rubric.text.replace('"Is it good?"', asked))
     yield await user.press("down", "y")
 
 
@@ -20,7 +23,7 @@ async def grounding(user):
 
 async def code_checks(user):
     yield await user.press("ctrl+n")
-    await user.answer("f3", "Reply with the code alone.", "ctrl+s")
+    await user.answer("f3", f"{AUTHOR} Reply with the code alone.", "ctrl+s")
     yield await user.press("n")
     await user.answer("P", "```python")
     yield await user.press("n")
@@ -39,9 +42,29 @@ async def against_people(user):
     yield await user.answer("a", "worked pairs")
     await user.sees("position-bias")
     yield await user.answer("e", "first,second\nA,B\nA,B\nA,B\nB,A\nA,B\nA,B", "ctrl+s")
+    yield await user.answer("o", "real pairs")
 
 
-LEARNERS = [yes_or_no_criteria, grounding, code_checks, critics_fail, against_people]
+async def align(user):
+    await user.press("ctrl+l")
+    await user.answer("o", "model-labelled replies")
+    yield await user.press("enter")
+    yield await user.press("h")
+    yield await user.press("m", "enter")
+
+
+LEARNERS = [yes_or_no_criteria, grounding, code_checks, critics_fail, against_people, align]
+
+
+@pytest.mark.parametrize("number", lesson_files())
+async def test_a_lesson_needs_no_model_and_says_that_its_answers_are_recorded(monkeypatch, number):
+    """If a prompt has changed, record again: python -m tests.record lessons"""
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    async with started(f"--lesson {number}") as user:
+        await user.sees("critic recorded:flan-t5-large")
+        assert [None async for _ in LEARNERS[int(number) - 1](user)]
+        await user.sees("Lesson complete")
+        assert not [call.error for call in user.session.all(Call) if "recording" in call.error]
 
 
 @pytest.mark.parametrize("critic", [sound, lambda *_: True], ids=["strict", "passes all"])

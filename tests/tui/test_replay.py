@@ -56,7 +56,7 @@ def test_the_shipped_recordings_are_listed_and_are_of_a_real_model(cli):
     assert len(recordings()) >= 3
     for name, path in recordings().items():
         assert name in listed
-        assert {call.model for call in load_session(path).all(Call)} == {"local"}
+        assert {call.model[:6] for call in load_session(path).all(Call)} == {"local:"}
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,9 @@ async def test_a_room_is_told_why_a_run_ended_and_what_an_edit_changed(server):
         await user.edit_rubric(RUBRIC.replace("offer credit", "say refund"))
     async with started("replay s.toml") as user:
         await user.press("f5", "e")
-        await user.sees("v2 against v1", "space goes on")
+        await user.sees("v2 against v1", "Task: Turn down a refund.")
+        await user.press("space")
+        await user.sees("the end", "back to the start")
 
 
 def test_each_tasks_last_verdict_has_a_step_of_its_own(cli):

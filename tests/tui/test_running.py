@@ -19,7 +19,7 @@ async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
         await user.sees("Author", "Critic", "Revision", "will appear here", "refund on headphones")
         assert not Path("sessions").exists()
         await user.press("ctrl+r")
-        await user.sees("✓ pass · 10.0", "[+Take", "saved", "1 ✗ 7.5", "2 ✓ 10.0")
+        await user.sees("✓ pass · 10.0", "saved", "1 ✗ 7.5", "2 ✓ 10.0")
         await user.press("left", "w")
         await user.sees("✗ fail · 7.5", "Fix: Add that", "refund. Take")
     (path,) = Path("sessions").glob("*.toml")

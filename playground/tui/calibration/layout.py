@@ -13,15 +13,19 @@ from playground.calibration.report import Report
 from playground.engine.events import Event, Progress
 from playground.session.records import Calibration, Draft, Label, Row
 from playground.tui.page import Page
+from playground.tui.widgets.dialogs import Read
 from playground.tui.widgets.lines import Line, footer, quiet
+from playground.tuning.alignment import FEWEST
+from playground.views.disagreement import disagreement_line, disagreement_view
 from playground.views.marks import plain
-from playground.views.report import disagreement_line, disagreement_view, report_view
+from playground.views.report import report_view
 
 LISTED = 200
 START = """\
 A critic that nobody checked is an opinion. Test it against people:
 
   r   rate answers yourself, blind: 10 to 30 are a start
+  w   let other people rate, on a web page
   o   open a spreadsheet, JSON or a session, rated or not
 
 A table's main columns are answer, human, task and context."""
@@ -86,8 +90,13 @@ class CalibrationLayout(Page):
 
     @on(OptionList.OptionHighlighted)
     def _explain(self) -> None:
-        item = self.selected
-        self._why.update(disagreement_view(self.report, item) if item else quiet("None to show."))
+        report, item = self.report, self.selected  # in this order: a new report has other items
+        self._why.update(disagreement_view(report, item) if item else quiet("None to show."))
+
+    @on(OptionList.OptionSelected)
+    def _open(self) -> None:
+        if item := self.selected:
+            self.app.push_screen(Read("A disagreement", disagreement_view(self.report, item)))
 
     def take(self, event: Event) -> None:
         if isinstance(event, Progress):
@@ -104,9 +113,17 @@ class CalibrationLayout(Page):
     def draw(self) -> None:
         report = self.report
         self._top.set(plain(f"Calibration · {report.name}", "bold"))
-        said = "m aligns the rubric · d disagreements · + example · h hold back · x export"
+        said = _next_step(report)
         if self.playground.running:
             said = f"{self.progress} esc stops, and ctrl+r resumes."
         elif report.stale or (report.missing and report.by_critic):
-            said = f"ctrl+r judges the set by the rubric and the critic in force. {said}"
+            said = "Next: ctrl+r judges the set by the rubric and the critic in force."
         self._line.set(self.status(quiet(said)))
+
+
+def _next_step(report: Report) -> str:
+    if len(report.items) < FEWEST:
+        return f"Next: r rates answers, and w lets a room rate. With {FEWEST}, m aligns the rubric."
+    if report.disagreements:
+        return "Next: m aligns the rubric. Or by hand: d lists disagreements, h holds rows back."
+    return "Next: esc, and then t tries your prompt on a test set."

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from playground.calibration.asking import ways_to_rate
 from playground.calibration.csv_export import labels_csv, report_csv
 from playground.calibration.items import calibration_of, rows_of
 from playground.calibration.ratings import Source, add_ratings, read_sources, typed_ratings
@@ -22,8 +23,8 @@ from playground.tui.page import Action
 from playground.tui.rating.screen import RatingScreen, most_useful_first, points_to_rate
 from playground.tui.widgets.dialogs import Ask, Prompt, Write
 from playground.tui.widgets.file_dialogs import pick_file, save_as, typed_path
+from playground.views.disagreement import disagreement_view
 from playground.views.figures import figure_words
-from playground.views.report import disagreement_view
 
 
 async def judge(screen: CalibrationLayout, *, recorded: bool = False, version: int = 0) -> None:
@@ -122,9 +123,7 @@ async def edit_table(screen: CalibrationLayout) -> None:
 
 async def rate(screen: CalibrationLayout) -> None:
     session, rubric = screen.session, screen.session.rubric
-    ways = {"pass": "Pass or fail"}
-    ways |= {"grade": "A grade"} if rubric.scale else {}
-    ways |= {"criteria": "Yes or no for each criterion"} if rubric.criteria else {}
+    ways = ways_to_rate(rubric)
     rows = rows_of(session, screen.test.collections)
     left = {how: points for how in ways if (points := points_to_rate(session, rows, how))}
     if not left:
@@ -138,6 +137,12 @@ async def rate(screen: CalibrationLayout) -> None:
     if chosen is not None:
         points = most_useful_first(screen.engine, list(left.values())[chosen])
         screen.app.push_screen(RatingScreen(points, lambda: screen.start(_after_rating)))
+
+
+async def let_a_room_rate(screen: CalibrationLayout) -> None:
+    from playground.tui.room.screen import open_room
+
+    await open_room(screen, screen.test.collections, lambda: screen.start(_after_rating))
 
 
 async def _after_rating(screen: CalibrationLayout) -> None:
@@ -217,9 +222,9 @@ async def export(screen: CalibrationLayout) -> None:
 
 ACTIONS = [
     Action("Back", common.stop_or_leave, "escape", "Back", "or stops the critic"),
-    Action("Judge the set", judge, "ctrl+r", "Judge", "by the rubric and the critic in force"),
+    Action("Judge the set", judge, "ctrl+r", "", "by the rubric and the critic in force"),
     Action("Edit the rubric", edit_rubric, "ctrl+o", "Rubric", "then shows before and after"),
-    Action("Swap the critic", swap, "ctrl+t", "Critic"),
+    Action("Swap the critic", swap, "ctrl+t"),
     Action("Compare with an earlier version", compare, "c", help="of the rubric, on these ratings"),
     Action(
         "Align the rubric",
@@ -241,6 +246,7 @@ ACTIONS = [
         help="to test hand edits on; again gives them back",
     ),
     Action("Rate blind", rate, "r", "Rate"),
+    Action("Let a room rate", let_a_room_rate, "w", help="on a web page, with a QR code"),
     Action("Open a set", open_set, "o", "Open", "a table, or a session"),
     Action("Add a file to the set", lambda screen: open_set(screen, add=True), "a"),
     Action("Report or disagreements", lambda screen: screen.show_disagreements(), "d"),

@@ -41,6 +41,7 @@ class MainLayout(RoundPage):
         )
         self.format = case.format
         self._given = case  # what the editors were loaded from: it may hold more than they show
+        self._kept = True  # the sample's context is in its editor
         self.task_editor = TaskEditor(
             editor_text(case),
             id="task",
@@ -61,6 +62,10 @@ class MainLayout(RoundPage):
     def on_mount(self) -> None:
         self._hint_at_keys()
         self.label_editors()
+        if not self.view.draft:
+            self.view.pane = "critic"  # where the panes are tabs, this one shows the rubric
+            if self._on_sample:  # so that typing replaces it
+                self.task_editor.select_all()
         self.draw()
         self.set_focus(self.panes.pane(self.view.pane) if self.view.draft else self.task_editor)
 
@@ -84,6 +89,26 @@ class MainLayout(RoundPage):
         )
         panes.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
 
+    @property
+    def _on_sample(self) -> bool:
+        rubric = self.session.rubric
+        return (self._given.task, self._given.context) == (rubric.task, rubric.context)
+
+    @on(TextArea.Changed, "#task")
+    def _drop_sample_context(self) -> None:
+        """The sample's context stays only while the task holds half of the sample's words."""
+        sample, context = self._given, self.context_editor
+        if (
+            self._on_sample
+            and sample.task
+            and context.value == (sample.context if self._kept else "")
+        ):
+            words = set(sample.task.split())
+            kept = 2 * len(words & set(self.task_editor.text.split())) >= len(words)
+            if kept != self._kept:
+                self._kept = kept
+                context.load(sample.context if kept else "")
+
     @on(TextArea.Changed)
     def label_editors(self) -> None:
         words = word_count(self.context_editor.text)
@@ -102,7 +127,7 @@ class MainLayout(RoundPage):
         self.keep_typing()
         self.task_editor.load(editor_text(case))
         self.context_editor.load(case.context)
-        self._given, self.format = case, case.format
+        self._given, self.format, self._kept = case, case.format, True
         self._untouched = editor_text(case), case.context
 
     def _in_editors(self) -> tuple[Case, str | None]:
@@ -184,6 +209,8 @@ class MainLayout(RoundPage):
         said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
             return quiet(welcome(self))
+        if view.stop and view.stop.reason == "passed" and len(said) < 20:
+            said += quiet("Do you agree? Next: ctrl+l tests the critic against you.")
         return said
 
     def _calibration(self) -> Text:

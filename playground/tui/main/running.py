@@ -36,7 +36,9 @@ def _unfinished(screen: MainLayout) -> Draft | None:
     return None if verdict and verdict.passed and not session.rejected(verdict) else draft
 
 
-async def _loop(screen: MainLayout, start: Draft | None, revisions: int, hint: str = "") -> None:
+async def _loop(
+    screen: MainLayout, start: Draft | None, revisions: int, hint: str = "", *, whole: bool = False
+) -> None:
     async def pause() -> None:
         if screen.presenting:
             screen.paused = asyncio.Event()
@@ -55,6 +57,10 @@ async def _loop(screen: MainLayout, start: Draft | None, revisions: int, hint: s
         screen.view.following, screen.advice = True, ""
         screen.panes.look_at("critic")
         await run_loop(screen.engine, case, start, revisions=revisions, hint=hint, pause=pause)
+        # Where the panes are tabs, a whole run ends on its answer, and a step on its verdict.
+        ended = screen.view.stop and screen.view.stop.reason in ("passed", "revisions", "stalled")
+        if whole and ended and screen.view.following and screen.panes.is_single:
+            screen.panes.look_at("author")
 
 
 def _from_editors(screen: MainLayout) -> Draft | None:
@@ -74,7 +80,7 @@ def go_on(screen: MainLayout) -> None:
 async def run(screen: MainLayout) -> None:
     if screen.paused:
         return go_on(screen)
-    await _loop(screen, _from_editors(screen), screen.playground.revisions)
+    await _loop(screen, _from_editors(screen), screen.playground.revisions, whole=True)
 
 
 async def step(screen: MainLayout) -> None:
@@ -94,7 +100,7 @@ async def stop(screen: MainLayout) -> None:
 
 async def start_over(screen: MainLayout) -> None:
     _from_editors(screen)
-    await _loop(screen, None, screen.playground.revisions)
+    await _loop(screen, None, screen.playground.revisions, whole=True)
 
 
 async def branch(screen: MainLayout) -> None:
@@ -170,7 +176,7 @@ async def edit(screen: MainLayout) -> None:
 
 ACTIONS = [
     Action("Run", run, "ctrl+r", "Run", "goes on from the draft on view, or starts a new one"),
-    Action("Step", step, "ctrl+n", "Step", "one draft and its verdict"),
+    Action("Step", step, "ctrl+n", "", "one draft and its verdict"),
     Action("Stop", stop, "escape", "Stop", "keeps the text so far; when idle, leaves an editor"),
     Action("Go on", go_on, "space", help="after a pause in presenter mode"),
     Action("Start from a new draft", start_over, "n"),

@@ -1,5 +1,7 @@
 """The ways from the main screen to the others, which are imported on first use."""
 
+import re
+
 from playground.engine.opening import open_session
 from playground.rubric.rubric import parse_rubric
 from playground.tui import common
@@ -45,7 +47,8 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
     app, setup = screen.playground, screen.session.setup
     if await app.may_leave_session():
         rubric, save = parse_rubric(parse_lesson(text).rubric), app.saves
-        author, critic = (screen.engine.model(name).name for name in (setup.author, setup.critic))
+        names = (screen.engine.model(name).name for name in (setup.author, setup.critic))
+        author, critic = (re.sub("^recorded:", "local:", name) for name in names)
         engine = open_session(None, rubric, save=save, author=author, critic=critic)
         set_up(engine, text)
         await app.switch_to(engine)
@@ -54,7 +57,7 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
 ACTIONS = [
     Action("Calibrate", calibrate, "ctrl+l", "Calibrate", "tests the critic against people"),
     Action("Test sets", test_sets, "t", help="tries the author's prompt on many cases"),
-    Action("Lessons", pick_lesson, "L", help="five short exercises"),
+    Action("Lessons", pick_lesson, "L", help="six short exercises"),
     Action("Watch a recording", watch, "f12,R", help="needs no model"),
     Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
 ]

@@ -8,12 +8,12 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
+from playground.calibration.asking import Choices, points_of, question_on, standards
 from playground.calibration.choosing import rating_order
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput
 from playground.session.records import Draft, Label, Row
 from playground.session.session import Session
-from playground.session.verdict import GROUNDED
 from playground.text import column_name
 from playground.tui import common
 from playground.tui.page import Action, Page
@@ -35,15 +35,11 @@ class Point:
 def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
     """What has no blind rating yet. `how` is `pass`, `grade` or `criteria`."""
     identities, points = session.identities(session.version), []
-    criteria = [about for about in identities if about[1:].isdigit() and about[0] == "c"]
     for row in rows:
         if row.draft is None or row.kind == "pair" or (row.human is not None and how != "criteria"):
             continue
         draft = session.get(Draft, row.draft)
-        if row.by_rubric:
-            abouts = criteria if how == "criteria" else [how]
-        else:
-            abouts = ["pass"] if row.human is None else []
+        abouts = points_of(session.rubric, row, how) if row.by_rubric or row.human is None else []
         done = session.labels(draft, blind=True)
         ids = session.rubric.criterion_ids
         in_table = {about for id, about in ids.items() if column_name(id) in row.ratings}
@@ -79,24 +75,8 @@ class RatingScreen(Page):
         yield self._question
         yield footer()
 
-    def _asked(self, point: Point) -> tuple[str, dict[str, tuple[str, int]]]:
-        """The question, and by key each choice's words and value."""
-        rubric, row = self.session.rubric_for(point.draft), point.row
-        if point.about == "grade":
-            grades = sorted(rubric.scale.items())
-            digits = all(0 <= grade <= 9 for grade, _ in grades)
-            keys = [str(grade) if digits else "" for grade, _ in grades]
-            return "Which grade?", {
-                key or f"({grade})": (text, grade)
-                for key, (grade, text) in zip(keys, grades, strict=True)
-            }
-        if point.about == "pass" and row.by_rubric:
-            return "Does it pass?", {"p": ("pass", 1), "f": ("fail", 0)}
-        if point.about == "pass":
-            return row.criterion or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
-        criterion = rubric.criteria[int(point.about[1:]) - 1]
-        yes = int(criterion.expect == "yes")
-        return criterion.question, {"y": ("yes", yes), "n": ("no", 1 - yes)}
+    def _asked(self, point: Point) -> tuple[str, Choices]:
+        return question_on(self.session.rubric_for(point.draft), point.row, point.about)
 
     def draw(self) -> None:
         if self._at >= len(self._points):
@@ -117,10 +97,7 @@ class RatingScreen(Page):
         if case.messages:
             parts.insert(0, conversation_view(case))
         if point.row.by_rubric:
-            parts += [quiet(f"· {check.title}") for check in rubric.checks]
-            parts += [quiet(f"· {c.question} Passes on {c.expect}.") for c in rubric.criteria]
-            if rubric.grounded:
-                parts.append(quiet(f"· {GROUNDED}."))
+            parts += [quiet(f"· {line}") for line in standards(rubric)]
         self._about.show(lines(*parts))
         self._answer.show(plain(point.draft.text) if point.draft.text.strip() else quiet("(empty)"))
         question, choices = self._asked(point)

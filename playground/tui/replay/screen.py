@@ -78,7 +78,7 @@ class ReplayScreen(RoundPage):
         if self.playing:
             return self._going.clear()
         if self.step == self.recording.steps:
-            self.seek(0)
+            return  # a presenter's one press too many must not start it again
         self._going.set()
         self._player = self._player or self.run_worker(self._play())
 
@@ -140,7 +140,13 @@ class ReplayScreen(RoundPage):
         self.banner.set(DOT.join(rubric_and_models(view.session)))
         self._brief.set(plain(one_line(view.case.task, 300)) if view.case else Text())
         self._edit.set(self._change())
-        self.draw_panes("" if self.playing else "space goes on")
+        self.draw_panes(
+            ""
+            if self.playing
+            else "s goes back to the start"
+            if self.step == steps
+            else "space goes on"
+        )
         changes = self.changes()
         self.line.set(
             Text.assemble(self.result() or quiet(f"{view.caption} "), plain(changes, ACCENT))
@@ -151,9 +157,10 @@ class ReplayScreen(RoundPage):
             Action("Play or pause", play_or_pause, "space", "Pause"),
             Action("Step back", lambda page: page.seek(page.step - 1), "left", "Back"),
             Action("Step forward", lambda page: page.seek(page.step + 1), "right", "Forward"),
-            Action("Slower", lambda page: page.change_speed(-1), "minus", "Slower"),
-            Action("Faster", lambda page: page.change_speed(1), "plus,equals_sign", "Faster"),
+            Action("Slower", lambda page: page.change_speed(-1), "minus"),
+            Action("Faster", lambda page: page.change_speed(1), "plus,equals_sign"),
             Action("Continue live", continue_live, "ctrl+r", "Live", "from here, in a new session"),
+            Action("To the start", lambda page: page.seek(0), "s"),
             Action("To the end", lambda page: page.seek(page.recording.steps), "e"),
             Action("Leave the recording", leave, "escape", "Leave"),
         ],

@@ -35,6 +35,21 @@ def _stream(writing: Writing) -> Text:
     return plain(f"{names.short(writing.model)} {state}…", f"italic {QUIET}")
 
 
+def _way_here(view: Cursor, draft: Draft) -> Text:
+    """Under the last draft of a run: each draft's verdict, and what it missed."""
+    if not (view.stop and view.stop.draft == draft.id and draft.parent):
+        return Text()
+    way = [Text("\n")]
+    for each in [*reversed(view.session.ancestors(draft)), draft][-4:]:
+        if verdict := view.session.verdict(each):
+            missed = one_line("; ".join(miss.title for miss in verdict.misses), 120)
+            said = plain(f"  Missed: {missed}" if missed else "", QUIET)
+            way.append(
+                Text.assemble((f"Draft {view.number(each)}  ", QUIET), outcome(verdict), said)
+            )
+    return lines(*way)
+
+
 class DraftPane(TextView):
     BORDER_TITLE = "Author"
     _shown = 0  # the draft's id
@@ -64,6 +79,7 @@ class DraftPane(TextView):
         if draft.error or not draft.text.strip():
             note = plain(f"! {draft.error}", WARN) if draft.error else Text("(empty)", QUIET)
             text.append("\n\n" if draft.text else "").append_text(note)
+        text.append_text(_way_here(view, draft))
         if before and reveal is None and self._shown != draft.id:  # open at the reply
             reveal = 0
         self._shown = draft.id

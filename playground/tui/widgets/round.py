@@ -38,8 +38,12 @@ class RoundPanes(Vertical):
     def pane(self, name: Pane) -> Widget:
         return {"author": self.author, "critic": self.critic, "revision": self.revision}[name]
 
+    @property
+    def is_single(self) -> bool:
+        return self.zoomed or self.app.size.width < NARROW
+
     def draw(self) -> None:
-        view, single = self.view, self.zoomed or self.app.size.width < NARROW
+        view, single = self.view, self.is_single
         had_focus = self.has_focus_within
         self._tabs.display = single
         tabs = Text()

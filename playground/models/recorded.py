@@ -1,0 +1,91 @@
+"""Stands in for the local models in a lesson, with the answers that they once gave."""
+
+import functools
+import re
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+from playground.files.reading import shipped
+from playground.models.local.model import Local
+from playground.models.local.weights import BEST, SMOLLM2
+from playground.models.model import OnStatus
+from playground.models.protocol import Client, End, ModelError, Odds, Piece, Request, Text, Usage
+from playground.session.reading import load_session
+from playground.session.records import Call
+
+RECORDED = {role: f"recorded:{repo}" for role, repo in BEST.items()}
+
+
+def _gist(model: str, call: Call | Request) -> str:
+    """A prompt without the spacing, marks and letter case that a learner may type otherwise."""
+    parts = [model, call.system, call.prefill, *(turn.text for turn in call.messages)]
+    return re.sub(r"[\s.,?“”\"]+", "", "|".join(parts).lower())
+
+
+@functools.cache
+def _answers() -> dict[str, Call]:
+    session = load_session(shipped("lessons/recorded")["answers"])
+    return {_gist(call.model.partition(":")[2], call): call for call in session.all(Call)}
+
+
+class Recorded(Local):
+    SUGGESTED = ()
+
+    @property
+    def name(self) -> str:
+        return f"recorded:{self.id}"
+
+    @property
+    def name_in_keys(self) -> str:
+        return self.name
+
+    @property
+    def stand_in(self) -> str:
+        return f"recorded:{SMOLLM2}"
+
+    @property
+    def download(self) -> str:
+        return ""
+
+    @property
+    def size_is_unknown(self) -> bool:
+        return False
+
+    @property
+    def needs_consent(self) -> bool:
+        return False
+
+    @property
+    def note(self) -> str:
+        return "a recording, for the lessons"
+
+    @property
+    def caveat(self) -> str:
+        return "These answers are a recording of a real model. ctrl+t swaps in a live one."
+
+    def connect(self, status: OnStatus) -> Client:
+        if self.id not in BEST.values():
+            raise ModelError(f"There is no recording of {self.id}.", fatal=True)
+        return _Player(self.id, _answers())
+
+
+@dataclass
+class _Player:
+    model: str
+    answers: dict[str, Call]
+
+    async def stream(self, request: Request) -> AsyncGenerator[Piece]:
+        if not (call := self.answers.get(_gist(self.model, request))):
+            raise ModelError(
+                "The recording has no answer to this. Use the lesson's own words, or choose a "
+                "live model with ctrl+t or T."
+            )
+        usage = Usage(call.input_tokens, call.output_tokens)
+        for piece in (Text(call.reply), Odds(call.odds), usage, End(call.ending)):
+            yield piece
+
+    async def names(self) -> list[str]:
+        return []
+
+    async def close(self) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""The big screen, while a room rates on its phones."""

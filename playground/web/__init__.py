@@ -1,0 +1,1 @@
+"""The page on which other people rate answers."""

@@ -1,0 +1,103 @@
+"""Records the lessons' answers and the demos again, with the real local models.
+
+    python -m tests.record [lessons] [demos]
+
+Both models must be downloaded already. Watch the demos afterwards: the author's drafts vary.
+"""
+
+import asyncio
+import contextlib
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from functools import partial
+
+from playground import load_rubric
+from playground.cases.case import Case
+from playground.critic.judging import judge_draft
+from playground.debugging.labels import label
+from playground.engine.opening import open_session
+from playground.loop.from_user import paste_draft, set_case
+from playground.loop.rounds import run_loop
+from playground.rubric.rubric import parse_rubric
+from playground.session.records import Call, Critique
+from tests import kit
+from tests.kit import ROOT, use
+from tests.tui import driver
+from tests.tui.test_lessons import LEARNERS
+
+LOCAL = {"author": "local", "critic": "local"}
+CODE = """\
+name = "Bare Python"
+task = "How do I check in Python whether a number is even? Give me a function."
+
+[[checks]]
+type = "python"
+allow_fence = true  # a code fence is fine here, but prose around it is not
+"""
+
+
+async def keep(session, path):
+    path.unlink(missing_ok=True)
+    engine = open_session(None, session.rubric, save=False, **LOCAL)
+    engine.session = session
+    engine.save_as(path)
+    await engine.close()
+    path.with_name(f".{path.name}.lock").unlink(missing_ok=True)
+
+
+async def lessons():
+    driver.until = partial(kit.until, seconds=1800)
+    answers = open_session(
+        None, parse_rubric('name = "Lessons"\nper_case = true'), save=False, **LOCAL
+    )
+    for number, learner in enumerate(LEARNERS, 1):
+        async with driver.started(f"--lesson {number} --author local --critic local") as user:
+            async for _ in learner(user):
+                print(f"lesson {number}: {len(user.session.all(Call))} calls", flush=True)
+            for call in user.session.all(Call):
+                odds = dict(list(call.odds.items())[:6])
+                answers.session.add(replace(call, id=0, odds=odds))
+    await keep(answers.session, ROOT / "lessons" / "recorded" / "answers.toml")
+
+
+async def run_until(name, rubric, good, **setup):
+    """Keeps the first of several runs that shows what the demo is about."""
+    for _ in range(5):
+        engine = open_session(None, rubric, save=False, **LOCAL, **setup)
+        stop = await run_loop(
+            engine, set_case(engine, Case(task=rubric.task, context=rubric.context))
+        )
+        await engine.close()
+        verdicts = list(map(engine.session.verdict_of, engine.session.all(Critique)))
+        print(name, stop.reason, [verdict.fix_hint for verdict in verdicts], flush=True)
+        if stop.reason == "passed" and good(verdicts[0]):
+            return await keep(engine.session, ROOT / "sessions" / f"demo-{name}.toml")
+
+
+async def demos():
+    reply = load_rubric("support-reply")
+    await run_until("mended-draft", reply, lambda first: not first.passed)
+    question, statement = "Does the reply refuse the refund?", reply.criteria[0].question
+    engine = open_session(
+        None, parse_rubric(reply.text.replace(statement, question)), save=False, **LOCAL
+    )
+    case = set_case(engine, Case(task=reply.task, context=reply.context))
+    draft = paste_draft(engine, case, "Sorry for the trouble. We can offer store credit.")
+    label(engine, await judge_draft(engine, draft), "c1", 0, "It never says no.")
+    use(engine, reply.text)
+    await judge_draft(engine, draft)
+    await engine.close()
+    await keep(engine.session, ROOT / "sessions" / "demo-rubric-edit.toml")
+    helpful = "You are a helpful assistant."
+    await run_until(
+        "code-in-prose", parse_rubric(CODE), lambda v: "prose" in v.fix_hint, system=helpful
+    )
+
+
+if __name__ == "__main__":
+    os.environ["PLAYGROUND_CONFIG"] = "none.toml"
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in sys.argv[1:] or ("lessons", "demos"):
+            asyncio.run({"lessons": lessons, "demos": demos}[name]())

@@ -1,0 +1,51 @@
+import pytest
+
+from playground.tui.room import screen as room
+from playground.web.server import serving
+from tests.kit import BAD, GOOD, write
+from tests.tui.driver import SMALL, WIDE, started
+from tests.web.kit import post
+
+
+async def opened(user, *where):
+    write("answers.csv", f'task,answer\nRefuse.,"{GOOD}"\nRefuse.,{BAD}')
+    await user.press("ctrl+l")
+    await user.answer("o", "answers.csv")
+    await user.press("w", "enter", *where, "enter")
+    return user.app.screen.address
+
+
+async def vote(address):
+    for name, values in {"Ann": "11", "Bo": "10", "Cy": "11", "Di": "10", "Ed": "11"}.items():
+        await post(address, "join", name * 8, name=name)
+        for n, value in enumerate(values):
+            await post(
+                address, "rate", name * 8, n=n, values={"pass": value}, note="Cold" * (value == "0")
+            )
+
+
+@pytest.mark.parametrize("size", [WIDE, SMALL])
+async def test_a_room_rates_and_the_host_reveals(server, size):
+    async with started(size=size) as user:
+        address = await opened(user)
+        await user.sees("0 raters", "█▀▀▀▀▀█", "http://127.0.0.1:")
+        await vote(address)
+        await user.sees("5 raters, 10 ratings", "Ann 2/2")
+        await user.press("s")
+        await user.sees("Answer 2 of 2", BAD, "5 people rated")
+        assert server.requests == []
+        await user.press("space")
+        await user.sees("The room is split", "◀ critic", "Cold", "It lacks the word sorry")
+        await user.press("escape")
+        assert user.app.screen.report.to_dict()["raters"]["n"] == 5
+        with pytest.raises(Exception, match="onnect"):
+            await post(address, "join")
+
+
+async def test_a_page_that_is_open_to_the_network_says_that_it_is_unencrypted(monkeypatch):
+    hosts = []
+    monkeypatch.setattr(room, "serving", lambda r, host: hosts.append(host) or serving(r, port=0))
+    async with started() as user:
+        await opened(user, "down")
+        await user.sees("is not encrypted")
+    assert hosts == ["0.0.0.0"]
