@@ -15,6 +15,7 @@ from playground.session.records import KINDS
 from playground.tui.calibration.screen import CalibrationScreen
 from playground.tui.main.screen import MainScreen
 from playground.tui.replay.screen import ReplayScreen
+from playground.tui.room.screen import RoomScreen
 from playground.tui.test_set import screen as test_set
 from playground.tui.tuning.screen import TuningScreen
 from tests.kit import GOOD, ROOT, write
@@ -61,6 +62,7 @@ def test_the_config_example_loads():
         ("calibration", CalibrationScreen),
         ("test-sets", test_set.TestSetScreen),
         ("tuning", TuningScreen),
+        ("rating", RoomScreen),
         ("teaching", ReplayScreen),
     ],
 )

@@ -54,5 +54,6 @@ def votes_view(question: str, choices: Choices, item: Item, width: int) -> Rende
             if item.gap
             else Text("The critic agrees with the room.", GOOD)
         )
-    notes = [plain(f"⚑ “{one_line(vote.note)}”", "magenta") for vote in item.votes if vote.note]
+    written = dict.fromkeys(one_line(vote.note) for vote in item.votes if vote.note)
+    notes = [plain(f"⚑ “{note}”", "magenta") for note in written]
     return Group(plain(question, "bold"), bars, Text().join(said), *notes[:3], Text())

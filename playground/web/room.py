@@ -109,11 +109,11 @@ class Room:
         case, rubric = self.session.case_of(draft), self.session.rubric_for(draft, self.test.rubric)
         whole = self.how == "pass" and self.rows[n].by_rubric
         given = [
+            ("rubric", "\n".join(standards(rubric)) if whole else ""),
             ("context", case.context),
             *((turn.role, turn.text) for turn in case.messages),
             ("task", "" if case.messages else case.task),
             ("reference", case.reference),
-            ("rubric", "\n".join(standards(rubric)) if whole else ""),
         ]
         questions = [
             {

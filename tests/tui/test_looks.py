@@ -3,7 +3,12 @@
 import pytest
 
 from tests.kit import BAD, GOOD, RUBRIC, write
+from tests.test_sets.test_matrix import cases, passes
 from tests.tui.driver import SMALL, WIDE, Driver, build
+from tests.tui.test_room import opened, vote
+from tests.tui.test_tuning import calibrated
+from tests.tuning.kit import from_notes, planted
+from tests.tuning.test_align import START
 
 
 async def nothing(user):
@@ -41,9 +46,37 @@ async def calibration(user):
     await user.answer("o", "rated.csv")
 
 
+async def aligning(user):
+    planted(60)
+    await user.edit_rubric(START)
+    await calibrated(user)
+    await user.press("m", "enter")
+
+
+async def matrix(user):
+    cases(range(12))
+    await user.press("escape", "t")
+    await user.answer("o", "cases.csv")
+    await user.answer("s", "Be kind.", "ctrl+s")
+    await user.press("m", "ctrl+r")
+
+
+async def room(user):
+    await vote(await opened(user))
+    await user.press("s", "space")
+
+
 @pytest.mark.parametrize("size", [WIDE, SMALL], ids=["wide", "small"])
-@pytest.mark.parametrize("scene", [nothing, run, light, presenter, editor, grid, calibration])
-def test_the_screen(snap_compare, scene, size):
+@pytest.mark.parametrize(
+    "scene", [nothing, run, light, presenter, editor, grid, calibration, aligning, matrix, room]
+)
+def test_the_screen(snap_compare, server, monkeypatch, scene, size):
+    if scene is aligning:
+        server.author = from_notes
+    elif scene is matrix:
+        passes(server, lambda seen, n: "kind" in seen.turns[0][1] or n % 3 == 0)
+        monkeypatch.setattr("playground.engine.attempt.round", lambda *_: 1.0, raising=False)
+
     async def play(pilot):
         await (user := Driver(pilot)).settle()
         await scene(user)

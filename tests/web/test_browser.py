@@ -44,6 +44,7 @@ async def test_on_a_phone_a_lost_connection_and_a_reload_lose_and_double_nothing
         await looks_whole(tab, "phone-join")
         await tab.get_by_text("Start").tap()
         await expect(tab.locator(".part.user")).to_have_count(2)
+        await expect(tab.get_by_role("button", name="Pass")).to_be_in_viewport()
         await looks_whole(tab, "phone")
         await tab.get_by_label("Note").fill("Kind.")
         await tab.route("**/rate", lambda route: route.abort())

@@ -166,6 +166,7 @@ class MainLayout(RoundPage):
         """
         typed, reply = self._in_editors()
         case = set_case(self.engine, typed)
+        self.task_editor.move_cursor(self.task_editor.cursor_location)  # ends any selection
         if case is not self.view.case:
             self.view.show_case(case)
         self._loaded, self._untouched = case, (self.task_editor.value, self.context_editor.value)
