@@ -11,7 +11,6 @@ import os
 import sys
 import tempfile
 from dataclasses import replace
-from functools import partial
 
 from playground import load_rubric
 from playground.cases.case import Case
@@ -48,7 +47,7 @@ async def keep(session, path):
 
 
 async def lessons():
-    driver.until = partial(kit.until, seconds=1800)
+    driver.until = lambda condition, *_: kit.until(condition, 1800)  # real models are slow
     answers = open_session(
         None, parse_rubric('name = "Lessons"\nper_case = true'), save=False, **LOCAL
     )
