@@ -88,8 +88,8 @@ Never name or quote one task. Aim at truly better answers, and not at pleasing t
 Reply with one JSON object in this shape:
 {{"rules": [{{"reason": "the pattern that you saw", "rule": "the rule"}}]}}"""
 ONE_OF = "Reply with exactly one of these, and nothing else: {labels}."
-ONE_OF_AT = "The value of {path} must be exactly one of these: {labels}."
+ONE_OF_AT = "Reply with JSON alone, in which {path} is exactly one of these: {labels}."
 MUST_HOLD = "Your answer is checked by code: {title}."
 MUST_ANSWER = "A reviewer will ask: {question} The answer must be {expect}."
 EXAMPLES = "Examples of good answers:"
-EXAMPLE = "Task: {task}\nAnswer: {answer}"
+EXAMPLE = "{task}\n{answer}"  # a small author would copy a label such as "Answer:"

@@ -1,5 +1,7 @@
 """The edits to a system prompt. Each adds a rule, which is made from the critic's complaints."""
 
+import itertools
+import json
 from collections import defaultdict
 
 from playground.cases.case import Case
@@ -16,7 +18,7 @@ from playground.text import count, one_line
 from playground.tuning import prompts
 from playground.tuning.subject import Edit, in_turn, json_lines
 
-RULES, COMPLAINTS, FAILURES, FEW_FAILURES, MOST_LABELS, EXAMPLES = 3, 4, 10, 3, 12, 5
+RULES, COMPLAINTS, FAILURES, FEW_FAILURES, MOST_LABELS, EXAMPLES = 3, 4, 10, 3, 12, 10
 LONGEST_RULE = LONGEST_EXAMPLE = 400  # characters
 
 
@@ -99,7 +101,8 @@ async def from_author(
     item = closed(reason=TEXT, rule=TEXT)
     found = await ask_for_list(engine, "rules", item, RULES, prompt, reuse=True)
     whole = (each for each in found[:RULES] if 0 < len(each["rule"]) <= LONGEST_RULE)
-    return [_adding("rule", each["rule"], each["reason"]) for each in whole]
+    new = (each for each in whole if not any(each["rule"] in summary for summary in tried))
+    return [_adding("rule", each["rule"], each["reason"]) for each in new]
 
 
 def _example(case: Case, answer: str) -> str:
@@ -107,19 +110,35 @@ def _example(case: Case, answer: str) -> str:
 
 
 def is_example(case: Case, system: str) -> bool:
-    return prompts.EXAMPLES in system and _example(case, "") in system
+    return prompts.EXAMPLES in system and f"\n\n{_example(case, '')}" in system
+
+
+def _good_answer(result: CaseResult) -> str:
+    """A draft that passed, or else the JSON that the checks expect, or else the reference."""
+    if result.draft and result.passing:
+        return result.draft.text.strip()
+    fields = {}
+    for finding in result.verdict.findings if result.verdict else ():
+        part = result.verdict and result.verdict.rubric.parts.get(finding.about)
+        if isinstance(part, Equals) and part.path:
+            if not part.path.isidentifier():
+                return ""
+            fields[part.path] = part.allowed[0]
+    return json.dumps(fields, ensure_ascii=False) if fields else result.case.reference.strip()
 
 
 def examples(results: list[CaseResult]) -> list[Edit]:
-    """Short tasks with their references, failed ones first, or else with drafts that passed."""
-    found: dict[str, str] = {}
+    """Short tasks with good answers: failed ones first, and each kind of answer in turn."""
+    kinds = defaultdict(list)
     for result in sorted(results, key=lambda result: result.passing):
-        case, passed = result.case, result.draft.text if result.draft and result.passing else ""
-        answer = (passed or case.reference).strip()
+        case, answer = result.case, _good_answer(result)
         short = len(example := _example(case, answer)) <= LONGEST_EXAMPLE
         if answer and short and case.task and not case.context:
-            found.setdefault(answer.casefold(), example)
-    if not (chosen := list(found.values())[:EXAMPLES]):
+            kinds[(case.reference or answer).casefold()].append(example)
+    mixed = [
+        example for turn in itertools.zip_longest(*kinds.values()) for example in turn if example
+    ]
+    if not (chosen := mixed[: min(EXAMPLES, len(results) // 4)]):
         return []
     reason = "These cases are shown to the author, and are no longer scored."
     rule = "\n\n".join([prompts.EXAMPLES, *chosen])

@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import re
+from collections import Counter
 
 import pytest
 
@@ -36,7 +37,8 @@ def letters(server):
 def test_the_labels_that_a_check_expects_become_a_rule(cli, server):
     def author(seen):
         label = TICKETS[seen.prompt]["reference"]
-        return label if "exactly one of" in seen.turns[0][1] else f"This is about {label}."
+        told = "exactly one of" in seen.turns[0][1]
+        return json.dumps({"team": label if told else f"the {label} people"})
 
     server.author = author
     result = cli("improve tickets --rubric tickets --json")
@@ -44,7 +46,22 @@ def test_the_labels_that_a_check_expects_become_a_rule(cli, server):
     assert (result.status, found["before"]["pass_rate"], found["after"]["pass_rate"]) == (0, 0, 1)
     assert found["system"].endswith("account, billing, delivery, returns, technical.")
     assert (len(found["held_out"]), found["calls"]) == (40, 200)
-    assert "no critic to calibrate" in result.err and "from 4 to 1 words" in result.err
+    assert "no critic to calibrate" in result.err and "from 4 to 2 words" in result.err
+
+
+def test_examples_hold_the_json_that_the_check_expects_and_no_held_out_case(cli, server):
+    def author(seen):
+        if "rules to add" in seen.prompt:
+            return rules()
+        shown = '\n{"team": "billing"}' in seen.turns[0][1]
+        return json.dumps({"team": TICKETS[seen.prompt]["reference"] if shown else "sales"})
+
+    server.author = author
+    found = cli("improve tickets --rubric tickets --json").json
+    shown = [row for task, row in TICKETS.items() if task in found["system"]]
+    assert found["improved"] and not {row["id"] for row in shown} & set(found["held_out"])
+    assert sorted(Counter(row["reference"] for row in shown).values()) == [2] * 5
+    assert all(f'{r["task"]}\n{{"team": "{r["reference"]}"}}' in found["system"] for r in shown)
 
 
 def test_the_authors_rule_is_proved_on_cases_that_it_never_saw(cli, server, letters):
