@@ -53,7 +53,7 @@ async def _engine(
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
     engine = open_session(
-        path, rubric, fallback=fallback, save=path is not None, settings=(), **setup
+        path, rubric, fallback=fallback, save=path is not None, afresh=False, settings=(), **setup
     )
     engine.watched = False
     try:

@@ -44,6 +44,10 @@ def write(name, text):
     return name
 
 
+def write_rows(name, rows):
+    return write(name, "\n".join(map(json.dumps, rows)))
+
+
 def rows_in(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 

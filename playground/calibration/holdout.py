@@ -3,10 +3,20 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
+from dataclasses import replace
 
 from playground.calibration.items import Item, rows_of
+from playground.loop.author import named_by
 from playground.rubric.rubric import NO_RUBRIC
-from playground.session.records import Calibration, Draft, Holdout, Label, RubricVersion
+from playground.session.records import (
+    Calibration,
+    CaseRecord,
+    Draft,
+    Holdout,
+    Label,
+    Record,
+    RubricVersion,
+)
 from playground.session.session import Session
 
 HELD_SHARE = 0.4
@@ -14,10 +24,25 @@ HELD_SHARE = 0.4
 Units = Mapping[int, tuple[str, list[Hashable]]]
 
 
+def _known_by(session: Session, id: int) -> str:
+    """What a draft or a case keeps when it comes again, in another file or with other columns."""
+    if isinstance(record := session.get(Record, id), CaseRecord):
+        return record.shown(named_by(session.setup))
+    draft = session.get(Draft, id)
+    case = session.case_of(draft)
+    return repr([case.request or case.content, draft.text.split()])
+
+
+def copies(session: Session, of: Iterable[int], among: Iterable[int]) -> list[int]:
+    """The drafts or cases `among` some that are, or are copies of, any `of` some others."""
+    among = list(among)
+    known = {_known_by(session, id) for id in of} if among else set()
+    return [id for id in among if known and _known_by(session, id) in known]
+
+
 def group_of(session: Session, item: Item) -> str:
     """Copies of one answer are a group, also where the table names none."""
-    draft = session.get(Draft, item.row.draft or 0)
-    return item.group or repr([session.case_of(draft).request, draft.text.split()])
+    return item.group or _known_by(session, item.row.draft or 0)
 
 
 def units_of(session: Session, items: Iterable[Item]) -> Units:
@@ -30,12 +55,18 @@ def units_of(session: Session, items: Iterable[Item]) -> Units:
 
 
 def holdout_of(session: Session, ids: Collection[int], before: int = 0) -> Holdout | None:
-    """The latest split of any of these drafts or cases, or the latest before a record."""
+    """The latest split of any of these drafts or cases, or the latest before a record.
+
+    One that it does not name takes the side of its copy.
+    """
     for holdout in reversed(session.all(Holdout)):
-        if (not before or holdout.id < before) and any(
-            id in ids for id in (*holdout.held, *holdout.tuning)
-        ):
-            return holdout
+        if before and holdout.id >= before:
+            continue
+        new = set(ids).difference(holdout.held, holdout.tuning)
+        tuning = copies(session, holdout.tuning, sorted(new))
+        held = copies(session, holdout.held, sorted(new.difference(tuning)))
+        if tuning or held or len(new) < len(ids):
+            return replace(holdout, held=(*holdout.held, *held), tuning=(*holdout.tuning, *tuning))
     return None
 
 
@@ -74,8 +105,8 @@ def split_in(session: Session, units: Units, seed: int | None = None) -> Holdout
     return split(units, seed or 0)
 
 
-def tuned_on(session: Session, version: int) -> set[int]:
-    """The drafts whose results were on view, or were searched over, as this rubric took shape."""
+def tuned_on(session: Session, version: int, drafts: Iterable[int]) -> set[int]:
+    """Those whose results were on view, or were searched over, as this rubric took shape."""
     text, tuned = session.rubric_at(version).text, set[int]()
     edits = [each.id for each in session.all(RubricVersion) if each.id < version] + [version]
     looks = {
@@ -96,7 +127,7 @@ def tuned_on(session: Session, version: int) -> set[int]:
     for holdout in session.all(Holdout):
         if holdout.searched and holdout.id < version:
             tuned.update(holdout.tuning)
-    return tuned
+    return set(copies(session, tuned, drafts))
 
 
 def _labelled(session: Session, draft: int, before: int) -> bool:

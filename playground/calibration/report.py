@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from statistics import median
 from typing import Any
@@ -20,23 +19,13 @@ from playground.calibration.items import (
     set_name,
 )
 from playground.calibration.raters import Raters, majority
+from playground.calibration.signals import BIASED, SIGNALS, cells_of, signals_in
 from playground.errors import BadInput
 from playground.models import names
 from playground.session.records import Calibration, Row, RowAnswer, Setup
 from playground.session.session import Session
 from playground.session.verdict import exact
 from playground.statistics import Figure, grouped_mean, grouped_share, resampled, share
-
-SIGNALS = {
-    "weak-agreement": "It disagrees with people too often to stand in for them.",
-    "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
-    "length-bias": "Next to people, it favours long answers over short ones.",
-    "lenient": "It is kinder than people are.",
-    "harsh": "It is harder than people are.",
-}
-# Where both `lenient` and `harsh` are raised.
-BOTH_WAYS = "It errs both ways: it passes much that people fail, and fails much that they pass."
-HALF, BIASED = Fraction(1, 2), Fraction(3, 10)
 
 
 @dataclass(frozen=True)
@@ -69,13 +58,6 @@ class Change:
 
 def agreement(items: list[Item]) -> Figure:
     return grouped_share([(item.group, item.gap == 0) for item in items])
-
-
-def _mean_gap(items: list[Item]) -> Fraction:
-    gaps = Counter((item.human or 0, item.judge or 0) for item in items)
-    return sum(
-        (times * (exact(j) - exact(h)) for (h, j), times in gaps.items()), Fraction(0)
-    ) / len(items)
 
 
 class Report:
@@ -120,6 +102,9 @@ class Report:
         kinds = Counter(item.about for item in whole)
         self.graded = kinds["grade"] > kinds["pass"]
         headline = [i for i in whole if (i.about == "grade") == self.graded] or self.counted
+        self.pooled = len({item.about for item in headline if item.expect}) > 1
+        if self.pooled:  # the ratings of one answer are not independent
+            headline = [replace(i, group=i.group or f"draft {i.row.draft}") for i in headline]
         self.items = [item for item in headline if item.judge is not None]
         self.missing = [item for item in headline if item.judge is None]
         self.other_kind = kinds["pass" if self.graded else "grade"]
@@ -176,7 +161,8 @@ class Report:
     @cached_property
     def tuned(self) -> list[Item]:
         """The items that had a part in shaping the rubric, and so flatter it."""
-        drafts = tuned_on(self.session, self.test.rubric) if self.by_critic else set()
+        rated = (item.row.draft for item in self.items if item.row.draft and self.by_critic)
+        drafts = tuned_on(self.session, self.test.rubric, rated)
         return [item for item in self.items if item.row.draft in drafts]
 
     @property
@@ -190,7 +176,7 @@ class Report:
 
     @cached_property
     def cells(self) -> Counter[tuple[float, float]]:
-        return Counter((item.human or 0, item.judge or 0) for item in self.items)
+        return cells_of(self.items)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
@@ -240,25 +226,13 @@ class Report:
 
     @cached_property
     def signals(self) -> list[str]:
-        """The names of the warning signs raised. Thresholds are compared as exact fractions."""
-        items, cells, (long, short) = self.items, self.cells, self.by_length
-        agreed = sum(item.gap == 0 for item in items)
-        spread = _mean_gap(long) - _mean_gap(short) if long and short else 0
-        if self.graded:
-            gap = _mean_gap(items) if items else 0
-            weak, lenient, harsh = agreed * 10 < len(items) * 7, gap > HALF, gap < -HALF
-        else:
-            weak = bool(items) and agreed * 10 <= len(items) * 9
-            lenient = cells[0, 1] > BIASED * (cells[0, 1] + cells[0, 0])
-            harsh = cells[1, 0] > BIASED * (cells[1, 0] + cells[1, 1])
-        raised = {
-            "weak-agreement": weak,
-            "position-bias": self.pairs.same_slot > BIASED * self.pairs.n,
-            "length-bias": spread > (HALF if self.graded else Fraction(1, 5)),
-            "lenient": lenient,
-            "harsh": harsh,
-        }
-        return [name for name, holds in raised.items() if holds]
+        """The names of the warning signs raised. A pool could hide those of one criterion."""
+        raised = signals_in(self.items, self.by_length, self.graded)
+        if self.pairs.same_slot > BIASED * self.pairs.n:
+            raised.add("position-bias")
+        for report in self.criteria.values() if self.pooled else ():
+            raised.update(report.signals)
+        return [name for name in SIGNALS if name in raised]
 
     @cached_property
     def by_criterion(self) -> dict[str, Figure]:

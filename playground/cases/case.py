@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -38,6 +39,13 @@ class Case(Part):
         own = sorted(item for item in self.columns.items() if item[1].strip() not in repeated)
         content = repr(self.fields() | {"name": "", "group": "", "values": "", "columns": own})
         return hashlib.sha256(content.encode()).hexdigest()
+
+    def shown(self, named: Iterable[str]) -> str:
+        """A digest of what the author sees, where its prompts name these columns."""
+        places = self.places
+        cells = [places.text(name) for name in sorted(set(named) - {"task", "context"})]
+        seen = [self.request, self.system, self.context, *cells]
+        return hashlib.sha256(repr(seen).encode()).hexdigest()
 
     @property
     def request(self) -> str:

@@ -14,7 +14,7 @@ from playground.tuning.search import Search
 
 
 def command(args: Namespace) -> int:
-    with_own_session(args, *args.files)
+    with_own_session(args, *args.files, one_for_all_flags=True)
     check_output(args, *args.files)
     return asyncio.run(_align(args))
 

@@ -13,7 +13,7 @@ from playground.tuning.search import Search
 
 
 def command(args: Namespace) -> int:
-    with_own_session(args, args.cases)
+    with_own_session(args, args.cases, one_for_all_flags=True)
     check_output(args, args.cases)
     return asyncio.run(_improve(args))
 

@@ -29,6 +29,7 @@ def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = No
         rubric,
         fallback=fallback,
         save=not args.no_save,
+        afresh=getattr(args, "afresh", False),
         settings=args.set or (),
         author=args.author,
         critic=args.critic,
@@ -56,13 +57,16 @@ def case_defaults(args: Namespace) -> dict[str, Any]:
     return {"context": text_of(args.context), "format": args.format and format_named(args.format)}
 
 
-def with_own_session(args: Namespace, *inputs: Path) -> None:
+def with_own_session(args: Namespace, *inputs: Path, one_for_all_flags: bool = False) -> None:
     """Without --session, the session is named by the files, so that the same command resumes.
 
     Which flags are given counts too: the session would keep the value of one that is left out.
+    A search keeps one session instead, which then knows each use of the held-out rows.
     """
     if not (args.session or args.no_save):
         flags = [args.rubric, args.author, args.critic, args.system, args.template, args.prefill]
         given = [*map(bool, flags), args.set, default_models(load_config())]
-        digest = hashlib.sha256(repr([given, [path.resolve() for path in inputs]]).encode())
-        args.session = FOLDER / f"{args.command}-{digest.hexdigest()[:8]}.toml"
+        paths = [path.resolve() for path in inputs]
+        name = sorted(paths) if one_for_all_flags else [given, paths]
+        digest = hashlib.sha256(repr(name).encode()).hexdigest()
+        args.session, args.afresh = FOLDER / f"{args.command}-{digest[:8]}.toml", one_for_all_flags

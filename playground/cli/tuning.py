@@ -42,8 +42,6 @@ def finish(args: Namespace, search: Search, stopped: bool) -> int:
         say("Stopped. The same command resumes.", WARN)
     elif search.best != search.subject.start and args.session:
         say(f"Go on with --session {args.session}: it knows which rows were tuned on.", QUIET)
-    if stopped and search.best == search.subject.start and not args.json:
-        return INTERRUPTED  # nothing was found, so an earlier --output stays
     status = (
         INTERRUPTED
         if stopped
@@ -53,4 +51,6 @@ def finish(args: Namespace, search: Search, stopped: bool) -> int:
         if search.improved
         else FAIL
     )
+    if (stopped or search.error) and search.best == search.subject.start and not args.json:
+        return status  # nothing was found, so an earlier --output stays
     return conclude(search.engine, args, search.best, search.to_dict(), status)

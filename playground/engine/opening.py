@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from playground.engine.engine import Engine
@@ -22,16 +23,19 @@ def open_session(
     *,
     fallback: Rubric | None = None,
     save: bool = True,
+    afresh: bool = False,
     settings: Sequence[str] = (),
     **setup: str | None,
 ) -> Engine:
     """Continues the session at the path, or starts one. Nothing is written until a step.
 
-    `fallback` is the rubric for a new session that is given none.
+    `fallback` is the rubric for a new session that is given none. With `afresh`, a saved session
+    keeps its records, but gets the rubric and the setup that a new one would.
     """
     config = load_config()
     continuing = path is not None and os.path.exists(path)
-    if not (continuing or (rubric := rubric or fallback)):
+    inherits = continuing and not afresh
+    if not (inherits or (rubric := rubric or fallback)):
         raise BadInput("There is no rubric: give --rubric NAME or FILE, or a --session with one.")
     file = SessionFile(path or new_path(rubric.name if rubric else "")) if save else None
     try:
@@ -43,10 +47,11 @@ def open_session(
             file.continue_from(stored)
         if rubric and (not continuing or rubric.text != session.rubric.text):
             session.add(RubricVersion(text=rubric.text))
-        base = session.setup if continuing else _first_setup(config, setup)
-        if (
-            wanted := changed_setup(base, config, setup, settings, opening=True)
-        ) is not base or not continuing:
+        base = session.setup if inherits else _first_setup(config, setup)
+        wanted = changed_setup(base, config, setup, settings, opening=True)
+        if not continuing or replace(wanted, id=0, at=None) != replace(
+            session.setup, id=0, at=None
+        ):
             session.add(wanted)
     except BadInput:
         if file:

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 
 from playground import limits
 from playground.calibration.ratings import Source, add_ratings, typed_ratings
-from playground.calibration.report import SIGNALS, Report
+from playground.calibration.report import Report
+from playground.calibration.signals import SIGNALS
 from playground.cases.case import Case
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, nearest

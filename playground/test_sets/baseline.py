@@ -33,9 +33,16 @@ from playground.text import encodable
 class Earlier:
     name: str
     task: str
-    digest: str  # of the whole case. Empty in the JSON of the first release
-    draft: str | None
-    passed: bool | None
+    whole: str  # a digest of the case. Empty in the JSON of the first release
+    shown: str  # a digest of what the author saw of it. Empty there too
+    draft: str | None = None
+    passed: bool | None = None
+
+    def same_input(self, now: "Earlier") -> bool:
+        """Whether this draft answers the case as it is now."""
+        if self.whole:
+            return self.whole == now.whole or self.shown == now.shown
+        return self.task == now.task
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ def read_baseline(path: Path) -> Baseline:
             Earlier(
                 str(case["id"]),
                 str(case["task"]),
-                str(case.get("digest", "")),
+                *str(case.get("digest", "")).partition("-")[::2],
                 case["draft"] if case["draft"] is None else encodable(case["draft"]),
                 {True: True, False: False, None: None}[(case["verdict"] or {}).get("pass")],
             )
@@ -80,16 +87,22 @@ def read_baseline(path: Path) -> Baseline:
 def _last_run(path: Path) -> dict[str, Any]:
     session = load_session(path)
     runs = [
-        (prompt_of(setup) == prompt_of(session.setup), n, collection, setup)
+        as_it_was_run(session, collection, setup)
         for collection in session.sets("cases")
-        for n, setup in enumerate(prompts_tried(session, collection))
+        for setup in prompts_tried(session, collection)
     ]
     if not runs:
         raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
-    *_, collection, setup = max(runs, key=lambda run: (run[2].id, *run[:2]))
+
+    def lateness(run: Evaluation) -> tuple[int, ...]:
+        """Sets share the drafts of the cases that they share, so the larger one wins a tie."""
+        in_force = prompt_of(run.setup) == prompt_of(session.setup)
+        last = max((draft.id for draft in run.drafts), default=0)
+        return in_force, last, len(run.members), run.collection.id
+
     judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
     settings = {"critic_settings": given(session.setup.critic_settings)}
-    return as_it_was_run(session, collection, setup).to_dict() | judge | settings
+    return max(runs, key=lateness).to_dict() | judge | settings
 
 
 @dataclass
@@ -111,26 +124,27 @@ class Gate:
             or not models_for(session, self.run.members)[1:]
         )
         self.missing = list(self.baseline.cases)
-        self._match(lambda name, digest, task: (name, digest) if digest else None)
-        self._match(lambda name, digest, task: None if re.fullmatch(r"row \d+", name) else name)
-        self._match(lambda name, digest, task: digest)
-        self._match(lambda name, digest, task: task)
+        self._now = {
+            case.id: Earlier(case.name, case.task, *self.run.digests(case))
+            for case in self.run.members
+        }
+        self._match(lambda case: (case.name, case.whole) if case.whole else None)
+        self._match(lambda case: None if re.fullmatch(r"row \d+", case.name) else case.name)
+        self._match(lambda case: case.whole)
+        by_digest = any(case.whole for case in self.missing)
+        self._match(lambda case: case.shown if by_digest else case.task)
         if not self.matched:
             raise BadInput(f"{self.baseline.name} has none of these cases, by id or by content.")
 
-    def _match(self, key: Callable[[str, str, str], object]) -> None:
+    def _match(self, key: Callable[[Earlier], object]) -> None:
         waiting: dict[object, list[Earlier]] = defaultdict(list)
         for old in reversed(self.missing):
-            waiting[key(old.name, old.digest, old.task) or id(old)].append(old)
-        for case in self.run.members:
-            alike = waiting.get(key(case.name, case.content[:16], case.task))
+            waiting[key(old) or id(old)].append(old)
+        for case, now in self._now.items():
+            alike = waiting.get(key(now)) if case not in self.matched else None
             # An answer to another task cannot be judged again, so that case is a new one.
-            if (
-                alike
-                and case.id not in self.matched
-                and (self._same_judge or alike[-1].task == case.task)
-            ):
-                self.matched[case.id] = alike.pop()
+            if alike and (self._same_judge or alike[-1].same_input(now)):
+                self.matched[case] = alike.pop()
         taken = set(map(id, self.matched.values()))
         self.missing = [old for old in self.missing if id(old) not in taken]
 
@@ -149,8 +163,8 @@ class Gate:
             for case in self.run.members
             if (old := self.matched.get(case.id))
             and old.passed is not None
-            and old.task == case.task
-            and not (self._same_judge and old.digest == case.content[:16])
+            and old.same_input(self._now[case.id])
+            and not (self._same_judge and old.whole == self._now[case.id].whole)
         ]
         self.judged_again = len(stale)
         for case in stale:  # so that a stop leaves no old verdict to be compared

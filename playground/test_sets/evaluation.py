@@ -251,13 +251,17 @@ class Evaluation:
             f"{len(self.cases) - len(self.judged)} of {len(self.cases)} cases are unjudged. {cause}"
         )
 
+    def digests(self, case: CaseRecord) -> tuple[str, str]:
+        """Of the whole case, and of what the author sees of it."""
+        return case.content[:16], case.shown(named_by(self.setup))[:16]
+
     def to_dict(self) -> dict[str, Any]:
         mean, passed = self.figures
         cases = [
             {
                 "id": result.case.name,
                 "task": result.case.task,
-                "digest": result.case.content[:16],
+                "digest": "-".join(self.digests(result.case)),
                 "draft": result.draft.text
                 if result.draft and (result.draft.text or not result.error)
                 else None,

@@ -17,7 +17,15 @@ from playground.rubric.rubric import NO_RUBRIC, parse_rubric
 from playground.session.records import Calibration, CandidateRubric, Draft
 from playground.text import count
 from playground.tuning import fitting, proposals
-from playground.tuning.subject import Edit, Outcome, Outcomes, Price, Subject, quotes_one_row
+from playground.tuning.subject import (
+    AUTHOR_ROUNDS,
+    Edit,
+    Outcome,
+    Outcomes,
+    Price,
+    Subject,
+    quotes_one_row,
+)
 
 FEWEST, FEWEST_OF_A_KIND = 20, 5
 MOST_ADDED = 6  # criteria
@@ -28,7 +36,7 @@ EMPTY = 'name = "From the ratings"\nper_case = true\n'  # it passes every draft
 class Alignment(Subject):
     NOUN, KEY, MEASURE, UNIT = "rubric", "rubric", "balanced accuracy", "rated answers"
     FILE = "rubrics/aligned.toml"
-    ROUNDS = 6
+    ROUNDS = AUTHOR_ROUNDS + 3
 
     def __init__(self, engine: Engine, test: Calibration, seed: int | None = None) -> None:
         self.engine, session = engine, engine.session
@@ -58,7 +66,7 @@ class Alignment(Subject):
     @property
     def caution(self) -> str:
         session = self.engine.session
-        if seen := len(tuned_on(session, self._test.rubric) & set(self.holdout.held)):
+        if seen := len(tuned_on(session, self._test.rubric, self.holdout.held)):
             return (
                 f"The rubric was tuned on {seen:,} of the held-out rows before, which flatters it."
             )

@@ -10,7 +10,7 @@ from playground.critic.judging import calls_needed, method_for
 from playground.critic.questions import Material, questions_of
 from playground.engine.engine import Engine
 from playground.errors import BadInput
-from playground.loop.author import first_request
+from playground.loop.author import first_request, named_by
 from playground.loop.prompts import ASSISTANT, AUTHOR
 from playground.loop.rounds import models_for
 from playground.models.protocol import Usage
@@ -21,7 +21,15 @@ from playground.test_sets.evaluation import CaseResult, Evaluation
 from playground.test_sets.running import run_cases
 from playground.text import count
 from playground.tuning import rules
-from playground.tuning.subject import Edit, Outcome, Outcomes, Price, Subject, quotes_one_row
+from playground.tuning.subject import (
+    AUTHOR_ROUNDS,
+    Edit,
+    Outcome,
+    Outcomes,
+    Price,
+    Subject,
+    quotes_one_row,
+)
 
 FEWEST = 20
 DRAFT, VERDICT = 300, 200  # the tokens that are expected
@@ -30,7 +38,7 @@ DRAFT, VERDICT = 300, 200  # the tokens that are expected
 class Improvement(Subject):
     NOUN, KEY, MEASURE, UNIT = "system prompt", "system", "pass rate", "cases"
     FILE = "system.txt"
-    ROUNDS = 5
+    ROUNDS = AUTHOR_ROUNDS + 2
 
     def __init__(self, engine: Engine, collection: Collection, seed: int | None = None) -> None:
         session = engine.session
@@ -46,8 +54,9 @@ class Improvement(Subject):
                 f"others. It takes at least {FEWEST}, and 60 or more are better."
             )
         labelled = len({case.reference for case in cases}) <= len(cases) / 5
+        named = named_by(session.setup)
         self.units = {
-            case.id: (case.group or case.content, [case.reference if labelled else ""])
+            case.id: (case.group or case.shown(named), [case.reference if labelled else ""])
             for case in cases
         }
         self.divide(seed)
@@ -133,7 +142,8 @@ class Improvement(Subject):
         if round == 0:
             return rules.from_complaints(results)
         if round == self.ROUNDS - 1:
-            return rules.examples(results)
+            held = {case.request for case in self.run(best, self.holdout.held).members}
+            return rules.examples([r for r in results if r.case.request not in held])
         return await rules.from_author(self.engine, best, results, round - 1, tried)
 
     def names_of(self, unit: int) -> list[str]:

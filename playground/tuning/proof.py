@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 
+from playground.calibration.holdout import copies
 from playground.session.records import Holdout
 from playground.statistics import Figure, paired_gain
 from playground.tuning.subject import Outcomes, Subject, score
@@ -17,13 +18,14 @@ class Proof:
     before: float
     after: float
     gain: Figure
-    unjudged: int
+    rows: int
+    unjudged: int  # by either text
     other_candidates: int  # that have met any of these held-out rows
     repeated: bool  # this one has met them before
 
     @property
     def incomplete(self) -> bool:
-        return self.unjudged * 10 > self.unjudged + self.gain.n
+        return self.unjudged * 10 > self.rows
 
     @property
     def improved(self) -> bool:
@@ -43,13 +45,15 @@ class Proof:
 def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> Proof:
     """Also notes in the session that the held-out side has been used."""
     shared = [key for key in after if key in before]
-    judged = [key for key in shared if None not in (before[key].right, after[key].right)]
+    # A row that loses its verdict is a miss, so that a candidate never gains by failing.
+    judged = [key for key in shared if before[key].right is not None]
     gains = [
         (after[key].group, after[key].side, bool(after[key].right) - bool(before[key].right))
         for key in judged
     ]
-    engine, held = subject.engine, set(subject.holdout.held)
-    earlier = {h.tested for h in engine.session.all(Holdout) if h.tested and held & set(h.held)}
+    engine, held = subject.engine, subject.holdout.held
+    tests = (each for each in engine.session.all(Holdout) if each.tested)
+    earlier = {each.tested for each in tests if copies(engine.session, each.held, held)}
     digest = hashlib.sha256(repr([subject.start, text, subject.models]).encode()).hexdigest()[:24]
     if text != subject.start:
         engine.add(replace(subject.holdout, id=0, at=None, tested=digest))
@@ -58,7 +62,8 @@ def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> 
         score({key: before[key] for key in judged}),
         score({key: after[key] for key in judged}),
         paired_gain(gains),
-        len(shared) - len(judged),
+        len(shared),
+        sum(None in (before[key].right, after[key].right) for key in shared),
         len(earlier - {digest}),
         digest in earlier,
     )

@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from playground.engine.calls import NO_CALLS_LEFT
@@ -13,11 +14,12 @@ from playground.loop.suggestions import CallFailed
 from playground.session.records import Call
 from playground.session.spending import dollars
 from playground.tuning.proof import Proof, proof_of
-from playground.tuning.subject import Edit, Outcome, Outcomes, Price, Subject, score
+from playground.tuning.subject import AUTHOR_ROUNDS, Edit, Outcome, Outcomes, Price, Subject, score
 
 CANDIDATES = 8  # the default limit pays for so many calls on each tuning row
 FIRST_LOOK = 40  # a candidate that is behind on so many rows is not tried on the rest
 MARGIN = 0.02  # a smaller gain is not worth a longer text
+SEEN = 100  # the latest calls, by which the cost of the next is judged
 SLACK = 1.1  # the final test keeps room for retries
 
 
@@ -48,9 +50,10 @@ class Search:
         self.steps: list[Step] = []
         self.scores: list[float] = []  # the best on the tuning side, at first and after each step
         self.proof: Proof | None = None
-        self.doing = self.ended = self.error = ""
+        self.doing = self.ended = self.error = self._limited = ""
         self._first_call = len(self.engine.session.all(Call))
         self._round = 0
+        self._for_examples = Price()  # what the author's edits may not use
         self._waiting: list[Edit] = []
         self._known: dict[tuple[str, tuple[int, ...]], Outcomes] = {}
 
@@ -91,8 +94,17 @@ class Search:
             self.engine.notice(
                 f"{self.limit:,} calls leave no room to try an edit: allow {wanted:,} or more."
             )
+        left = budget.dollars - budget.spent if budget else math.inf
+        if self.limit >= least.calls + 3 * one.calls and left >= least.dollars + 3 * one.dollars:
+            self._for_examples = one
         most = least.dollars + (self.limit - least.calls) * one.dollars / max(1, one.calls)
-        return Price(self.limit, min(most, budget.dollars - budget.spent) if budget else most)
+        return Price(self.limit, min(most, left))
+
+    def _as_seen(self, price: Price) -> Price:
+        """An estimate guesses the length of replies, so the latest calls may show it too low."""
+        latest, models = self.engine.session.all(Call)[-SEEN:], self.subject.models
+        costs = [call.cost or 0 for call in latest if call.model in models]
+        return replace(price, dollars=max(price.dollars, price.calls * fmean(costs or [0])))
 
     async def _reserve(self, *candidates: str) -> Price:
         """What the final test would cost, for the dearest of these."""
@@ -100,7 +112,18 @@ class Search:
         prices = [await subject.price(text, held) for text in candidates if text != subject.start]
         total = await subject.price(subject.start, held)
         total += max(prices, key=lambda price: price.calls, default=Price())
-        return Price(math.ceil(total.calls * SLACK), total.dollars * SLACK)
+        if self.scores and self._round <= AUTHOR_ROUNDS + 1:
+            total += self._for_examples
+        return Price(math.ceil(total.calls * SLACK), self._as_seen(total).dollars * SLACK)
+
+    def _require_room(self, price: Price, reserve: Price) -> None:
+        budget = self.engine.budget
+        if price.calls and self.calls + price.calls + reserve.calls > (self.limit or 0):
+            raise _Halt(NO_CALLS_LEFT)
+        # The starting point and the final test go on until the budget itself refuses a call.
+        cost = self._as_seen(price).dollars if self.scores and reserve.calls else 0
+        if budget and cost and budget.spent + cost + reserve.dollars > budget.dollars:
+            raise _Halt(budget.refusal)
 
     @contextlib.contextmanager
     def _leaving(self, reserve: Price) -> Iterator[None]:
@@ -125,9 +148,8 @@ class Search:
     ) -> Outcomes:
         if (key := (text, tuple(units))) not in self._known:
             reserve = reserve or await self._reserve(self.best, text)
-            price, budget = await self.subject.price(text, units), self.engine.budget
-            if price.calls and self.calls + price.calls + reserve.calls > (self.limit or 0):
-                raise _Halt(NO_CALLS_LEFT)
+            self._require_room(await self.subject.price(text, units), reserve)
+            budget = self.engine.budget
             with self._leaving(reserve):
                 found = await self.subject.outcomes(text, units)
             if cause := self.engine.cut_short:
@@ -150,19 +172,31 @@ class Search:
                 raise _Halt(self.error)
             self.scores = self.scores or [score(first)]
             while score(await self._outcomes(self.best, tuning)) < 1:
-                if self._waiting:
-                    await self._try(self._waiting[0])
-                    del self._waiting[0]
-                elif self._round < subject.ROUNDS:
-                    self._waiting = await self._propose()
-                    self._round += 1
-                else:
-                    raise _Halt("No more edits are proposed.")
+                if not self._waiting and self._round == subject.ROUNDS:
+                    raise _Halt(self._limited or "No more edits are proposed.")
+                await self._step()
             self.ended = "No tuning row is left to mend."
         except _Halt as halt:
             self.ended = str(halt)
         finally:
             self._say("")
+
+    async def _step(self) -> None:
+        """Tries the next edit, or gets more. At a limit it goes on, since later edits cost less."""
+        trying = bool(self._waiting)
+        try:
+            if trying:
+                await self._try(self._waiting[0])
+            elif not (self._limited and 0 < self._round <= AUTHOR_ROUNDS):
+                self._waiting = await self._propose()
+        except _Halt as halt:
+            if self.error:
+                raise
+            self._limited = str(halt)
+        if trying:
+            del self._waiting[0]
+        else:
+            self._round += 1
 
     async def _propose(self) -> list[Edit]:
         self._say("Looking for edits.")

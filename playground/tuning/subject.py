@@ -16,6 +16,7 @@ from playground.tuning import prompts
 
 T = TypeVar("T")
 QUOTE = 7  # words in a row
+AUTHOR_ROUNDS = 3  # code proposes in the round before them, and in those after
 MOST_TUNING = 200  # rows: more would only make each candidate dearer
 
 

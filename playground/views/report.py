@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.calibration.csv_export import rating_word
-from playground.calibration.report import BOTH_WAYS, SIGNALS, Report, agreement
+from playground.calibration.report import Report, agreement
+from playground.calibration.signals import BOTH_WAYS, SIGNALS
 from playground.statistics import Figure, share, sign_test
 from playground.text import count, one_line
 from playground.views.disagreement import disagreement_line
@@ -79,6 +80,9 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         parts.append(Text(f"With only {count(rows, 'row')}, that could be chance.", WARN))
     parts += _tuned(report) + _change(report) + _held(report) + _criteria(report)
     parts += raters_view(report) + jury_view(report)
+    if report.pooled:
+        pool = "All the criteria together. That flatters a critic, so trust the table above."
+        parts += [Text(), Text(pool, QUIET)]
     if report.items:
         parts += [Text(), _figures(report), *_matrix(report), *_plot(report)]
     parts += _pairs(report)

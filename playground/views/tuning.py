@@ -94,7 +94,8 @@ def proof_view(search: Search) -> Text:
             Text(f"That could be chance. About {more:,} more {subject.UNIT} would settle it.")
         )
     if proof.unjudged:
-        said.append(Text(f"{proof.unjudged:,} had no verdict, and are left out.", QUIET))
+        lost = "One that had a verdict before the edits counts as a miss."
+        said.append(Text(f"{proof.unjudged:,} had no verdict. {lost}", QUIET))
     if proof.other_candidates:
         others = count(proof.other_candidates, "other candidate")
         again = f"These held-out rows are used again, after {others}. Each use makes luck likelier."

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from playground import statistics
-from tests.kit import BAD, GOOD, write
+from tests.kit import BAD, GOOD, write, write_rows
 
 R = "--rubric rubric.toml"
 
@@ -67,3 +67,15 @@ def test_lenient_and_harsh_together_are_one_finding(cli):
 def test_a_few_mended_rows_or_one_mended_group_prove_nothing(mended, group, proved):
     gain = statistics.paired_gain([(f"g{n // group}", 0, n < mended) for n in range(40)])
     assert (gain.value, gain.interval[0] > 0) == (mended / 40, proved)
+
+
+def test_a_pool_of_criteria_does_not_hide_a_critic_that_always_says_the_same(cli):
+    asked = '[[criteria]]\nid = "{0}"\nquestion = "Does it say {0}?"\n'
+    write("two.toml", asked.format("always") + asked.format("never"))
+    rows = [
+        {"task": "Go.", "answer": f"always {n}", "human.always": n > 1, "human.never": n == 2}
+        for n in range(20)
+    ]
+    write_rows("rows.jsonl", rows)
+    result = cli("calibrate rows.jsonl --rubric two.toml")
+    assert result.status == 1 and "lenient, harsh" in result.out and "flatters" in result.out
