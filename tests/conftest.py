@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,16 @@ async def engine():
     opened = open_session(Path("session.toml"), parse_rubric(RUBRIC))
     yield opened
     await opened.close()
+
+
+@pytest.fixture
+def heard():
+    """A background job ignores some signals, and the programs that it starts would too."""
+    numbers = signal.SIGHUP, signal.SIGINT
+    earlier = [signal.signal(number, signal.default_int_handler) for number in numbers]
+    yield
+    for number, handler in zip(numbers, earlier, strict=True):
+        signal.signal(number, handler)
 
 
 @dataclass

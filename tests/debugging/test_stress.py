@@ -46,7 +46,10 @@ async def stressed(engine, server, answer, damaged=DAMAGED):
         (also_passing(DAMAGED), {"c1": ["misses damage"]}),
     ],
 )
-async def test_each_fault_of_a_critic_is_found_and_no_other(engine, server, answer, faults):
+async def test_each_fault_of_a_critic_is_found_and_no_other(
+    engine, server, monkeypatch, answer, faults
+):
+    monkeypatch.setenv("NO_COLOR", "1")
     stress = await stressed(engine, server, answer)
     assert {about: stress.faults(about) for about in ("c1", "c2") if stress.faults(about)} == faults
     shown = as_text(stress_view(stress, running=False))

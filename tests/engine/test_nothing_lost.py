@@ -116,7 +116,7 @@ ON_UNIX = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals a
 
 @ON_UNIX
 @SIGNALS
-def test_a_signal_saves_a_commands_text_so_far(server, name):
+def test_a_signal_saves_a_commands_text_so_far(server, heard, name):
     server.drafts(Reply("First half. Other half. ", piece=12, gate=threading.Event()))
     line = "run --rubric rubric.toml --session s.toml"
     with subprocess.Popen([*PLAYGROUND, *line.split()], stderr=subprocess.DEVNULL) as process:
@@ -131,7 +131,7 @@ def test_a_signal_saves_a_commands_text_so_far(server, name):
 
 @ON_UNIX
 @SIGNALS
-def test_a_signal_saves_the_apps_typed_task_and_text_and_restores_the_terminal(server, name):
+def test_a_signal_saves_the_apps_typed_task_and_text_and_restores_the_terminal(server, heard, name):
     server.drafts(Reply("Firsthalf.. Other half. ", piece=12, gate=threading.Event()))
     with Terminal(*PLAYGROUND, "--rubric", "rubric.toml", "--session", "s.toml") as terminal:
         assert terminal.until("Revision")
@@ -149,7 +149,7 @@ def test_a_signal_saves_the_apps_typed_task_and_text_and_restores_the_terminal(s
 
 
 @ON_UNIX
-def test_closing_the_terminal_saves_the_typed_task_and_ends_the_app():
+def test_closing_the_terminal_saves_the_typed_task_and_ends_the_app(heard):
     with Terminal(*PLAYGROUND, "--rubric", "rubric.toml", "--session", "s.toml") as terminal:
         assert terminal.until("Revision")
         terminal.press("一")

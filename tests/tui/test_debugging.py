@@ -78,9 +78,9 @@ async def test_the_picker_lists_what_providers_offer_and_a_swap_judges_again(ser
 async def test_a_selected_quote_and_an_unsupported_claim_are_marked_in_the_draft(server):
     def marked(user):
         text = user.app.screen.panes.author.text
-        return [text.plain[span.start : span.end] for span in text.spans]
+        return [text.plain[span.start : span.end] for span in text.spans if span.end <= len(draft)]
 
-    server.drafts("So sorry. Parking is free.")
+    server.drafts(draft := "So sorry. Parking is free.")
     async with started() as user:
         await user.edit_rubric('grounded = true\ncriteria = ["Does it say sorry?"]')
         await user.sees("· Every claim is supported")
@@ -154,6 +154,8 @@ async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(
     server.author = lambda seen: f"{facts} A lie."
     async with started("--rubric g.toml --revisions 0", size=SMALL) as user:
         await user.press("ctrl+r")
+        await user.sees("Draft 1  ✗ fail · 0.0  Missed:")
+        await user.press("2")
         await user.sees("✗ A lie.")
         seen = ""
         for _ in range(8):

@@ -21,7 +21,7 @@ async def run(user):
 
 async def light(user):
     await user.do("Light or dark theme")
-    await run(user)
+    await user.press("ctrl+r")
 
 
 async def presenter(user):

@@ -94,7 +94,7 @@ async def test_a_port_that_is_taken_is_named(engine):
                 pass
 
 
-def test_the_command_prints_its_address_and_its_ratings_feed_a_calibration(cli):
+def test_the_command_prints_its_address_and_its_ratings_feed_a_calibration(cli, heard):
     line = f"-m playground rate {answers()} --rubric rubric.toml --session s.toml --port 0"
     with subprocess.Popen(
         [sys.executable, *line.split()], stdout=subprocess.PIPE, text=True

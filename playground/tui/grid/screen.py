@@ -184,5 +184,6 @@ class GridScreen(Page):
 def _gist(question: str) -> str:
     """A question without its opening, which is much the same in all of them."""
     words = question.split()
-    opens = len(words) > 3 and words[0].lower() in ("does", "is") and words[1] == "the"
-    return " ".join(words[3:] if opens else words)
+    if len(words) > 3 and words[0].lower() in ("does", "is"):
+        words = words[{"the": 3, "it": 2}.get(words[1], 0) :]
+    return " ".join(words)

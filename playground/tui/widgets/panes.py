@@ -37,7 +37,7 @@ def _stream(writing: Writing) -> Text:
 
 def _way_here(view: Cursor, draft: Draft) -> Text:
     """Under the last draft of a run: each draft's verdict, and what it missed."""
-    if not (view.stop and view.stop.draft == draft.id and draft.parent):
+    if not (view.stop and view.stop.draft == draft.id):
         return Text()
     way = [Text("\n")]
     for each in [*reversed(view.session.ancestors(draft)), draft][-4:]:

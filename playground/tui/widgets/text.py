@@ -43,6 +43,7 @@ class TextView(ScrollView, can_focus=True):
         self._width = 0
         self._base = Style()
         self._followed: float | None = None  # where the stream last scrolled it to
+        self._reveal: int | None = None  # an offset to scroll to, once the pane has a size
 
     def show(self, text: Text, *, streaming: bool = False, reveal: int | None = None) -> None:
         if "\t" in text.plain:
@@ -58,15 +59,22 @@ class TextView(ScrollView, can_focus=True):
         same = text.plain == self.text.plain
         self.text = text
         self._lay_out(kept if grows else [], restart if grows else 0)
+        if reveal is not None or not (grows or same):
+            self._reveal = reveal
         if reveal is not None:
-            row = next((n for n, (_, end) in enumerate(self._rows) if end > reveal), 0)
-            if not self.scroll_y <= row < self.scroll_y + self.size.height:
-                self.scroll_to(y=max(0, row - 2), animate=False, immediate=True, force=True)
+            self._scroll_to_revealed()
         elif (streaming and at_end) or (following and grows):
             self.scroll_end(animate=False, immediate=True, x_axis=False, force=True)
             self._followed = self.scroll_y if streaming else None
         elif not (grows or same):
             self.scroll_home(animate=False, immediate=True)
+
+    def _scroll_to_revealed(self) -> None:
+        if self._reveal is not None and self._width:
+            row = next((n for n, (_, end) in enumerate(self._rows) if end > self._reveal), 0)
+            self._reveal = None
+            if not self.scroll_y <= row < self.scroll_y + self.size.height:
+                self.scroll_to(y=max(0, row - 2), animate=False, immediate=True, force=True)
 
     def _lay_out(self, kept: list[tuple[int, int]], start: int) -> None:
         self._width = self.scrollable_content_region.width
@@ -77,6 +85,7 @@ class TextView(ScrollView, can_focus=True):
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._width:
             self._lay_out([], 0)
+        self._scroll_to_revealed()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._base = self.rich_style  # to work it out costs more than to draw a line
