@@ -1,6 +1,7 @@
 """`playground calibrate`: a critic against people's ratings."""
 
 import asyncio
+import importlib
 from argparse import Namespace
 
 from playground.calibration.csv_export import report_csv
@@ -23,6 +24,7 @@ from playground.cli.headless import (
 )
 from playground.cli.opening import with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
+from playground.engine.events import Event, Progress
 from playground.engine.opening import prepare_calls
 from playground.session.records import Calibration
 from playground.views.marks import QUIET, WARN
@@ -36,6 +38,12 @@ def command(args: Namespace) -> int:
     return asyncio.run(_calibrate(args))
 
 
+def _prepare_report(event: Event) -> None:
+    """The report needs numpy, which is slow to load, so it loads while replies are awaited."""
+    if isinstance(event, Progress) and event.done == 1:
+        asyncio.get_running_loop().call_later(0.1, importlib.import_module, "numpy")
+
+
 async def _calibrate(args: Namespace) -> int:
     sources = read_sources(args.files, args.column)
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
@@ -46,6 +54,7 @@ async def _calibrate(args: Namespace) -> int:
                 engine.use_batches(test.critic)
         elif not args.session:
             engine.file = None  # no model is called, so there is nothing to keep
+        engine.listeners.append(_prepare_report)
         with progress_bar(engine, "Judging"):
             stopped = await interrupted(run_calibration(engine, test, rows, args.fresh))
     report = Report(engine.session, engine.session.all(Calibration)[-1])

@@ -47,6 +47,7 @@ def program() -> int:
     # Imports make many objects and little garbage, so collecting slows both start and exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search for them is slow
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows is not UTF-8 by itself
         sys.stdout.reconfigure(encoding="utf-8")
     return main()

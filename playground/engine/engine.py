@@ -30,7 +30,6 @@ class Engine(OpenSession):
         self.seats = asyncio.Semaphore(JOBS)  # for direct calls, while others go into batches
         self.batches = ProviderBatches(self, self.pool)
         self.heard: dict[str, float] = {}  # by provider: when it last sent anything
-        self.watched = True  # someone sees a verdict as it streams, so it is parsed as it comes
         self.paces: dict[str, Pace] | None = None  # by model, while a batch runs
         self.cut_short = ""  # why calls of the last batch were not made
 

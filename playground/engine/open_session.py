@@ -24,6 +24,7 @@ class OpenSession:
         self.session, self.file, self.config = session, file, config
         self.listeners: list[Callable[[Event], None]] = []
         self.continued = False  # it was read from a file
+        self.watched = True  # someone sees a verdict as it streams, so it is parsed as it comes
         self._noticed: set[str] = set()
 
     def emit(self, event: Event) -> None:
@@ -44,7 +45,7 @@ class OpenSession:
 
     def save(self) -> None:
         if self.file:
-            self.file.save_soon(self.session, self._saved)
+            self.file.save_soon(self.session, self._saved, self.watched)
 
     def _saved(self, records: int, error: str) -> None:
         self.emit(Saved(records, error))

@@ -8,7 +8,7 @@ from functools import partial
 from playground.errors import BadInput
 from playground.models.config import Config
 from playground.models.model import OnStatus
-from playground.models.protocol import Client, ModelError
+from playground.models.protocol import Client, ModelError, Usage
 from playground.models.providers import PROVIDERS, canonical, stored_model
 
 
@@ -26,6 +26,8 @@ class Pool:
                 if name not in self._clients:
                     connect = self.model(name).connect
                     self._clients[name] = await asyncio.to_thread(connect, lambda s: self.status(s))
+                    # The price list is slow to load, so it loads while the first reply is awaited.
+                    asyncio.get_running_loop().call_later(0.1, self.model(name).cost, Usage(0, 0))
         return self._clients[name]
 
     async def fetch(self, name: str) -> None:

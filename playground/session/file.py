@@ -1,4 +1,4 @@
-"""Keeps a session on disk: by appending, off the event loop, and by one running copy at a time."""
+"""Keeps a session on disk: by appending, and by one running copy at a time."""
 
 import asyncio
 import math
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import filelock
 
 FOLDER = Path("sessions")
+FEW_RECORDS = 200  # so many are written sooner than a thread gets its turn in a busy batch
+OnSaved = Callable[[int, str], None]  # how many records are on disk, and the error if any
 
 
 def new_path(title: str) -> Path:
@@ -81,14 +83,18 @@ class SessionFile:
     def saving(self) -> bool:
         return self._saving is not None and not self._saving.done()
 
-    def save_soon(self, session: Session, done: Callable[[int, str], None]) -> None:
+    def save_soon(self, session: Session, done: OnSaved, watched: bool) -> None:
+        """`watched` says that a stream may be on screen, which must never wait for the disk."""
         if not self.saving:
-            self._saving = asyncio.create_task(self._save(session, done))
+            self._saving = asyncio.create_task(self._save(session, done, watched))
 
-    async def _save(self, session: Session, done: Callable[[int, str], None]) -> None:
+    async def _save(self, session: Session, done: OnSaved, watched: bool) -> None:
         while self.saved < (wanted := len(session.records)):
             try:
-                await asyncio.to_thread(self._write, session.records, wanted)
+                if watched or self._stored or wanted - self.saved > FEW_RECORDS:
+                    await asyncio.to_thread(self._write, session.records, wanted)
+                else:
+                    self._write(session.records, wanted)
             except BadInput as error:
                 self.error = str(error)
             else:

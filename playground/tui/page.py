@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, ClassVar, cast
 
 from rich.text import Text
+from textual import events, on
 from textual.app import SystemCommand
 from textual.binding import Binding
 
@@ -15,6 +16,7 @@ from playground.engine.events import Event
 from playground.session.records import LessonStart
 from playground.session.session import Session
 from playground.tui.app import BasePage, PlaygroundApp
+from playground.tui.widgets.round import NARROW
 from playground.views.marks import WARN, lines, plain
 
 
@@ -46,6 +48,7 @@ class Page(BasePage):
     ACTIONS: ClassVar[dict[str, list[Action]]] = {}  # by the heading that they have in the help
     FRAME: ClassVar[float] = 1 / 30
     stale = False
+    _was_shown = False  # until then its styles are new, and need no refreshing
     _lesson = 0, Text()
 
     def __init_subclass__(cls) -> None:
@@ -89,9 +92,14 @@ class Page(BasePage):
 
     def redraw_soon(self) -> None:
         """However many events come, the screen is drawn once a frame."""
-        if not self.stale and self.is_running:
+        if not self.stale and self.is_running and self._in_view:
             self.stale = True
             self.set_timer(self.FRAME, self._redraw)
+
+    @property
+    def _in_view(self) -> bool:
+        """A page shows through a dialog, but not through another page."""
+        return [s for s in self.app.screen_stack if isinstance(s, Page)][-1:] == [self]
 
     def _redraw(self) -> None:
         self.stale = False
@@ -99,11 +107,19 @@ class Page(BasePage):
         # is drawn just after each key, and not when the next is due.
         if self.playground.running and self.FRAME < time.monotonic() - self.playground.typed < 0.25:
             self.redraw_soon()
-        elif self.is_current and self.is_running and self.children:
+        elif self._in_view and self.is_running and self.children:
             self.draw()
 
     def on_resize(self) -> None:
         self.redraw_soon()
+
+    def on_compose(self) -> None:
+        # Textual sets this class after the first layout, and then styles every widget again.
+        self.add_class("-narrow" if self.app.size.width < NARROW else "-wide")
+
+    @on(events.ScreenResume)
+    def _keep_new_styles(self, event: events.ScreenResume) -> None:
+        event.refresh_styles, self._was_shown = event.refresh_styles and self._was_shown, True
 
     def on_screen_resume(self) -> None:
         self.draw()

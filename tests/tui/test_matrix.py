@@ -37,6 +37,20 @@ async def test_a_long_table_scrolls(server):
         await user.sees("c298 · Task 298")
 
 
+async def test_the_panes_are_not_drawn_while_another_screen_hides_them(server, monkeypatch):
+    cases(range(6))
+    async with started() as user:
+        main, drawn = user.app.screen, []
+        await user.press("escape", "t")
+        await user.answer("o", "cases.csv")
+        monkeypatch.setattr(main, "draw", lambda: drawn.append(True))
+        await user.press("ctrl+r")
+        await user.sees("6 of 6 judged")
+        assert not drawn
+        await user.press("escape")
+        assert drawn
+
+
 @pytest.mark.usefixtures("letters")
 async def test_an_improved_prompt_is_put_in_force_with_its_drafts(server):
     async with started() as user:
