@@ -212,7 +212,7 @@ async def calibrate(
         test = calibration_from(engine, sources, critic, long_words)
         if rows := rows_to_judge(engine, test):
             prepare_calls(engine, critic=critic)
-        return await run_calibration(engine, test, rows)
+        return Report(engine.session, await run_calibration(engine, test, rows))
 
 
 async def align(

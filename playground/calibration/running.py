@@ -219,10 +219,10 @@ async def judge_rows(
 
 async def run_calibration(
     engine: Engine, test: Calibration, rows: list[Row], fresh: bool = False
-) -> Report:
+) -> Calibration:
     """Judges the rows from `rows_to_judge`. The test is recorded even if it is stopped."""
     try:
         await judge_rows(engine, test, rows, fresh)
     finally:
         test = engine.add(replace(test, error=engine.cut_short))
-    return Report(engine.session, test)
+    return test

@@ -60,7 +60,7 @@ def ratings(rows, recorded=False):
 
 def start(server):
     (ours, _), (bare, _) = alternating(
-        9,
+        31,
         lambda: first_frame(app("")),
         lambda: first_frame(Terminal(sys.executable, HERE / "bare_app.py")),
     )
@@ -74,7 +74,7 @@ def batch(server):
     assert len(server.requests) == 200
     write("requests.json", json.dumps([seen.body | {"stream": False} for seen in server.requests]))
     ours, bare = alternating(
-        5,
+        9,
         lambda: playground(line),
         lambda: whole(sys.executable, str(HERE / "bare_loop.py"), "requests.json"),
     )

@@ -246,3 +246,12 @@ async def test_keys_that_arrive_together_keep_their_order(opening):
         for key in (*"abc", "backspace", "backspace", "d", "left", "e"):
             user.app.post_message(events.Key(key, None))
         await user.sees("aed")
+
+
+async def test_enter_does_not_overtake_the_arrows_before_it():
+    async with started() as user:
+        await user.press("ctrl+t")
+        fifth = list(user.app.screen._choices)[4]
+        for key in (*["down"] * 4, "enter"):
+            user.app.post_message(events.Key(key, None))
+        await user.sees(f"critic {fifth}")

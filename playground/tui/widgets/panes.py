@@ -42,8 +42,9 @@ def _way_here(view: Cursor, draft: Draft) -> Text:
     way = [Text("\n")]
     for each in [*reversed(view.session.ancestors(draft)), draft][-4:]:
         if verdict := view.session.verdict(each):
-            missed = one_line("; ".join(miss.title for miss in verdict.misses), 120)
-            said = plain(f"  Missed: {missed}" if missed else "", QUIET)
+            first, *others = [one_line(miss.title, 100) for miss in verdict.misses] or [""]
+            more = f" (and {len(others)} more)" if others else ""
+            said = plain(f"  Missed: {first}{more}" if first else "", QUIET)
             way.append(
                 Text.assemble((f"Draft {view.number(each)}  ", QUIET), outcome(verdict), said)
             )

@@ -117,7 +117,9 @@ async def _apply_at_once(widget: Widget, event: events.Key) -> None:
 
 
 class Field(Input):
-    on_key = _apply_at_once
+    async def on_key(self, event: events.Key) -> None:
+        """Up and down belong to the dialog's list, and enter must not overtake them."""
+        await _apply_at_once(self.screen if event.key in ("up", "down") else self, event)
 
 
 class Editor(TextArea):
