@@ -50,6 +50,12 @@ def build_request(
     return Request(system, tuple(messages), max_tokens=1, odds=True)
 
 
+def advice_request(question: str, expect: str) -> Request:
+    """Asks a small model to word a rubric's question as an instruction to the author."""
+    request = build_request(prompts.ADVICE, "", question, expect)
+    return replace(request, max_tokens=40, odds=False, stop_at="\n")
+
+
 class ByOdds(Method):
     WORDING = prompts.ODDS_WORDING
 
@@ -175,7 +181,6 @@ class ByOdds(Method):
 
     async def advice(self, question: Question, sheet: AnswerSheet) -> str:
         """Asks what the author should change. If this fails, the verdict still counts."""
-        request = build_request(prompts.ADVICE, "", question.text, question.expect)
-        call = await self._call("advice", replace(request, max_tokens=40, odds=False, stop_at="\n"))
+        call = await self._call("advice", advice_request(question.text, question.expect))
         sheet.calls += [call.id] if call.id else []
         return call.reply.strip() if call.ending == "complete" else ""

@@ -19,7 +19,6 @@ from playground.loop import prompts
 from playground.models.model import Model
 from playground.models.protocol import Request
 from playground.session.records import Call, CaseRecord, Draft, Settings, Setup
-from playground.session.verdict import Verdict
 from playground.templates import names_in, render, single_brace_notes
 from playground.text import encodable
 
@@ -128,16 +127,6 @@ def check_cases(
         engine.notice(slip)
 
 
-def feedback(verdict: Verdict | None, hint: str = "") -> str:
-    """What the author is told about its draft."""
-    fixes = [*(verdict.fix_hint.splitlines() if verdict else []), *([hint] if hint else [])]
-    listed = "\n".join(f"- {fix}" for fix in fixes or [prompts.IMPROVE])
-    if not (verdict and verdict.violations):
-        return prompts.REVISE_AS_ASKED.format(fixes=listed)
-    violations = "\n".join(f"- {violation}" for violation in verdict.violations)
-    return prompts.REVISE.format(violations=violations, fixes=listed)
-
-
 def _draft_text(request: Request, reply: str) -> str:
     if not request.stop_at:
         return request.prefill + reply
@@ -156,11 +145,19 @@ async def write(
     variant: str = "",
     setup: Setup | None = None,
     repeat: int = 0,
+    afresh: bool = False,
 ) -> Draft:
-    """A first draft or, given a parent and an instruction, a revision. A stopped one is kept."""
+    """A first draft or, given a parent and an instruction, a revision. A stopped one is kept.
+
+    With `afresh`, the author does not see the parent, and the instruction ends the last turn.
+    """
     setup = setup or engine.session.setup
     request = first_request(engine, setup, case)
-    if parent:
+    if afresh:
+        *before, asked = request.messages
+        asked = replace(asked, text=f"{asked.text}\n\n{instruction}")
+        request = replace(request, messages=(*before, asked))
+    elif parent:
         earlier = parent.text if parent.text.strip() else prompts.EMPTY_DRAFT
         if case.messages:
             instruction += prompts.STAY_IN_ROLE

@@ -18,6 +18,7 @@ BEGIN = "(The conversation begins.)"
 GO_ON = "(Go on.)"
 TOOL_RESULT = "[Tool result: {result}]"
 STAY_IN_ROLE = " It replaces your last message in the conversation, so do not mention this review."
+IN_YOUR_REPLY = "(In your reply: {fixes})"
 
 REVISE = """\
 A reviewer found these problems in your answer:

@@ -9,7 +9,8 @@ from playground.cases.case import Case, rubric_for
 from playground.critic.judging import verdict_in_force
 from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
-from playground.loop.author import feedback, write
+from playground.loop.author import write
+from playground.loop.revising import revise
 from playground.session.records import CaseRecord, Draft, Ending, Setup, Stop, StopReason
 from playground.session.session import Session
 from playground.session.verdict import Verdict
@@ -69,9 +70,7 @@ async def run_loop(
             if draft is not start:
                 await pause()
             hint = hint or (rejection.note if rejection else "")
-            draft = await write(
-                engine, case, draft, feedback(verdict, hint), hint=hint, setup=setup
-            )
+            draft = await revise(engine, case, draft, verdict, hint, setup)
             revisions, hint = revisions - 1, ""
     except asyncio.CancelledError:
         newest = session.rounds(case.id)[-1:]

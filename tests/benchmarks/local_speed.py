@@ -9,27 +9,37 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from playground import load_session
-from playground.session.records import Call
+from playground.session.records import Critique
 from tests.benchmarks.local_critic import sample
 from tests.kit import ROOT
 
-WARM_UP, ROWS = 8, 24  # for each set
+FEW, ROWS = 2, 24  # rows that stand for loading, and rows of each set
 
 
-def speed(checkout, rows, folder):
-    """From the times of the calls, once the first few are done."""
+def seconds(checkout, rows, folder):
+    """The whole command's time. Each row is one question, and each must get its answer."""
     Path(folder, "rows.json").write_text(json.dumps(rows), encoding="utf-8")
     Path(folder, "s.toml").unlink(missing_ok=True)
     line = "-m playground calibrate rows.json --critic local --session s.toml"
     environment = os.environ | {"PYTHONPATH": str(Path(checkout).resolve())}
+    began = time.perf_counter()
     subprocess.run(
         [sys.executable, *line.split()], cwd=folder, env=environment, capture_output=True
     )
-    calls = load_session(Path(folder, "s.toml")).all(Call)
-    return (len(calls) - WARM_UP) / (calls[-1].at - calls[WARM_UP - 1].at).total_seconds()
+    took = time.perf_counter() - began
+    critiques = load_session(Path(folder, "s.toml")).all(Critique)
+    assert [len(each.answers) for each in critiques if not each.error] == [1] * len(rows)
+    return took
+
+
+def speed(checkout, rows, folder):
+    seconds(checkout, rows[:FEW], folder)  # fetches the model, and fills the disk's cache
+    extra = seconds(checkout, rows, folder) - seconds(checkout, rows[:FEW], folder)
+    return (len(rows) - FEW) / extra
 
 
 def main(data, other):
