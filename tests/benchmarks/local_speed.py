@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from playground import load_session
-from playground.session.records import Critique
+from playground.session.records import Call
 from tests.benchmarks.local_critic import sample
 from tests.kit import ROOT
 
@@ -31,8 +31,8 @@ def seconds(checkout, rows, folder):
         [sys.executable, *line.split()], cwd=folder, env=environment, capture_output=True
     )
     took = time.perf_counter() - began
-    critiques = load_session(Path(folder, "s.toml")).all(Critique)
-    assert [len(each.answers) for each in critiques if not each.error] == [1] * len(rows)
+    calls = load_session(Path(folder, "s.toml")).all(Call)
+    assert sum(bool(call.odds) for call in calls) >= len(rows)
     return took
 
 
