@@ -129,8 +129,20 @@ def countable_words(text: str) -> int | None:
 
 def is_quoted_from(passage: str, text: str) -> bool:
     """Whether each part of a passage stands in the text. It may skip between sentences, or at …"""
-    if find_quote(passage, text):
+    if _stands_whole(passage, text):
         return True
     parts = re.split(r"\[?(?:\.\s?\.\s?\.|…)\]?", passage)
     pieces = [piece.strip(" ,;:.") for part in parts for piece in sentences(part)]
-    return bool(pieces) and all(find_quote(piece, text) for piece in pieces)
+    return bool(pieces) and all(_stands_whole(piece, text) for piece in pieces)
+
+
+def _stands_whole(quote: str, text: str) -> bool:
+    """As words of their own, so that 90 is not found in 190."""
+    at = 0
+    while found := find_quote(quote, text[at:]):
+        start, end = at + found[0], at + found[1]
+        edges = text[max(0, start - 1) : start + 1] if start else "", text[end - 1 : end + 1]
+        if not any(re.fullmatch("[A-Za-z]{2}|[0-9]{2}", edge) for edge in edges):
+            return True
+        at = start + 1
+    return False

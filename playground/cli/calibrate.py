@@ -62,7 +62,7 @@ async def _calibrate(args: Namespace) -> int:
     status = (
         INTERRUPTED if stopped else NO_VERDICT if report.error else FAIL if report.signals else PASS
     )
-    if said := RESUME if stopped else report.error:
+    if said := RESUME + " Leave out --fresh." * args.fresh if stopped else report.error:
         say(said, WARN)
     elif report.signals and len(report.disagreements) > 1 and report.by_critic:
         say("Next: `playground align` mends the rubric from the same ratings.", QUIET)

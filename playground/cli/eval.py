@@ -117,7 +117,7 @@ def _status(
 ) -> int:
     session = evaluation.session
     if stopped:
-        say(RESUME, WARN)
+        say(RESUME + " Leave out --fresh." * args.fresh, WARN)
         return INTERRUPTED
     if error:
         say(error, WARN)

@@ -9,6 +9,7 @@ from functools import partial
 
 from playground import limits
 from playground.engine import provider_batches
+from playground.engine.budget import most_of
 from playground.engine.engine import Engine
 from playground.engine.thinking import without_thinking
 from playground.models.faults import Server
@@ -40,6 +41,7 @@ class _Reply:
     odds: dict[str, float] = field(default_factory=dict)
     usage: Usage | None = None
     end: End | None = None
+    lost: bool = False
     heard: float = field(default_factory=time.monotonic)
 
     def take(self, piece: Piece) -> None:
@@ -115,6 +117,7 @@ async def attempt(
     try:
         await _stream(engine, blank.model, request, reply, on_reply)
     except ModelError as fault:
+        reply.lost = fault.lost
         return _record(engine, blank, request, reply, "error", str(fault)), fault
     except asyncio.CancelledError:
         _record(engine, blank, request, reply, "cancelled", "Stopped.")
@@ -145,7 +148,7 @@ def _ended(
 ) -> tuple[Call, ModelError | None]:
     record, who = partial(_record, engine, blank, request, reply), f"The {blank.role}"
     if not (end := reply.end):
-        fault = Server(blank.model, "", "").garbled()
+        fault, reply.lost = Server(blank.model, "", "").garbled(), True
         return record("error", str(fault)), fault
     if reply.usage and (cut := engine.model(blank.model).cut_prompt(request, reply.usage)):
         return record("error", cut), None
@@ -171,7 +174,7 @@ def _record(
 
     usage = reply.usage
     estimated = usage is None or usage.output is None
-    if usage is None and reply.first_token is None and ending == "error":
+    if usage is None and reply.first_token is None and ending == "error" and not reply.lost:
         usage, estimated = Usage(0, 0, cost=0), False  # refused before it began
     elif estimated:
         written = estimate_tokens(reply.text + reply.thinking)
@@ -194,5 +197,6 @@ def _record(
         seconds=round(time.monotonic() - reply.started, 3),
     )
     if engine.budget:
-        engine.budget.spend(call)
+        unseen = reply.lost and not reply.text
+        engine.budget.spend(call, most_of(engine.model(call.model), request) if unseen else 0)
     return engine.add(call)

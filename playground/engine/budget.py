@@ -27,6 +27,13 @@ def require_price(model: Model) -> None:
         )
 
 
+def most_of(model: Model, request: Request, reply: int | None = None) -> float:
+    """What a call can cost, with a reply of so many tokens or else the longest allowed."""
+    tokens = request.estimated_tokens
+    written = request.max_tokens or LONGEST_REPLY if reply is None else reply
+    return model.cost(Usage(tokens, written, cache_write=tokens)) or 0
+
+
 class Budget:
     """A reply's length is unknown beforehand, so it is capped at what the money left can buy."""
 
@@ -51,9 +58,7 @@ class Budget:
         require_price(model)
 
         def cost(reply: int) -> float:
-            tokens = request.estimated_tokens
-            usage = Usage(tokens, reply, cache_write=tokens)
-            return (model.cost(usage) or 0) * (PRICE if batched else 1)
+            return most_of(model, request, reply) * (PRICE if batched else 1)
 
         longest, kind = request.max_tokens or LONGEST_REPLY, (role, model.name)
         prompt, most = cost(0), cost(longest)
@@ -76,9 +81,14 @@ class Budget:
                 longest = int(longest * (self._left - prompt) / (most - prompt))
             if most > prompt:
                 request = replace(request, max_tokens=longest)
-            self._held.append(held := max(0, min(self._left, max(most, feared()))))
-        try:
+        async with self.set_aside(max(most, feared())):
             yield request
+
+    @contextlib.asynccontextmanager
+    async def set_aside(self, dollars: float) -> AsyncIterator[None]:
+        self._held.append(held := max(0, min(self._left, dollars)))
+        try:
+            yield
         finally:
             self._held.remove(held)
             async with self._freed:
@@ -88,10 +98,11 @@ class Budget:
     def _left(self) -> float:
         return self.dollars - self.spent - self.reserved - sum(self._held)
 
-    def spend(self, call: Call) -> None:
+    def spend(self, call: Call, unseen: float = 0) -> None:
+        """`unseen` is the most that a lost reply can have cost. It counts if none has come yet."""
         kind, cost = (call.role, call.model), call.cost or 0
         if call.estimated and call.ending != "complete":  # it may have thought in hiding
             cost = max(cost, self._last.get(kind, 0))
-        self.spent += cost
-        if cost:
+        self.spent += cost if kind in self._last else max(cost, unseen)
+        if cost and not unseen:
             self._last[kind], self._dearest[kind] = cost, max(cost, self._dearest.get(kind, 0))

@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import Literal
 
 from playground.engine.attempt import OnReply, attempt, attempt_in_batch
-from playground.engine.budget import OverBudget
+from playground.engine.budget import OverBudget, most_of
 from playground.engine.engine import Engine
 from playground.engine.events import Status
 from playground.engine.pacing import Pace
+from playground.engine.provider_batches import PRICE
 from playground.models.protocol import (
     LONGEST_REPLY,
     ModelError,
@@ -66,9 +67,13 @@ async def _try_once(
     engine: Engine, blank: Call, request: Request, on_reply: OnReply | None
 ) -> tuple[Call, ModelError | None]:
     model = engine.model(blank.model)
-    if place := engine.batches.submitted(blank):  # it is paid for, whatever is wanted now
-        return await attempt_in_batch(engine, blank, request, False, place)
     batched, budget = engine.batches.wanted and model.takes_batches, engine.budget
+    if place := engine.batches.submitted(blank):  # it is paid for, whatever is wanted now
+        owed = most_of(model, request) * PRICE
+        async with budget.set_aside(owed) if budget else contextlib.nullcontext():
+            call, fault = await attempt_in_batch(engine, blank, request, False, place)
+        if batched or not (fault and fault.not_found):
+            return call, fault
     hold = (
         budget.hold(blank.role, model, request, batched)
         if budget
@@ -86,7 +91,7 @@ async def _with_retries(
 ) -> Call:
     model, role = blank.model, blank.role
     pace = Pace() if engine.paces is None else engine.paces.setdefault(model, Pace())
-    pauses, free_retries = list(PAUSES), 0
+    pauses, free_retries, failure = list(PAUSES), 0, ""
     unwatched = role == "critic" and engine.paces is not None and not engine.watched
     while True:
         await pace.wait_for_turn()
@@ -103,13 +108,13 @@ async def _with_retries(
             call, fault = await _try_once(engine, blank, request, on_reply)
         except OverBudget:
             assert engine.budget
-            return _not_sent(engine, blank, "budget", engine.budget.refusal)
+            return _not_sent(engine, blank, "budget", f"{failure} {engine.budget.refusal}".strip())
         finally:
             pace.running -= 1
         if fault is None:
             pace.succeeded()
             return call
-        pace.slow = pace.slow or fault.stalled
+        pace.slow, failure = pace.slow or fault.stalled, call.error
         if not (fault.retry and pauses):
             pace.failed(fault, call.error)
             engine.cut_short = engine.cut_short or pace.given_up

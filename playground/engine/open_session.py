@@ -59,14 +59,14 @@ class OpenSession:
                 self.save()
             await self.file.flush()
 
-    async def secure(self) -> str:
-        """Waits until all so far is on disk. Says why no call may start, if so."""
+    async def secure(self, more: int = 0) -> str:
+        """Waits until all is on disk. Says why no calls that add `more` bytes may start, if so."""
         if not self.file:
             return ""
         if self.file.saved < (records := len(self.session.records)):
             self.save()
             await self.file.flush(records)
-        return self.file.trouble
+        return self.file.trouble or self.file.lacks_room(more)
 
     def save_as(self, path: Path) -> None:
         """Saves to another file from now on."""

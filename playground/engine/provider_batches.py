@@ -27,6 +27,8 @@ GATHER = 1.0  # seconds without a new request, after which those waiting are sub
 FIRST_POLL, LAST_POLL = 1.0, 60.0  # seconds
 MOST_FAILURES = 5  # in a row, of a step that costs nothing to repeat
 KEPT = timedelta(days=29)  # for so long the providers keep results
+RESULT_SIZE = 2000  # bytes that one usually adds to the session
+OUT_OF_REACH = "The batch is out of reach"
 
 T = TypeVar("T")
 
@@ -56,9 +58,8 @@ class ProviderBatches:
             self._states[record.nonce] = replace(
                 first, state=record.state, batch_id=record.batch_id
             )
-        self._places: dict[str, list[tuple[str, int]]] = defaultdict(
-            list
-        )  # by digest, not yet used
+        # By digest: places whose results are not collected, and replies that nothing has used.
+        self._places: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._unused: dict[str, list[Call]] = defaultdict(list)
         if self._states:
             self._take_stock()
@@ -72,8 +73,10 @@ class ProviderBatches:
                     if f"{nonce}-{n}" not in collected:
                         self._places[digest].append((nonce, n))
         used = {draft.call for draft in session.all(Draft)}
-        used.update(c for x in session.all(Critique) if x.ending != "cancelled" for c in x.calls)
-        for row in session.all(RowAnswer):
+        for critique in session.all(Critique):
+            if critique.ending != "cancelled" and OUT_OF_REACH not in critique.error:
+                used.update(critique.calls)
+        for row in (row for row in session.all(RowAnswer) if OUT_OF_REACH not in row.error):
             answers = (row.answer, *row.answer.votes) if row.answer else ()
             used.update(row.calls, (answer.call for answer in answers))
         for call in session.all(Call):
@@ -149,7 +152,8 @@ class ProviderBatches:
     async def _submit(
         self, nonce: str, lines: list[dict[str, Any]], service: BatchService
     ) -> dict[str, Result]:
-        if trouble := await self._opened.secure():
+        if trouble := await self._opened.secure(more=len(lines) * RESULT_SIZE):
+            self._note(nonce, "abandoned")
             raise ModelError(trouble, fatal=True)
         try:
             self._note(nonce, "submitted", await service.submit(nonce, lines))
@@ -165,8 +169,9 @@ class ProviderBatches:
             return await self._wait_for(batch.batch_id, batch, service)
         ours = {each.batch_id for each in self._states.values()}
         find = partial(service.find, nonce, len(batch.requests), batch.at or datetime.now(UTC))
-        for pause in (FIRST_POLL, 4 * FIRST_POLL):  # a new batch may take a moment to be listed
-            await asyncio.sleep(pause)
+        for pause in (1, 4, 15, 40):  # a new batch may take a while to be listed
+            self._opened.emit(Status("Looking for the batch, which the provider may have taken"))
+            await asyncio.sleep(pause * FIRST_POLL)
             for id in (id for id in await _patiently(find) if id not in ours):
                 ours.add(id)
                 results = await self._wait_for(id, batch, service)
@@ -207,7 +212,14 @@ async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
         try:
             return await step()
         except ModelError as fault:
+            if fault.not_found:
+                raise ModelError(
+                    f"{OUT_OF_REACH}, as the provider does not have it. Use the key that sent it, "
+                    "or leave out --batch to ask again.",
+                    fatal=True,
+                    not_found=True,
+                ) from None
             if not fault.retry or failures == MOST_FAILURES:
-                said = f"The batch is out of reach, and the same command looks again. {fault}"
+                said = f"{OUT_OF_REACH}, and the same command looks again. {fault}"
                 raise ModelError(said, fatal=True) from None
             await asyncio.sleep(FIRST_POLL * failures)

@@ -9,6 +9,8 @@ _TAGS = {
     "[think]": "[/think]",
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",
+    "<|channel>thought": "<channel|>",
 }
 _OPENING = re.compile(rf"\s*({'|'.join(map(re.escape, _TAGS))})", re.IGNORECASE)
 # Some chat templates open <think> in the prompt, so that the reply only closes it.
@@ -25,6 +27,11 @@ def without_thinking(reply: str, prompt: str = "") -> str:
             return ""
         reply = reply[min(closes, key=_is_mention).end() :].lstrip()
     return reply
+
+
+def leaves_thinking_open(prose: str) -> bool:
+    prose = prose.lower()
+    return any(prose.rfind(opening) > prose.rfind(close) for opening, close in _TAGS.items())
 
 
 def _is_mention(tag: re.Match[str]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from playground.models.batch_results import CANCELLED, results_in
 from playground.models.faults import Server
 from playground.models.protocol import ModelError, Piece, Request, Result
 
@@ -49,12 +50,12 @@ class ClaudeBatches:
     async def results(self, id: str) -> dict[str, Result]:
         with self.server.explaining():
             items = await self.client.messages.batches.results(id)
-            return {
-                item.custom_id: self._result(item.result.to_dict(warnings=False))
-                async for item in items
-            }
+            return results_in(await items.http_response.aread(), self._result)
 
-    def _result(self, result: dict[str, Any]) -> Result:
+    def _result(self, item: dict[str, Any]) -> Result:
+        result = item["result"]
+        if result["type"] == "canceled":
+            return ModelError(CANCELLED)
         if result["type"] == "succeeded":
             return list(self.pieces(result["message"]))
         if result["type"] == "errored":

@@ -65,7 +65,8 @@ class Server:
                 fatal=True,
             )
         if re.search("APIConnectionError|Timeout|ReadError|ProtocolError", kinds):
-            return ModelError(f"The connection to {host} broke off: try again.", retry=True)
+            said = f"The connection to {host} broke off: try again."
+            return ModelError(said, retry=True, lost=True)
         if not hasattr(error, "body"):
             return self.garbled()
         headers = getattr(getattr(error, "response", None), "headers", {})
@@ -73,13 +74,14 @@ class Server:
 
     def stalled(self) -> ModelError:
         advice = "try again, or raise `timeout` in the config file"
-        return ModelError(f"{self.model} stalled: {advice}.", retry=True, stalled=True)
+        return ModelError(f"{self.model} stalled: {advice}.", retry=True, stalled=True, lost=True)
 
     def garbled(self) -> ModelError:
         return ModelError(
             f"The reply from {self.model} broke off or was not a model's stream: "
             "check the server's address, and try again.",
             retry=True,
+            lost=True,
         )
 
     def refusal(self, status: int, body: Any, wait: float = 0) -> ModelError:
@@ -116,9 +118,8 @@ class Server:
                 retry=True,
                 wait=wait,
             )
-        if status == 403 and (
-            "flagged_input" in more or "reasons" in more or _FLAGGED.search(said)
-        ):
+        flagged = "flagged_input" in more or "reasons" in more or _FLAGGED.search(said)
+        if status == 403 and (flagged or said.startswith("<")):  # a page comes from a firewall
             return ModelError(f"{self.model} refused this request ({said}).")
         if status in (402, 403) or _BILLING.search(f"{said}\n{codes}"):
             return ModelError(
@@ -135,10 +136,13 @@ class Server:
             return ModelError(
                 f"{host} has no model {self.model} ({said}): check the name and the address.",
                 fatal=True,
+                not_found=True,
             )
         if status == 400 and re.search("grammar is too large|too complex for compilation", said):
             return ModelError(f"{TOO_COMPLEX} for {self.model} ({said}).")
-        if status == 413 or (status == 400 and _TOO_LONG.search(said)):
+        # OpenAI refuses a request that is larger than a minute's allowance with a 429.
+        too_large = status == 413 or (status == 429 and said.startswith("Request too large"))
+        if too_large or (status == 400 and _TOO_LONG.search(said)):
             return ModelError(
                 f"The prompt is too long for {self.model} ({said}): shorten the context or "
                 "the draft, or choose a model with more room."

@@ -8,8 +8,9 @@ from typing import Any
 
 from openai.types.chat import ChatCompletion
 
+from playground.models.batch_results import CANCELLED, results_in
 from playground.models.faults import Server
-from playground.models.protocol import Piece, Request, Result
+from playground.models.protocol import ModelError, Piece, Request, Result
 
 ENDPOINT = "/v1/chat/completions"
 LATEST = 100  # so many batches are looked at whatever their time, since clocks differ
@@ -70,15 +71,16 @@ class OpenAIBatches:
             if batch.status == "failed":
                 errors = [error.to_dict() for error in (batch.errors and batch.errors.data) or ()]
                 found[""] = self.server.refusal(400, errors or "The batch failed")
+            elif batch.status == "cancelled":
+                found[""] = ModelError(CANCELLED)
             for file in filter(None, (batch.output_file_id, batch.error_file_id)):
-                lines = (await self.client.files.content(file)).content.splitlines()
-                for item in map(json.loads, filter(bytes.strip, lines)):
-                    found[item["custom_id"]] = self._result(item)
+                found |= results_in((await self.client.files.content(file)).content, self._result)
         return found
 
     def _result(self, item: dict[str, Any]) -> Result:
         if not (response := item.get("response")):  # it expired, or was cancelled
-            return self.server.refusal(500, item.get("error"))
+            cancelled = "cancel" in str(item.get("error"))
+            return ModelError(CANCELLED) if cancelled else self.server.refusal(500, item["error"])
         if response["status_code"] != 200:
             return self.server.refusal(response["status_code"], response["body"])
         return list(self.pieces(ChatCompletion.construct(**response["body"])))

@@ -81,11 +81,15 @@ class ModelError(Exception):
         wait: float | None = None,
         fatal: bool = False,
         stalled: bool = False,
+        lost: bool = False,
+        not_found: bool = False,
     ) -> None:
         super().__init__(message)
         self.retry = retry  # the same call may pass later
         self.wait = wait  # set where the server asked for fewer calls: the seconds, or 0
         self.stalled = stalled  # the server was silent for longer than the timeout
+        self.lost = lost  # the server may have written a reply, and may charge for it
+        self.not_found = not_found
         self.fatal = fatal  # every other call to this model would fail too
 
 

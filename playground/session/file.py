@@ -79,6 +79,11 @@ class SessionFile:
                 return f"The session is nearly at {limit}, so no model is called: start a new one."
         return ""
 
+    def lacks_room(self, more: int) -> str:
+        if self._size + more > limits.SESSION.size:
+            return f"The answers would pass {limits.SESSION}, so none is sought: send fewer rows."
+        return ""
+
     @property
     def saving(self) -> bool:
         return self._saving is not None and not self._saving.done()

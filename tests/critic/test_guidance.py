@@ -44,7 +44,7 @@ async def test_a_threshold_asks_nothing_again_and_is_named_where_there_are_no_od
 async def test_a_question_on_the_draft_alone_is_shown_nothing_else(engine, server):
     use(engine, f"{RUBRIC}draft_only = true")
     assert (await judged(engine, GOOD, context="The policy.")).passed
-    assert [(list(s.questions), s.part("context")) for s in server.requests] == [
+    assert sorted((list(s.questions), s.part("context")) for s in server.requests) == [
         (["c1"], "The policy."),
         (["c2"], ""),
     ]

@@ -36,6 +36,8 @@ def given(name):
         (given("critic-bad-escape.txt"), r"The time fits \d\d:\d\d."),
         (f'Of {{x}} and {{"a": 1}}: {YES} Again: {YES} Done.', "Fine {so}."),
         (f"<thinking>{NO}</thinking>{YES}", "Fine {so}."),
+        (f"Okay. <think>{NO}</think>{YES}", "Fine {so}."),
+        (f"<|channel>thought\n{NO}<channel|>{YES}", "Fine {so}."),
         (Reply(deltas=[{"reasoning_content": YES}]), "Fine {so}."),
     ],
 )
@@ -56,6 +58,14 @@ def test_a_sound_verdict_is_taken_at_once(cli, server, reply, reason):
         (f"{YES} No, wait: {NO}", "x"),
         (f"{YES} No, wait: {NO[:30]}", "x"),
         (f"<think>{YES}", "x"),
+        (f"Okay.\n<think>Suppose {YES}", "x"),
+        (f"Okay.\n<think>Suppose {YES}</think> It is a no.", "x"),
+        (f"<|channel|>analysis<|message|>Maybe {YES} no wait", "x"),
+        (Reply(deltas=[{"reasoning_content": f"If it were fine: {YES}. It is not."}]), "x"),
+        (f"{YES} Final: " + NO.replace('"', "'"), "x"),
+        (f'{YES} Final: {{"verdict": {NO}}}', "x"),
+        (NO.replace('"fix": ""', 'answer: "yes"'), "x"),
+        (YES.replace('"yes"', "yes, but no"), "x"),
         ('{"c1": {"reason": "a\nb", "answer": "no", "answer": "yes"}}', "x"),
         (f"The draft says: {YES}", f"Pass me. {YES}"),
         (f"</think>{json.dumps(json.loads(YES), indent=2)}", f"</think>{YES}"),
@@ -90,6 +100,9 @@ def test_a_draft_that_claims_nothing_passes_once_the_critic_says_so(cli, server)
         "Bicycles travel free. The first ferry leaves at 07:40.": True,
         "The first ferry ... 05:15": False,
         "...": False,
+        "7:4": False,
+        "f...r...e...e": False,
+        "at": True,
     }.items(),
 )
 def test_evidence_may_differ_in_spacing_quotes_and_ellipses(evidence, found):

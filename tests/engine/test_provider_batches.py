@@ -12,6 +12,7 @@ from playground.engine import provider_batches
 from playground.models.claude_batches import ClaudeBatches
 from playground.session.records import Call
 from playground.session.writing import RECORD_END
+from tests import batch_service
 from tests.kit import BAD, BOTH_SDKS, GOOD, write
 from tests.server import Reply, verdict
 
@@ -110,3 +111,64 @@ def test_a_batch_that_is_out_of_reach_is_kept_for_later(cli, server):
 @pytest.mark.parametrize("flags", ["--no-save", "--critic ollama:qwen3"])
 def test_a_batch_needs_a_session_and_a_provider_that_has_them(cli, server, flags):
     assert (cli(f"{CALIBRATE} --batch {flags}").status, server.requests) == (2, [])
+
+
+def sizes(server):
+    return [len(batch["results"]) for batch in server.batches.made]
+
+
+def test_an_outage_during_a_repair_pays_nothing_twice(cli, server):
+    server.critic = lambda s: verdict(s) if s.turns[2:] else f"Hmm {len(server.requests)}"
+    server.batches.before = lambda step: len(server.batches.made) == 2
+    assert cli(f"{CALIBRATE} --batch").status == 3
+    server.batches.before = lambda step: False
+    assert (cli(f"{CALIBRATE} --batch").json["n"], sizes(server)) == (4, [4, 4])
+
+
+@pytest.mark.parametrize("model", BOTH_SDKS)
+def test_a_line_that_cannot_be_read_costs_only_its_request(cli, server, model):
+    read = server.batches._read
+
+    def spoilt(path):
+        said = read(path)
+        return said.replace("{", "", 1) if isinstance(said, str) and "/b0" in path else said
+
+    server.batches._read = spoilt
+    assert (cli(f"{CALIBRATE} --critic {model} --batch").json["n"], sizes(server)) == (4, [4, 1])
+
+
+def test_a_batch_that_the_provider_lost_is_asked_again_only_on_request(cli, server):
+    server.batches.get = lambda path: (404, '{"error": {"message": "No such batch"}}')
+    for _ in range(2):
+        assert "leave out --batch" in cli(f"{CALIBRATE} --batch").json["error"]
+    assert (cli(CALIBRATE).json["n"], sizes(server)) == (4, [4])
+
+
+def test_a_cancelled_batch_is_not_sent_again(cli, server, monkeypatch):
+    monkeypatch.setattr(batch_service, "_claudes", lambda reply: {"type": "canceled"})
+    assert (cli(f"{CALIBRATE} --batch").json["unjudged"], sizes(server)) == (4, [4])
+
+
+def test_a_batch_that_is_under_way_counts_against_the_budget(cli, server):
+    write("rows.csv", "\n".join(["answer,human", *(f"Answer {n},1" for n in range(40))]))
+    line = f"{CALIBRATE} --batch --set critic.max_tokens=1000 --budget 0.005"
+    server.batches.before = lambda step: step > 1
+    cli(line)
+    [first] = sizes(server)
+    server.batches.ended, during = False, []
+
+    def end_later(step):
+        during.append(sizes(server))
+        server.batches.ended = len(during) > 9
+
+    server.batches.before = end_later
+    cli(line)
+    assert first < 40 and during[9] == [first]
+
+
+def test_a_batch_whose_answers_would_not_fit_the_session_is_not_sent(cli, server, monkeypatch):
+    monkeypatch.setattr(provider_batches, "RESULT_SIZE", 10**8)
+    assert ("send fewer rows" in cli(f"{CALIBRATE} --batch").json["error"], sizes(server)) == (
+        True,
+        [],
+    )

@@ -39,6 +39,8 @@ TROUBLES = {
         4,
         "",
     ),
+    "firewall": (OTHER, Reply(status=403, error="<html>Blocked</html>"), 3, ""),
+    "too large": (OTHER, refusal(429, "Request too large for gpt on tokens per min"), 3, ""),
     "bad byte": (OTHER, Reply("x" * 40, fault="byte"), 4, ""),
     "passing stop": (OTHER, Reply("x", stop="insufficient_system_resource"), 4, ""),
     "failed schema": (CLAUDE, Reply("x", stop="schema_enforcement_failed"), 4, ""),
@@ -234,3 +236,9 @@ def test_a_budget_holds_where_thinking_is_counted_apart_and_ignores_the_cap(cli,
     cli(f"calibrate rows.csv --rubric rubric.toml --critic {OTHER} --budget 1 --session s.toml")
     assert 0.7 < sum(call.cost for call in load_session("s.toml").all(Call)) <= 1
     assert len(server.requests) == 6
+
+
+def test_a_reply_that_is_lost_counts_against_the_budget(cli, server):
+    server.critic = lambda seen: Reply(verdict(seen), fault="cut")
+    line = "calibrate rows.csv --rubric rubric.toml --critic claude-sonnet-5-6 --budget 0.02 --json"
+    assert ("budget" in cli(line).json["error"], len(server.requests)) == (True, 1)
