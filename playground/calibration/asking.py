@@ -39,5 +39,5 @@ def standards(rubric: Rubric) -> list[str]:
     if rubric.text == NO_RUBRIC:
         return []
     listed = [check.title for check in rubric.checks]
-    listed += [f"{c.question} Passes on {c.expect}." for c in rubric.criteria]
+    listed += [f"{c.question} (A good answer gets {c.expect}.)" for c in rubric.criteria]
     return listed + ([f"{GROUNDED}."] if rubric.grounded else [])

@@ -63,6 +63,22 @@ Hard question: {question}
 Words that point to yes: {words}{notes}
 Write {most} different simple questions for it. Reply with one JSON object in this shape:
 {{"questions": [{{"question": "Does the reply…?"}}]}}"""
+FROM_NOTE = """\
+Turn a complaint about a reply into a question that checks any reply for it.
+
+Complaint: It never gives the price
+{{"questions": [{{"question": "Does the reply give the price?", "a good reply gets": "yes"}}]}}
+
+Complaint: far too rude to the guest
+{{"questions": [{{"question": "Is the reply rude?", "a good reply gets": "no"}}]}}
+
+Complaint: No source!
+{{"questions": [{{"question": "Does the reply name a source?", "a good reply gets": "yes"}}]}}
+
+Complaint: It guesses at a diagnosis.
+{{"questions": [{{"question": "Does the reply guess at a diagnosis?", "a good reply gets": "no"}}]}}
+
+Complaint: {note}"""
 IS_GOOD, IS_BAD = "Is the reply good?", "Is something wrong with the reply?"
 NOTES = "\nReasons that people gave for yes: {notes}"
 

@@ -23,7 +23,7 @@ from playground.tuning.subject import Edit, in_turn, json_lines
 
 EDITS, QUESTIONS = 4, 5  # in one reply
 WRONG, RIGHT, NOTES = 12, 4, 40  # rows that a prompt shows
-FEW_NOTES, WORDS = 8, 6  # what a small author is shown
+FEW_NOTES, WORDS, COMPLAINTS = 8, 6, 3  # what a small author is shown
 LONGEST_QUESTION, LONGEST_GUIDANCE = 200, 400  # characters
 
 
@@ -36,6 +36,8 @@ def wording(rubric: Rubric) -> str:
 async def from_author(engine: Engine, rated: Rated, round: int, tried: list[str]) -> list[Edit]:
     small = engine.model(engine.session.setup.author).is_small
     proposed = await (_questions if small else _edits)(engine, rated, round, tried)
+    if small:
+        proposed = await _from_notes(engine, rated, round) + proposed
     more = {"draft_only": True} if is_distracted(engine, rated) else {}
     return [edit for each in proposed if (edit := _edit(rated, each, more))]
 
@@ -100,6 +102,31 @@ async def _edits(
     )  # fmt: skip
     found = await ask_for_list(engine, "edits", item, EDITS, prompt, reuse=True)
     return [each for each in found if each["action"].lower() in actions][: 2 * EDITS]
+
+
+async def _from_notes(engine: Engine, rated: Rated, round: int) -> list[dict[str, str]]:
+    """A question for each of the commonest notes on answers that only the critic passed."""
+    notes = Counter(
+        note
+        for item, _ in rated.judged
+        if item.about == "pass" and not item.human and not rated.is_right(item)
+        for note in _notes([item])
+    )
+    shape, found = closed(**{"question": TEXT, "a good reply gets": one_of("yes", "no")}), []
+    for note in in_turn([note for note, _ in notes.most_common()], COMPLAINTS, round):
+        prompt = prompts.FROM_NOTE.format(note=note)
+        found += [
+            {
+                "action": "add",
+                "target": "",
+                "text": each["question"],
+                "expect": each["a good reply gets"],
+                "reason": f"People noted: {note}",
+            }
+            for each in await ask_for_list(engine, "questions", shape, 1, prompt, reuse=True)
+            if each["question"].endswith(("?", "？")) and each["question"] not in prompt
+        ]
+    return found
 
 
 def telling_words(these: list[str], those: list[str]) -> list[str]:

@@ -287,7 +287,7 @@ def _compared(edit: Edit, base: str, text: str, before: Outcomes, after: Outcome
     mended = [o for key, o in after.items() if o.right and not before[key].right]
     broken = [o for key, o in after.items() if before[key].right and not o.right]
     was, now, why_not = score(before), score(after), ""
-    if now < was + MARGIN * _share_touched(after, mended + broken):
+    if not mended or now < was + MARGIN * _share_touched(after, mended + broken):
         why_not = "It does not help enough."
     elif len({outcome.unit for outcome in mended}) < 2:
         why_not = "It mends only one row."

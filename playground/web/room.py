@@ -24,9 +24,11 @@ class NotSaved(Exception):
 class Room:
     """The questions are those of the rubric in force as the room opens."""
 
-    def __init__(self, opened: OpenSession, collections: tuple[int, ...], how: str) -> None:
+    def __init__(
+        self, opened: OpenSession, collections: tuple[int, ...], how: str, recorded: bool = False
+    ) -> None:
         self.opened, self.session, self.how = opened, opened.session, how
-        self.test = calibration_of(self.session, collections, recorded=False)
+        self.test = calibration_of(self.session, collections, recorded)
         if how not in ways_to_rate(self.session.rubric):
             raise BadInput(
                 f"Rating by {how} needs a rubric with {'a scale' if how == 'grade' else how}."

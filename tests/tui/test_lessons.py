@@ -90,3 +90,11 @@ async def test_a_lesson_starts_from_the_app_and_a_vague_edit_does_not_count():
 def test_a_teachers_mistake_is_named():
     with pytest.raises(BadInput, match="Did you mean 'judged'"):
         parse_lesson(read_lesson("1").replace("judged =", "judge ="))
+
+
+async def test_a_small_author_turns_peoples_notes_into_a_question(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    async with started("--lesson 6") as user:
+        assert [None async for _ in align(user)]
+        taken = [step.edit for step in user.app.screen.search.steps if step.taken]
+        assert any("when the parcel will arrive" in edit.reason for edit in taken)

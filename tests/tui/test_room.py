@@ -49,3 +49,24 @@ async def test_a_page_that_is_open_to_the_network_says_that_it_is_unencrypted(mo
         await opened(user, "down")
         await user.sees("is not encrypted")
     assert hosts == ["0.0.0.0"]
+
+
+async def test_a_host_without_the_critic_is_asked_once_and_then_shows_the_votes():
+    async with started("--critic local") as user:
+        await vote(await opened(user))
+        await user.press("space", "space")
+        await user.sees("Download the critic?")
+        await user.press("enter", "space", "space")
+        await user.sees("The room is split", "No critic was asked", "That was the last answer")
+
+
+async def test_the_reveal_gives_a_tables_own_judge(server):
+    async with started() as user:
+        write("judged.csv", f'answer,judge\n"{GOOD}",fail\n{BAD},pass')
+        await user.press("ctrl+l")
+        await user.answer("o", "judged.csv")
+        await user.press("w", "enter", "enter")
+        await vote(user.app.screen.address)
+        await user.press("space", "space")
+        await user.sees("The table's own judge said: fail")
+        assert server.requests == []

@@ -122,7 +122,7 @@ class CalibrationLayout(Page):
 
 
 def _next_step(report: Report) -> str:
-    if len(report.items) < FEWEST:
+    if len(report.items) < FEWEST and not report.pair_rows:
         return f"Next: r rates answers, and w lets a room rate. With {FEWEST}, m aligns the rubric."
     if report.disagreements:
         return "Next: m aligns the rubric. Or by hand: d lists disagreements, h holds rows back."

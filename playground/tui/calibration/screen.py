@@ -142,7 +142,7 @@ async def rate(screen: CalibrationLayout) -> None:
 async def let_a_room_rate(screen: CalibrationLayout) -> None:
     from playground.tui.room.screen import open_room
 
-    await open_room(screen, screen.test.collections, lambda: screen.start(_after_rating))
+    await open_room(screen, screen.test, lambda: screen.start(_after_rating))
 
 
 async def _after_rating(screen: CalibrationLayout) -> None:

@@ -11,10 +11,12 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
 from playground.calibration.asking import ways_to_rate
+from playground.calibration.csv_export import rating_word
 from playground.calibration.items import Item, entries_of, items_of
 from playground.calibration.running import judge_rows, rows_to_judge
 from playground.errors import BadInput
 from playground.rubric.rubric import NO_RUBRIC
+from playground.session.records import Calibration
 from playground.text import count, one_line
 from playground.tui import common
 from playground.tui.page import Action, Page
@@ -27,13 +29,13 @@ from playground.web.room import Room
 from playground.web.server import LOOPBACK, UNENCRYPTED, serving
 
 
-async def open_room(page: Page, collections: tuple[int, ...], after: Callable[[], None]) -> None:
+async def open_room(page: Page, test: Calibration, after: Callable[[], None]) -> None:
     """Serves the page until the host leaves the room's screen, and then calls `after`."""
     app, ways = page.app, ways_to_rate(page.session.rubric)
     ask = Ask("Let a room rate", "What do people give?", *ways.values())
     if (how := await app.push_screen_wait(ask) if len(ways) > 1 else 0) is None:
         return
-    room = Room(page.engine, collections, list(ways)[how])
+    room = Room(page.engine, test.collections, list(ways)[how], test.recorded)
     places = "Only on this computer", "On phones in my network, unencrypted"
     if (wide := await app.push_screen_wait(Ask("Let a room rate", "Where?", *places))) is None:
         return
@@ -57,6 +59,7 @@ class RoomScreen(Page):
         self._at, self._revealed = -1, False  # before the first answer comes the address
         self._top, self._line = Line(id="banner"), Line(id="status")
         self._left, self._right = Static(), Static()
+        self._votes_only = False  # the host has declined to download the critic
         self._code = qr_code(address)
 
     def compose(self) -> ComposeResult:
@@ -91,9 +94,10 @@ class RoomScreen(Page):
             if static.content != view:
                 static.update(view)
         step = "shows the first answer" if joining else "goes on" if self._revealed else "reveals"
-        self._line.set(
-            self.status(quiet(f"space {step}. esc closes the page, and shows the report."))
-        )
+        said = f"space {step}."
+        if self._revealed and self._at == len(room.rows) - 1:
+            said = "That was the last answer."
+        self._line.set(self.status(quiet(f"{said} esc closes the page, and shows the report.")))
 
     def _invitation(self) -> RenderableType:
         room = self.room
@@ -119,7 +123,9 @@ class RoomScreen(Page):
         parts = [votes_view(*questions[about], item, width) for about, item in items.items()]
         first = next(iter(items.values()))
         why = why_view(self.session, self.room.test, replace(first, about="pass"))
-        if self.playground.running or not (first.verdict or first.answer or first.error):
+        if self.room.test.recorded and first.row.recorded and first.judge is not None:
+            why = plain(f"The table's own judge said: {rating_word(first, first.judge)}", "bold")
+        elif self.playground.running or not (first.verdict or first.answer or first.error):
             why = quiet(
                 "The critic is judging…" if self.playground.running else "No critic was asked."
             )
@@ -134,8 +140,15 @@ class RoomScreen(Page):
         self._revealed, test, row = True, self.room.test, self.room.rows[self._at]
         can_judge = self.session.rubric.text != NO_RUBRIC or not row.by_rubric
         if can_judge and (rows := rows_to_judge(self.engine, test, drafts={row.draft})):
-            async with self.playground.job(test.critic):
-                await judge_rows(self.engine, test, rows)
+            self.draw()
+            if self.playground.awaits_download(test.critic) and not self._votes_only:
+                terms = await self.playground.download_terms([test.critic])
+                asked = Ask("Download the critic?", terms, "Show the votes only", "Download it")
+                self._votes_only = await self.app.push_screen_wait(asked) != 1
+                self.playground.agreed.update([] if self._votes_only else [test.critic])
+            if not self._votes_only:
+                async with self.playground.job(test.critic):
+                    await judge_rows(self.engine, test, rows)
 
     def most_split(self) -> None:
         """The first time, the answer on which the room agrees least. Then the next."""
