@@ -63,10 +63,16 @@ class Ollama(Model):
     lets_assistant_open = queues = True
 
     def cut_prompt(self, request: Request, usage: Usage) -> str:
-        """Ollama cuts a prompt to half its context and two or three tokens, or drops old turns."""
+        """Ollama does not say when it cuts a prompt, but its count of tokens shows it.
+
+        Some versions cut to the size of the context, and others to half of it plus two or three
+        tokens. Old turns may also be dropped whole.
+        """
+        filled = usage.input > 0 and usage.input % 2048 == 0
         halved = usage.input % 256 in (2, 3) and request.estimated_tokens > 2 * usage.input > 1000
         words = sum(len(turn.text.split()) for turn in request.messages)  # each is a token or more
-        if halved or (request.estimated_tokens > OLLAMA_CONTEXT / 2 and words > usage.input > 0):
+        too_few = request.estimated_tokens > OLLAMA_CONTEXT / 2 and words > usage.input > 0
+        if filled or halved or too_few:
             return (
                 f"Ollama cut the prompt for {self.name} to {usage.input:,} tokens: raise "
                 "OLLAMA_CONTEXT_LENGTH on its server."

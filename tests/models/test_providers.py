@@ -140,7 +140,15 @@ def test_waiting_in_ollamas_queue_is_no_timeout(cli, server):
 
 
 @pytest.mark.parametrize(
-    ("words", "tokens", "cut"), [(5000, 2050, True), (5000, 300, True), (1500, 2050, False)]
+    ("words", "tokens", "cut"),
+    [
+        (5000, 2050, True),
+        (5000, 300, True),
+        (1500, 2050, False),
+        (3600, 4096, True),
+        (7000, 8192, True),
+        (3600, 4095, False),
+    ],
 )
 async def test_a_prompt_that_ollama_cut_gives_no_verdict(engine, server, words, tokens, cut):
     server.critic = lambda seen: Reply(verdict(seen), usage={"prompt_tokens": tokens})
