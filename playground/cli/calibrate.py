@@ -14,9 +14,9 @@ from playground.calibration.running import (
     run_calibration,
 )
 from playground.cli.headless import (
-    RESUME,
     check_output,
     conclude,
+    how_to_resume,
     interrupted,
     progress_bar,
     say,
@@ -62,7 +62,7 @@ async def _calibrate(args: Namespace) -> int:
     status = (
         INTERRUPTED if stopped else NO_VERDICT if report.error else FAIL if report.signals else PASS
     )
-    if said := RESUME + " Leave out --fresh." * args.fresh if stopped else report.error:
+    if said := how_to_resume(args) if stopped else report.error:
         say(said, WARN)
     elif report.signals and len(report.disagreements) > 1 and report.by_critic:
         say("Next: `playground align` mends the rubric from the same ratings.", QUIET)

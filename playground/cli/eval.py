@@ -12,9 +12,9 @@ from rich.console import Group, RenderableType
 from playground.cases.reading import read_test_set
 from playground.cli.arguments import MATRIX
 from playground.cli.headless import (
-    RESUME,
     check_output,
     conclude,
+    how_to_resume,
     interrupted,
     progress_bar,
     say,
@@ -117,7 +117,7 @@ def _status(
 ) -> int:
     session = evaluation.session
     if stopped:
-        say(RESUME + " Leave out --fresh." * args.fresh, WARN)
+        say(how_to_resume(args), WARN)
         return INTERRUPTED
     if error:
         say(error, WARN)

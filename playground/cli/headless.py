@@ -27,12 +27,15 @@ from playground.text import printable
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
-RESUME = "Stopped. To resume, run the same command with --session and that file."
-
 
 def say(text: str, style: str = "") -> None:
     with contextlib.suppress(OSError):  # the terminal may be gone, and saving must go on
         Console(stderr=True).print(plain(text, style), soft_wrap=True)
+
+
+def how_to_resume(args: Namespace) -> str:
+    said = "Stopped. To resume, run the same command with --session and that file."
+    return f"{said} Leave out --fresh." if args.fresh else said
 
 
 def check_output(args: Namespace, *inputs: Path | None) -> None:

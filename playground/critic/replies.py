@@ -80,8 +80,9 @@ def objects_in(call: Call, key: str, *quotable: str) -> list[dict[str, Any]]:
         raise Malformed(f"it has no JSON object with {key}")
     # A correction may follow that is partial, wrapped or in single quotes.
     rest = text.partition(own[0][0])[2]
-    for span, _ in (span for span in spans if span not in own or key in _parse(*span)):
-        rest = rest.replace(span, "")
+    for span in spans:
+        if span not in own or key in _parse(*span):  # it is quoted, or among those found
+            rest = rest.replace(span[0], "")
     if any(re.search(f"""["']{re.escape(name)}["']\\s*:""", rest) for name in found[0]):
         raise Malformed("it is given twice, and the second time not whole")
     return found

@@ -148,7 +148,8 @@ def _ended(
 ) -> tuple[Call, ModelError | None]:
     record, who = partial(_record, engine, blank, request, reply), f"The {blank.role}"
     if not (end := reply.end):
-        fault, reply.lost = Server(blank.model, "", "").garbled(), True
+        fault = Server(blank.model, "", "").garbled()
+        reply.lost = fault.lost
         return record("error", str(fault)), fault
     if reply.usage and (cut := engine.model(blank.model).cut_prompt(request, reply.usage)):
         return record("error", cut), None

@@ -99,7 +99,11 @@ class Budget:
         return self.dollars - self.spent - self.reserved - sum(self._held)
 
     def spend(self, call: Call, unseen: float = 0) -> None:
-        """`unseen` is the most that a lost reply can have cost. It counts if none has come yet."""
+        """Counts a call's cost.
+
+        For a lost reply, `unseen` is the most that it can have cost. That is counted only when
+        there is no earlier call of its kind to go by.
+        """
         kind, cost = (call.role, call.model), call.cost or 0
         if call.estimated and call.ending != "complete":  # it may have thought in hiding
             cost = max(cost, self._last.get(kind, 0))

@@ -9,7 +9,7 @@ from playground.engine.engine import Engine
 from playground.loop import prompts
 from playground.loop.author import write
 from playground.session.records import Call, CaseRecord, Draft, Setup
-from playground.session.verdict import Finding, Verdict
+from playground.session.verdict import Finding, Verdict, fixes_for
 
 
 async def revise(
@@ -36,8 +36,8 @@ async def revise(
 
 
 def _feedback(misses: Sequence[Finding], hint: str) -> str:
-    fixes = "\n".join(dict.fromkeys(miss.fix for miss in misses if miss.fix)).splitlines()
-    listed = "\n".join(f"- {fix}" for fix in [*fixes, *filter(None, [hint])] or [prompts.IMPROVE])
+    fixes = fixes_for(misses).splitlines() + ([hint] if hint else [])
+    listed = "\n".join(f"- {fix}" for fix in fixes or [prompts.IMPROVE])
     violations = "\n".join(f"- {violation}" for miss in misses for violation in miss.violations)
     if not violations:
         return prompts.REVISE_AS_ASKED.format(fixes=listed)

@@ -89,7 +89,7 @@ class ModelError(Exception):
         self.wait = wait  # set where the server asked for fewer calls: the seconds, or 0
         self.stalled = stalled  # the server was silent for longer than the timeout
         self.lost = lost  # the server may have written a reply, and may charge for it
-        self.not_found = not_found
+        self.not_found = not_found  # the server has no such model or batch
         self.fatal = fatal  # every other call to this model would fail too
 
 

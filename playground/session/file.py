@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import filelock
 
 FOLDER = Path("sessions")
-FEW_RECORDS = 200  # so many are written sooner than a thread gets its turn in a busy batch
+FEW_RECORDS = 200  # up to this many, writing at once is quicker than waiting for a thread
 OnSaved = Callable[[int, str], None]  # how many records are on disk, and the error if any
 
 
@@ -81,7 +81,7 @@ class SessionFile:
 
     def lacks_room(self, more: int) -> str:
         if self._size + more > limits.SESSION.size:
-            return f"The answers would pass {limits.SESSION}, so none is sought: send fewer rows."
+            return f"The answers would pass {limits.SESSION}, so nothing was sent: send fewer rows."
         return ""
 
     @property

@@ -1,6 +1,7 @@
 """Code, not the critic, turns a critique into a pass or a fail, a score and a severity."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -50,6 +51,11 @@ def with_evidence_checked(answer: Answer, context: str) -> Answer:
     return answer if claims == answer.claims else replace(answer, claims=claims)
 
 
+def fixes_for(misses: Iterable[Finding]) -> str:
+    """What to change, a line for each different fix."""
+    return "\n".join(dict.fromkeys(miss.fix for miss in misses if miss.fix))
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A draft's result. `passed` and `score` are None where there is no verdict."""
@@ -79,7 +85,7 @@ class Verdict:
 
     @property
     def fix_hint(self) -> str:
-        return "\n".join(dict.fromkeys(finding.fix for finding in self.misses if finding.fix))
+        return fixes_for(self.misses)
 
     @cached_property
     def error(self) -> str | None:

@@ -119,7 +119,9 @@ class Page(BasePage):
 
     @on(events.ScreenResume)
     def _keep_new_styles(self, event: events.ScreenResume) -> None:
-        event.refresh_styles, self._was_shown = event.refresh_styles and self._was_shown, True
+        if not self._was_shown:
+            event.refresh_styles = False
+        self._was_shown = True
 
     def on_screen_resume(self) -> None:
         self.draw()
