@@ -98,3 +98,11 @@ async def test_a_small_author_turns_peoples_notes_into_a_question(monkeypatch):
         assert [None async for _ in align(user)]
         taken = [step.edit for step in user.app.screen.search.steps if step.taken]
         assert any("when the parcel will arrive" in edit.reason for edit in taken)
+
+
+async def test_in_a_lesson_only_the_lesson_names_the_next_step(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    async with started("--lesson 1") as user:
+        await user.press("ctrl+r")
+        await user.sees("Passed.", "2 of 3")
+        assert "Next:" not in user.screen

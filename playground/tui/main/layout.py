@@ -210,7 +210,7 @@ class MainLayout(RoundPage):
         said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
             return quiet(welcome(self))
-        if view.stop and view.stop.reason == "passed" and len(said) < 20:
+        if view.stop and view.stop.reason == "passed" and len(said) < 20 and not self.lesson():
             said += quiet("Do you agree? Next: ctrl+l tests the critic against you.")
         return said
 
