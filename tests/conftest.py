@@ -39,6 +39,7 @@ def server(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(calls, "PAUSES", (0.01, 0.01))
+    monkeypatch.setattr("playground.web.server.PORT", 0)  # tests run side by side: share no port
     with Server() as running:
         for name, value in {
             **KEYS,
