@@ -8,20 +8,16 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from playground.errors import BadInput, note
 from playground.limits import Limit
 
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
-
 ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
+    "utf-16": "UTF-16",
     "cp1252": "Windows-1252 (Western)",
     "cp1251": "Windows-1251 (Cyrillic)",
     "gb18030": "GB18030 (Chinese)",
+    "cp932": "Shift JIS (Japanese)",
 }
 _NAMED: ContextVar[str] = ContextVar("encoding", default="")
 
@@ -35,9 +31,7 @@ def encoding_named(name: str | None) -> Iterator[None]:
         raise BadInput(
             f"'{name}' is not an encoding: try cp1252, cp1251, gbk or shift_jis."
         ) from None
-    token = _NAMED.set(
-        codecs.lookup(name).name.replace("-", "_").removesuffix("_sig") if name else ""
-    )
+    token = _NAMED.set(codecs.lookup(name).name if name else "")
     try:
         yield
     finally:
@@ -62,41 +56,39 @@ def read_bytes(path: Path, limit: Limit) -> bytes:
 
 
 def read_text(path: Path, limit: Limit) -> str:
-    import charset_normalizer
-
     data, named = read_bytes(path, limit), _NAMED.get()
-    allowed = ["utf_8", named] if named else list(ENCODINGS)
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=allowed, threshold=1e9, preemptive_behaviour=False
-    )
-    readings = [
-        (name, match)
-        for match in matches
-        for name in match.could_be_from_charset
-        if "\0" not in str(match)
-    ]
-    if not readings:
-        kinds = named or "UTF-8, or another encoding that is known"
-        raise BadInput(f"{path} is not text in {kinds}: save it as UTF-8, or give --encoding NAME.")
-    encoding, match = min(readings, key=lambda reading: _rank(reading[0], reading[1], data))
-    if encoding != "utf_8" and not named:
-        note(
-            f"{path} is not UTF-8, and was read as {ENCODINGS[encoding]}. --encoding NAME "
-            "overrules that."
-        )
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    if (text := _decoded(data, "utf-8")) is None:
+        encoding = named or _likely_encoding(data)
+        if (text := _decoded(data, encoding)) is None:
+            kinds = named or "UTF-8, or another encoding that is known"
+            raise BadInput(
+                f"{path} is not text in {kinds}: save it as UTF-8, or give --encoding NAME."
+            )
+        if not named:
+            note(
+                f"{path} is not UTF-8, and was read as {ENCODINGS[encoding]}. --encoding NAME "
+                "overrules that."
+            )
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _rank(encoding: str, match: "CharsetMatch", data: bytes) -> tuple[bool, bool, float, str]:
-    """The library's own order takes "€5" for "â‚¬5", and "£5" for Russian, so it only breaks ties.
+def _decoded(data: bytes, encoding: str) -> str | None:
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        return None
+    return None if "\0" in text else text
 
-    In Western text most accented letters stand alone. In Russian or Chinese they come in runs.
-    """
-    western = encoding == "cp1252"
-    if western and match.encoding != "utf_8":
-        in_runs = sum(map(len, re.findall(rb"[\xa1-\xff]{3,}", data)))
-        western = 2 * in_runs <= len(re.findall(rb"[\x80-\xff]", data))
-    return encoding != "utf_8", not (western or encoding == "utf_16"), match.chaos, encoding
+
+def _likely_encoding(data: bytes) -> str:
+    """One of ENCODINGS, or else UTF-8."""
+    import chardet
+
+    allowed = ["utf-8", "utf-8-sig", *ENCODINGS]
+    found = chardet.detect(data, include_encodings=allowed, max_bytes=len(data))["encoding"]
+    name = codecs.lookup(found or "utf-8").name
+    # chardet takes a short "Café à 5 €" for Cyrillic, whose letters would come in runs.
+    return "cp1252" if name == "cp1251" and not re.search(rb"[\xc0-\xff]{2}", data) else name
 
 
 def shipped(folder: str, suffix: str = ".toml") -> dict[str, Path]:
