@@ -75,12 +75,15 @@ def _limit_aliases(node: Any, name: str, sizes: dict[int, int]) -> int:
 
 def parse_objects(text: str, name: str, known: Known) -> Table:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if Path(name).suffix.lower() in (".yaml", ".yml"):
+    suffix = Path(name).suffix.lower()
+    if suffix in (".yaml", ".yml"):
         items = list(enumerate(_rows(parse_yaml(text, name) or [], name, known), 1))
     elif len(lines) > 1 and lines[0][1].strip()[0] + lines[0][1].strip()[-1] == "{}":
         items = [(n, parse_json(line, name, n)) for n, line in lines[: limits.ROWS + 1]]
     else:
-        items = list(enumerate(_rows(parse_json(text, name) if lines else [], name, known), 1))
+        whole = parse_json(text, name) if lines else []
+        one_row = suffix in (".jsonl", ".ndjson") and isinstance(whole, dict) and hits(known, whole)
+        items = list(enumerate([whole] if one_row else _rows(whole, name, known), 1))
     return table_of_objects(items, name)
 
 

@@ -66,3 +66,18 @@ def test_a_pipe_gets_utf_8_whatever_the_locale():
     assert "✓ pass" in subprocess.check_output(
         [sys.executable, *command.split()], env=environment, encoding="utf-8"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("始発のフェリーは何時ですか。", "cp932"), ("plain words, " * 20_000 + "café", "cp1252")],
+    ids=["japanese", "late accent"],
+)
+def test_an_encoding_is_guessed_from_the_whole_file(text, encoding):
+    assert read_text(Path(write("a.txt", text.encode(encoding))), limits.TABLE) == text
+
+
+@pytest.mark.parametrize(("name", "cases"), [("a.jsonl", 1), ("a.NDJSON", 1), ("a.json", 2)])
+def test_one_line_of_lists_is_one_case_in_json_lines_and_columns_in_json(cli, name, cases):
+    write(name, '{"input": ["Which pier?", "Be brief."], "target": ["North Pier", "Pier 1"]}\n')
+    assert cli(f"eval {name} --rubric rubric.toml --no-save --json").json["n"] == cases
