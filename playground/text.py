@@ -15,12 +15,18 @@ _PICTURES: dict[int, str | None] = {
     ord("\r"): None,
 }
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_IDEOGRAPH = re.compile(
-    "[\u3005-\u3007\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
-    "\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]"
+IDEOGRAPHS = (
+    "\u3005-\u3007\u3041-\u3096\u309d-\u30fa\u30fc-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af"
 )
-# Thai, Lao, Tibetan, Myanmar and Khmer.
-_UNSPACED = re.compile("[\u0e01-\u0e3a\u0e40-\u0fff\u1000-\u109f\u1780-\u17ff]")
+UNSPACED = "\u0e01-\u0e3a\u0e40-\u0fff\u1000-\u109f\u1780-\u17ff"  # Thai to Myanmar, and Khmer
+_IDEOGRAPH, _UNSPACED = re.compile(f"[{IDEOGRAPHS}]"), re.compile(f"[{UNSPACED}]")
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+)
+# Spaces, the ellipsis, ligatures and widths. NFKC of everything would also turn x² into x2.
+_OTHER_FORMS = re.compile("[\xa0\u2000-\u200a…\u202f\u205f\u3000\ufb00-\ufb06\uff01-\uffee]+")
+_PLAIN_MARKS = {"'": "[‘’‚‛ʼ‹›]", '"': "[“”„‟«»]", "-": "[\u2010-\u2015\u2212\ufe58\ufe63]"}
 _SAME_MARK = {mark: f"[{marks}]" for marks in ("'‘’", '"“”', "-–—") for mark in marks}
 
 
@@ -33,6 +39,17 @@ def encodable(text: str) -> str:
     if text.isascii():
         return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def plain_marks(text: str, invisible: str = "") -> str:
+    """The text as a plain keyboard types it: straight quotes, hyphens, and letters of one width."""
+    text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return text
+    text = _OTHER_FORMS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    for plain, others in _PLAIN_MARKS.items():
+        text = re.sub(others, plain, text)
+    return unicodedata.normalize("NFC", _INVISIBLE.sub(invisible, text))
 
 
 def one_line(text: str, width: int = 200) -> str:
@@ -125,24 +142,3 @@ def line_diff(old: str, new: str) -> list[tuple[Change, str]]:
 
 def countable_words(text: str) -> int | None:
     return None if uncounted(text)[0] else word_count(text)
-
-
-def is_quoted_from(passage: str, text: str) -> bool:
-    """Whether each part of a passage stands in the text. It may skip between sentences, or at …"""
-    if _stands_whole(passage, text):
-        return True
-    parts = re.split(r"\[?(?:\.\s?\.\s?\.|…)\]?", passage)
-    pieces = [piece.strip(" ,;:.") for part in parts for piece in sentences(part)]
-    return bool(pieces) and all(_stands_whole(piece, text) for piece in pieces)
-
-
-def _stands_whole(quote: str, text: str) -> bool:
-    """As words of their own, so that 90 is not found in 190."""
-    at = 0
-    while found := find_quote(quote, text[at:]):
-        start, end = at + found[0], at + found[1]
-        edges = text[max(0, start - 1) : start + 1] if start else "", text[end - 1 : end + 1]
-        if not any(re.fullmatch("[A-Za-z]{2}|[0-9]{2}", edge) for edge in edges):
-            return True
-        at = start + 1
-    return False

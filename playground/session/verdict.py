@@ -7,11 +7,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
+from playground.evidence import is_quoted_from
 from playground.rubric.checks.base import CheckResult
 from playground.rubric.rubric import Criterion, Rubric, Severity
 from playground.session.records import Answer, Claim, Critique
 from playground.statistics import log_odds
-from playground.text import is_quoted_from, one_line
+from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
 GROUNDED = "Every claim is supported by the context"

@@ -4,12 +4,13 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.debugging.labels import label_on
+from playground.evidence import is_quoted_from
 from playground.models import names
 from playground.session.records import Answer, Call, Claim, Draft, Label, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
 from playground.statistics import log_odds
-from playground.text import find_quote, is_quoted_from, one_line, printable
+from playground.text import find_quote, one_line, printable
 from playground.views.marks import (
     ACCENT,
     BAD,

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from playground.engine.thinking import without_thinking
-from playground.text import is_quoted_from
 from tests.kit import INPUTS, write
 from tests.server import Reply
 
@@ -89,26 +88,6 @@ def test_a_draft_that_claims_nothing_passes_once_the_critic_says_so(cli, server)
     server.critic = lambda s: json.dumps({"claims": [], "claims_nothing": len(s.turns) > 2})
     assert [cli(f"{GROUND} --session s.toml").status for _ in range(2)] == [0, 0]
     assert len(server.requests) == 2
-
-
-@pytest.mark.parametrize(
-    ("evidence", "found"),
-    {
-        "“the first  ferry\nleaves”": True,
-        "The first ferry … 07:40": True,
-        "The first ferry [...] free.": True,
-        "Bicycles travel free. The first ferry leaves at 07:40.": True,
-        "The first ferry ... 05:15": False,
-        "...": False,
-        "7:4": False,
-        "f...r...e...e": False,
-        "at": True,
-    }.items(),
-)
-def test_evidence_may_differ_in_spacing_quotes_and_ellipses(evidence, found):
-    assert (
-        is_quoted_from(evidence, "The first ferry leaves at 07:40. Bicycles travel free.") == found
-    )
 
 
 @pytest.mark.parametrize(
