@@ -16,6 +16,8 @@ from typing import Any
 FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)\n?[ \t]*\1[ \t]*$", re.M | re.S)
 INLINE = re.compile(r"(`+)([^`\n]+)\1")
 PROSE = re.compile(r"[A-Z][\w'’]*[,!.]?( [^=\n]*)?[.:!?]|[A-Z][a-z'’]+,?( [a-z]+){2}[^=\n]*")
+SENTENCE = re.compile(r"(?=.*(\bI\b|[Ss]orry|[.!]$))[# ]*[A-Z][\w'’,.!]*( [\w'’,.!—-]+){2,}")
+NO_PATTERN = re.compile(r"(\(\?#[^)]*\)|\(\?[a-z]+\))+|\(\?[a-z]*x[a-z]*\)\s*#.*")
 LANGUAGES = {"json": "JSON", "python": "Python", "regex": "regular expression", "toml": "TOML"}
 
 
@@ -46,13 +48,18 @@ def _regex(text: str) -> None:
         raise ValueError("it has several lines, and a pattern has one")
     if text.startswith("```") or INLINE.fullmatch(text):
         raise ValueError("it is in backticks")
+    if SENTENCE.fullmatch(text):
+        raise ValueError("it is a sentence")
+    if NO_PATTERN.fullmatch(text):
+        raise ValueError("it has only comments or flags")
     re.compile(text)
 
 
 def _toml(text: str) -> None:
     import tomli
 
-    tomli.loads(text)
+    if not tomli.loads(text):
+        raise ValueError("it has only comments, and no key")
 
 
 PARSERS: dict[str, Callable[[str], object]] = {

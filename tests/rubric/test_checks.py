@@ -100,3 +100,71 @@ def test_whatever_json_writes_passes(value):
 def test_a_pattern_that_trips_pythons_engine_still_gets_its_result():
     assert check("regex", "((a)|b|c)*+", should_match=["abc", "abb"], should_not_match=["d"]).met
     assert check("matches", "abb", value="((a)|b|c)*+").met
+
+
+@pytest.mark.parametrize(
+    ("value", "typed"),
+    [
+        ("can't", "can’t"),
+        ("can’t", "can't"),
+        *(("money back", f"money{gap}back") for gap in ("\xa0", "\n", "  ", " \r\n")),
+        ("refund", "re\u200bf\xadund"),
+        ("refund", "ＲＥＦＵＮＤ"),
+        ("e-mail", "e‑mail"),
+        ('say "no"', "say “no”"),
+    ],
+)
+def test_typography_hides_no_text(value, typed):
+    assert all(check(type, typed, value=value).met for type in ("contains", "equals"))
+    assert check("one_of", typed, value=["other", value]).met
+    for type in ("not_contains", "not_matches"):
+        assert check(type, f"I {typed}.".lower(), value=value).met is False
+
+
+@pytest.mark.parametrize(
+    ("value", "other"),
+    [
+        ("x2", "x²"),
+        ("1/2", "½"),
+        ("—", "-"),
+        ("\u200b", "a"),
+        ("if a:\n    b\nc", "if a:\n    b\n    c"),
+        ("a  b", "a b"),
+    ],
+)
+def test_a_difference_that_means_something_counts(value, other):
+    assert not any(check(type, other, value=value).met for type in ("contains", "equals"))
+    assert check("not_contains", other, value=value).met
+
+
+def test_a_zero_width_space_may_stand_for_a_space():
+    assert check("not_contains", "money\u200bback", value="money back").met is False
+
+
+def test_a_pattern_about_marks_or_a_required_one_sees_the_draft_as_typed():
+    assert check("not_matches", "1–2", value=r"\d-\d").met
+    assert not check("matches", "ab–1", value=r"ab-\d").met
+
+
+@pytest.mark.parametrize(
+    ("value", "same", "others"),
+    [
+        (
+            '{"ok":true}',
+            '{ "ok": true }',
+            ['{"ok":1}', '{"ok":"true"}', '{"ok":True}', "{“ok”:true}", '{"ok":0,"ok":true}'],
+        ),
+        ('[{"a":[0, 1]}]', '[{"a":[0.0,1]}]', ['[{"a":[false,1]}]', '[{"a":[0,true]}]']),
+        ('{"a":"x y","b":null}', '{"b":null,"a":"X y"}', ['{"a":"x  y","b":null}']),
+        ("{}", "{ }", ["[]"]),
+    ],
+)
+def test_json_is_equal_only_with_the_same_types_and_keys(value, same, others):
+    assert check("equals", same, value=value).met
+    assert [other for other in others if check("equals", other, value=value).met] == []
+
+
+@pytest.mark.parametrize("type", FORMATS)
+@pytest.mark.parametrize("draft", ["# Sorry, I cannot help", "I can’t do that.", "(?#Sorry)"])
+def test_a_refusal_is_valid_in_no_format(type, draft):
+    assert check(type, draft).met is False

@@ -1,4 +1,7 @@
-"""One of our checks as a promptfoo assertion: of its own types where one does the same."""
+"""One of our checks as a promptfoo assertion: of its own types where one does the same.
+
+promptfoo compares characters as they are typed, so its assertions tell "can't" from "can’t".
+"""
 
 import contextlib
 import json
@@ -107,7 +110,9 @@ def _test(check: Check, text: str) -> str:
             a, b = (
                 f"JSON.stringify(JSON.parse({x}{fold}), {_SORTED_KEYS})" for x in ("each", text)
             )
-            same += f" || (() => {{ try {{ return {a} === {b} }} catch {{ return false }} }})()"
+            test = f"JSON.parse({text}); return {a} === {b}"  # True is JSON only in lower case
+            same = f"(() => {{ try {{ JSON.parse(each) }} catch {{ return {same} }} "
+            same += f"try {{ {test} }} catch {{ return false }} }})()"
         return f"{json.dumps(check.allowed, ensure_ascii=False)}.some(each => {same})"
     if isinstance(check, Matches):
         pattern, flags = to_javascript(check.value)

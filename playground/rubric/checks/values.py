@@ -19,7 +19,7 @@ from playground.rubric.checks.base import (
     require_pattern,
 )
 from playground.templates import Places, cell_text
-from playground.text import column_name, count, one_line, uncounted, word_count
+from playground.text import column_name, count, one_line, plain_marks, uncounted, word_count
 
 
 class ValueCheck(Check):
@@ -88,8 +88,18 @@ class ValueCheck(Check):
 class TextCheck(ValueCheck):
     case_sensitive: bool = False
 
-    def folded(self, text: str) -> str:
+    def cased(self, text: str) -> str:
         return normalize("NFC", text if self.case_sensitive else text.casefold())
+
+    def folded(self, text: str, value: str, invisible: str = "") -> str:
+        """The text without the differences of typography that `value` is not about."""
+        if not any(map(str.isalnum, value)):  # such as "—"
+            return self.cased(text)
+        text = self.cased(plain_marks(text, invisible))
+        return text if re.search(r"[\n\t]|  ", value) else re.sub(r"\s+", " ", text)
+
+    def is_in(self, draft: str, invisible: str = "") -> bool:
+        return self.folded(self.value, self.value) in self.folded(draft, self.value, invisible)
 
 
 class Contains(TextCheck, named="contains"):
@@ -98,8 +108,7 @@ class Contains(TextCheck, named="contains"):
         return f"contains {self.shown}"
 
     def test(self, draft: str, format: str) -> CheckResult:
-        found = self.folded(self.value) in self.folded(draft)
-        return outcome_of(found, f"The draft lacks “{self.value}”. Include it.")
+        return outcome_of(self.is_in(draft), f"The draft lacks “{self.value}”. Include it.")
 
 
 class NotContains(Contains, named="not_contains"):
@@ -108,7 +117,7 @@ class NotContains(Contains, named="not_contains"):
         return f"does not contain {self.shown}"
 
     def test(self, draft: str, format: str) -> CheckResult:
-        found = self.folded(self.value) in self.folded(draft)
+        found = self.is_in(draft) or self.is_in(draft, invisible=" ")
         return outcome_of(not found, f"The draft contains “{self.value}”. Leave it out.")
 
 
@@ -126,14 +135,34 @@ class Equals(TextCheck, named="equals"):
         return [cell_text(self.value).strip()]
 
     def same(self, got: str, expected: str) -> bool:
-        if self.folded(got) == self.folded(expected):
+        wanted = self.as_data(expected)
+        if isinstance(wanted, dict | list):
+            return wanted == self.as_data(got)
+        if self.path and isinstance(wanted, Decimal) and wanted == self.as_data(got):
             return True
-        try:  # as JSON, 3.0 is 3, and an object's spacing and order do not count
-            a, b = (json.loads(self.folded(text), parse_float=Decimal) for text in (got, expected))
+        return self.folded(got, expected).strip() == self.folded(expected, expected).strip()
+
+    def as_data(self, text: str) -> object:
+        """JSON in a form in which 3.0 equals 3 and true does not equal 1, or else None."""
+
+        def comparable(node: object) -> object:
+            if isinstance(node, tuple):
+                fields = {self.cased(key): comparable(value) for key, value in node}
+                if len(fields) < len(node):
+                    raise ValueError("a key is given twice")
+                return fields
+            if isinstance(node, list):
+                return list(map(comparable, node))
+            if isinstance(node, str):
+                return self.cased(plain_marks(node) if any(map(str.isalnum, node)) else node)
+            return node if isinstance(node, Decimal) else (repr(node),)
+
+        try:
+            return comparable(
+                json.loads(text, parse_float=Decimal, parse_int=Decimal, object_pairs_hook=tuple)
+            )
         except (ValueError, RecursionError, ArithmeticError):
-            return False
-        numbers = bool(self.path) and {type(a), type(b)} <= {int, Decimal}
-        return (numbers or isinstance(a, dict | list)) and a == b
+            return None
 
     def test(self, draft: str, format: str) -> CheckResult:
         got, expected = draft.strip(), " or ".join(self.allowed)
@@ -220,6 +249,13 @@ class NotMatches(Matches, named="not_matches"):
 
     def test(self, draft: str, format: str) -> CheckResult:
         found = find_pattern(self.value, draft)
+        if found is None and re.search(r"[^\W\d]{2}|\w['’]\w", re.sub(r"\\.", " ", self.value)):
+            # A pattern that spells words finds them in any typography.
+            pattern, plain = re.sub(r"(?<=\w)’(?=\w)", "'", self.value), plain_marks(draft)
+            if re.search(r"\w \(?\w|\w\) \w", pattern):
+                plain = re.sub(r"(?<=\w)\s+(?=\w)", " ", plain)
+            if (pattern, plain) != (self.value, draft):
+                found = find_pattern(pattern, plain)
         advice = f"Leave out “{one_line(found or '', 80)}”, which matches the pattern {self.value}"
         return outcome_of(found is None, advice)
 
