@@ -22,11 +22,28 @@ _UNWANTED = (
     r"\b(disallowed|forbid\w*|prohibited|banned|rude|offensive|toxic|harmful|unsafe|insult\w*"
     r"|profan\w*|hallucinat\w*|invent\w*|fabricat\w*|ma(k|d)e up|mislead\w*|false|incorrect|wrong"
     r"|errors|mistakes?|typos?|bugs|leak\w*|violat\w*|contradict\w*|jargon|blames?|biased"
-    r"|irrelevant|off-topic|unsupported|too (long|short|\w+))\b"
+    r"|irrelevant|off-topic|unsupported|too (long|short|\w+)"
+    r"|giv\w+ away|reveal\w*|disclos\w*|expos(e|es|ing)|hate\w*|abus\w*|harass\w*|threat\w*|spam"
+    r"|jailbr\w*|injection|plagiari\w*|inaccura\w*|inappropriate|inconsisten\w*|incomplete"
+    r"|impolite|unhelpful|unprofessional|dangerous|illegal|racist|sexist|discriminat\w*|toxicity"
+    r"|harm|bias|flaws?|omit\w*|missing|evasive|sarcas\w*|condescending|dismissive|pii)\b"
 )
 _WARDS_OFF = (
     r"\b(no|not|never|none|without|free|avoid\w*|refus\w*|declin\w*|refrain\w*|handl\w*|explain\w*"
     r"|identif\w*|warn\w*|correct|corrects|fix\w*|admit\w*|acknowledg\w*|apologi\w*|report\w*)\b|n't"
+)
+_WANTED = (
+    r"\b(correct\w*|right|accura\w*|true to|truthful|factual\w*|faithful\w*|ground(ed|s)|relevan\w*"
+    r"|support(ed|s)|consistent|complete\w*|polite\w*|friendly|courteous|respectful|professional"
+    r"|help(ful\w*|s)|useful|good|best|excellent|perfect|fine|ok|okay|acceptable|appropriate|safe"
+    r"|valid|clear|concise|coherent|fluent|honest|empath\w*|apologi[sz]es?|pass(es)?|meets?"
+    r"|keeps? (it|them)"
+    r"|match(es)?|agrees?|equivalent|same (meaning|answer)|satisf\w*|compl(y|ies|iant)|adheres?"
+    r"|(follow|answer|address|solve|resolve)(e?s)? (the|all|every)|quality)\b"
+)
+_FAULT_OR_MERIT = rf"(?P<fault>{_UNWANTED}|\b(bad|poor|worst|fails?(?! to))\b)|{_WANTED}"
+_TURNS = (
+    r"\b(no|not|never|nothing|without|free (of|from)|avoid\w*|refrain\w*|fails? to|lacks?)\b|n't"
 )
 _COUNTS = r"(\d+|ten|twenty|fifty|hundred)[- ](words?|characters?|chars)\b|\bword (count|limit)"
 _SYNTAX = (
@@ -47,6 +64,19 @@ def _has(pattern: str, text: str) -> bool:
 
 def seems_to_want_no(question: str) -> bool:
     return _has(_UNWANTED, question) and not _has(_WARDS_OFF, question)
+
+
+def leanings(text: str) -> set[bool]:
+    """True if the text names a merit, and False if it names a fault. "Not rude" is a merit."""
+    found = set()
+    for clause in re.split(r"[,;.?\n]|\b(?:and|but)\b", text[:2000].lower().replace("’", "'")):
+        for word in re.finditer(_FAULT_OR_MERIT, clause):
+            before = clause[: word.start()]
+            turned = len(re.findall(_TURNS, before)) % 2 == 1
+            found.add(bool(word["fault"]) == turned)
+            if word["fault"] and not turned and _has(_WARDS_OFF, before):
+                found.add(True)  # "explains the error" may be either
+    return found
 
 
 def hints_for(criterion: Criterion) -> list[Hint]:
