@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from playground.api import align, assert_passes, calibrate, evaluate, improve, judge, run
+    from playground.api import align, assert_passes, calibrate, evaluate, improve, judge, run, score
     from playground.errors import BadInput
     from playground.rubric.rubric import load_rubric
     from playground.session.reading import load_session
@@ -20,6 +20,7 @@ __all__ = [
     "load_rubric",
     "load_session",
     "run",
+    "score",
 ]
 
 _HOMES = {"BadInput": "errors", "load_rubric": "rubric.rubric", "load_session": "session.reading"}

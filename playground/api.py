@@ -9,18 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from playground.calibration.ratings import Source, read_sources
 from playground.calibration.report import Report
-from playground.calibration.running import (
-    calibration_from,
-    defaults_of,
-    rows_to_judge,
-    run_calibration,
-)
-from playground.cases.columns import TEST_SET, Columns, parse_mapping
+from playground.calibration.running import Calibrating, calibration_from
+from playground.cases.columns import RATINGS, TEST_SET, Columns, parse_mapping
 from playground.cases.reading import map_columns, read_test_set
-from playground.critic.judging import judge_draft
+from playground.critic.judging import judge_answer
 from playground.engine.engine import Engine
+from playground.engine.jobs import Job, approve
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
 from playground.files.objects import table_of_objects
@@ -28,15 +23,23 @@ from playground.loop.author import check_cases
 from playground.loop.from_user import (
     answer_to_judge,
     case_given,
+    case_to_draft,
     choose_case,
     paste_draft,
-    with_reply_as_reference,
 )
 from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
 from playground.rubric.rubric import Rubric, load_rubric
 from playground.session.verdict import Verdict
+from playground.sets.adding import Source, defaults_of, read_sources
 from playground.test_sets.evaluation import Evaluation
-from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set, run_cases
+from playground.test_sets.running import (
+    Evaluating,
+    add_cases,
+    own_rubrics_only,
+    require_a_wish_to_draft,
+)
+from playground.test_sets.scored import Scored
+from playground.test_sets.scoring import Scoring, rubric_of, sampled
 from playground.tuning.alignment import Alignment
 from playground.tuning.improvement import Improvement
 from playground.tuning.results import Aligned, Improved
@@ -66,6 +69,11 @@ async def _engine(
         )
 
 
+async def _perform(job: Job, budget: float | None, **named: str | None) -> None:
+    approve(job, budget, False, **named)
+    await job.run()
+
+
 async def judge(
     draft: str | None,
     rubric: Rubric,
@@ -75,6 +83,7 @@ async def judge(
     format: str | None = None,
     critic: str | None = None,
     session: str | Path | None = None,
+    budget: float | None = None,
     messages: Sequence[Mapping[str, Any]] | None = None,
     reference: str | None = None,
     columns: Mapping[str, Any] | None = None,
@@ -91,12 +100,11 @@ async def judge(
         messages=messages,
         columns=columns,
     )
-    given, text = answer_to_judge(*case, draft)
+    given, reply = answer_to_judge(*case, draft)
     async with _engine(session, rubric, critic=critic) as engine:
-        prepare_calls(engine, critic=critic)
-        return await judge_draft(
-            engine, paste_draft(engine, choose_case(engine, given, new_rubric=True), text)
-        )
+        prepare_calls(engine, budget, critic=critic)
+        chosen = choose_case(engine, given, new_rubric=True, steps=reply.steps)
+        return await judge_answer(engine, paste_draft(engine, chosen, reply))
 
 
 def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any) -> Verdict:
@@ -124,6 +132,7 @@ async def run(
     system: str | None = None,
     revisions: int = REVISIONS,
     session: str | Path | None = None,
+    budget: float | None = None,
     messages: Sequence[Mapping[str, Any]] | None = None,
     reference: str | None = None,
     columns: Mapping[str, Any] | None = None,
@@ -141,21 +150,23 @@ async def run(
         columns=columns,
     )
     async with _engine(session, rubric, author=author, critic=critic) as engine:
-        prepare_calls(engine, author=author, critic=critic)
+        prepare_calls(engine, budget, author=author, critic=critic)
         engine.configure(system=system)
-        chosen = choose_case(engine, with_reply_as_reference(*case), new_rubric=True)
+        chosen = choose_case(engine, case_to_draft(*case, rubric), new_rubric=True)
         check_cases(engine, [chosen])
         return run_of(engine, await run_loop(engine, chosen, revisions=revisions))
 
 
 def _table(
-    cases: str | Path | Iterable[Mapping[str, Any]], columns: Mapping[str, str] | None
+    cases: str | Path | Iterable[Mapping[str, Any]],
+    columns: Mapping[str, str] | None,
+    ours: Sequence[str] = TEST_SET,
 ) -> Columns:
     pairs = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
     if isinstance(cases, str | os.PathLike):
         return read_test_set(cases, pairs)
     table = Columns(table_of_objects(list(enumerate(map(dict, cases), 1)), "The cases"))
-    map_columns([table], parse_mapping(pairs, TEST_SET))
+    map_columns([table], parse_mapping(pairs, ours))
     return table
 
 
@@ -171,6 +182,7 @@ async def evaluate(
     revisions: int = 0,
     columns: Mapping[str, str] | None = None,
     session: str | Path | None = None,
+    budget: float | None = None,
 ) -> Evaluation:
     """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
     table = _table(cases, columns)
@@ -184,18 +196,43 @@ async def evaluate(
         template=template,
         prefill=prefill,
     ) as engine:
+        if not (author or system or template or prefill):
+            require_a_wish_to_draft(engine.session, table)
         collection = add_cases(engine.session, table)
         evaluation = Evaluation(engine.session, collection, engine.session.setup, revisions)
-        prepare_test_set(engine, [evaluation], author=author, critic=critic)
-        await run_cases(engine, evaluation)
+        await _perform(Evaluating(engine, [evaluation]), budget, author=author, critic=critic)
         return evaluation
 
 
 def _sources(files: Sequence[str | Path], columns: Mapping[str, str] | None) -> list[Source]:
     if not files:
-        raise BadInput("Name at least one file of ratings.")
+        raise BadInput("Name at least one file.")
     renames = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
     return read_sources([Path(file) for file in files], renames)
+
+
+async def score(
+    answers: str | Path | Iterable[str | Path] | Iterable[Mapping[str, Any]],
+    rubric: Rubric | str | Path | None = None,
+    *,
+    critic: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+    session: str | Path | None = None,
+    budget: float | None = None,
+) -> Scored:
+    """Judges answers that exist: those in a file or several, or a list of rows."""
+    given: list[Any] = [answers] if isinstance(answers, str | os.PathLike) else list(answers)
+    if given and isinstance(given[0], Mapping):
+        sources = [Source(_table(given, columns, RATINGS), "The cases")]
+    else:
+        sources = _sources(given, columns)
+    sources = sampled(sources, sample, seed)
+    loaded = load_rubric(rubric) if isinstance(rubric, str | os.PathLike) else rubric
+    async with _engine(session, loaded, rubric_of(sources), critic=critic) as engine:
+        await _perform(job := Scoring(engine, sources), budget, critic=critic)
+        return job.runs[0]
 
 
 async def calibrate(
@@ -205,14 +242,14 @@ async def calibrate(
     columns: Mapping[str, str] | None = None,
     long_words: int | None = None,
     session: str | Path | None = None,
+    budget: float | None = None,
 ) -> Report:
     """Tests a critic, or the judge recorded in the files, against their people's ratings."""
     sources = _sources(files, columns)
     async with _engine(session, rubric, defaults_of(sources)[0], critic=critic) as engine:
         test = calibration_from(engine, sources, critic, long_words)
-        if rows := rows_to_judge(engine, test):
-            prepare_calls(engine, critic=critic)
-        return Report(engine.session, await run_calibration(engine, test, rows))
+        await _perform(job := Calibrating(engine, test), budget, critic=critic)
+        return Report(engine.session, job.test)
 
 
 async def align(
@@ -222,9 +259,9 @@ async def align(
     critic: str | None = None,
     columns: Mapping[str, str] | None = None,
     calls: int | None = None,
-    budget: float | None = None,
     seed: int | None = None,
     session: str | Path | None = None,
+    budget: float | None = None,
 ) -> Aligned:
     """Searches for a rubric that agrees better with the ratings, and tests it on held-out ones."""
     sources = _sources(files, columns)
@@ -234,9 +271,7 @@ async def align(
         search = Search(
             Alignment(engine, calibration_from(engine, sources, critic, None), seed), calls
         )
-        prepare_calls(engine, budget, author=author, critic=critic)
-        await search.plan()
-        await search.run()
+        await _perform(search, budget, author=author, critic=critic)
         return Aligned(search)
 
 
@@ -251,9 +286,9 @@ async def improve(
     prefill: str | None = None,
     columns: Mapping[str, str] | None = None,
     calls: int | None = None,
-    budget: float | None = None,
     seed: int | None = None,
     session: str | Path | None = None,
+    budget: float | None = None,
 ) -> Improved:
     """Searches for a system prompt that passes more cases, and tests it on held-out ones."""
     table = _table(cases, columns)
@@ -261,8 +296,6 @@ async def improve(
     async with _engine(
         session, rubric, own_rubrics_only(table), author=author, critic=critic, **prompt
     ) as engine:
-        subject = Improvement(engine, add_cases(engine.session, table), seed)
-        prepare_test_set(engine, [subject.run(subject.start)], budget, author=author, critic=critic)
-        await (search := Search(subject, calls)).plan()
-        await search.run()
+        search = Search(Improvement(engine, add_cases(engine.session, table), seed), calls)
+        await _perform(search, budget, author=author, critic=critic)
         return Improved(search)

@@ -273,3 +273,16 @@ def corrected_share(seen: Figure, sensitivity: Figure, specificity: Figure) -> F
     value = (seen.value + specificity.value - 1) / (sensitivity.value + specificity.value - 1)
     value, low, high = (min(1, max(0, x)) for x in (value, middle - half, middle + half))
     return Figure(value, seen.n, (low, high))
+
+
+def chance_of_fall(before: tuple[int, int], now: tuple[int, int]) -> float:
+    """Fisher's exact test, one-sided, on two samples that are each (hits, size)."""
+
+    def ways(n: int, k: int) -> float:
+        return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+    hits, every = before[0] + now[0], ways(before[1] + now[1], before[0] + now[0])
+    as_few = range(max(0, hits - before[1]), now[0] + 1)
+    return min(
+        1, sum(math.exp(ways(now[1], k) + ways(before[1], hits - k) - every) for k in as_few)
+    )

@@ -6,7 +6,7 @@ Braces that are neither stay as they were typed, so a prompt can show JSON with 
 import functools
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
@@ -85,12 +85,14 @@ def names_in(template: str) -> frozenset[str]:
     return frozenset(map(column_name, [*PLACE.findall(code), *words]))
 
 
-def single_brace_notes(template: str, columns: set[str]) -> Iterator[str]:
-    """Names each column that stands in single braces, as other tools write their places."""
-    named = re.findall(r"(?<!\{)\{\s*([^\W\d][\w .-]*?)\s*\}(?!\})", _TOKEN.sub("", template))
-    for name in dict.fromkeys(named):
+def require_double_braces(template: str, columns: set[str]) -> None:
+    """Refuses a text whose only places are in single braces, as other tools write them."""
+    named = re.findall(r"(?<!\{)\{\s*([^\W\d][\w .-]*?)\s*\}(?!\})", template)
+    for name in () if _TOKEN.search(template) else named:
         if column_name(name) in columns:
-            yield f"{{{name}}} is sent as typed. To have it filled in, write {{{{{name}}}}}."
+            raise BadInput(
+                f"{{{name}}} would be sent as typed. To have it filled in, write {{{{{name}}}}}."
+            )
 
 
 def render(template: str, places: Places) -> str:

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 from playground.cases.case import Case
-from playground.critic.judging import judge_draft
+from playground.critic.judging import judge_answer
 from playground.loop.from_user import paste_draft, set_case
 from playground.rubric.rubric import parse_rubric
 
@@ -58,7 +58,7 @@ def use(engine, text):
 
 async def judged(engine, text, context="", **options):
     task = set_case(engine, Case(task="Turn down a refund.", context=context))
-    return await judge_draft(engine, paste_draft(engine, task, text), **options)
+    return await judge_answer(engine, paste_draft(engine, task, text), **options)
 
 
 async def until(condition, seconds=30):

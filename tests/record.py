@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from playground import load_rubric
 from playground.cases.case import Case
-from playground.critic.judging import judge_draft
+from playground.critic.judging import judge_answer
 from playground.debugging.labels import label
 from playground.engine.opening import open_session
 from playground.loop.from_user import paste_draft, set_case
@@ -84,9 +84,9 @@ async def demos():
     )
     case = set_case(engine, Case(task=reply.task, context=reply.context))
     draft = paste_draft(engine, case, "Sorry for the trouble. We can offer store credit.")
-    label(engine, await judge_draft(engine, draft), "c1", 0, "It never says no.")
+    label(engine, await judge_answer(engine, draft), "c1", 0, "It never says no.")
     use(engine, reply.text)
-    await judge_draft(engine, draft)
+    await judge_answer(engine, draft)
     await engine.close()
     await keep(engine.session, ROOT / "sessions" / "demo-rubric-edit.toml")
     helpful = "You are a helpful assistant."

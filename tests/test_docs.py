@@ -82,10 +82,16 @@ def test_every_flag_json_key_starter_and_record_is_documented(cli):
             return set(value).union(*map(keys, value.values()))
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
+    write("rubric.toml", 'task = "Refuse."\ncriteria = [{ id = "id", question = "Sorry?" }]')
     write("rows.csv", f'task,answer,human\nRefuse.,"{GOOD}",pass')
     text = text_of("commands")
     assert set(re.findall(r"`--([\w-]+)", text)) - {"help"} == set(FLAGS)
-    for command in ("run", "eval rows.csv", "calibrate rows.csv"):
+    for command in (
+        "run",
+        "eval rows.csv --author openai:a",
+        "score rows.csv",
+        "calibrate rows.csv",
+    ):
         printed = keys(cli(f"{command} --rubric rubric.toml --json").json)
         assert printed <= set(re.findall(r"`(\w+)`", text))
     assert all(f"`{n}`" in text_of("rubrics") and load_rubric(n) for n in shipped("rubrics"))

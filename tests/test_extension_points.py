@@ -6,7 +6,7 @@ from playground.models.model import Model
 from playground.models.protocol import End, Odds, Text
 from playground.models.providers import PROVIDERS
 from playground.rubric.checks.base import TYPES, Check, outcome_of
-from playground.session.records import Answer
+from playground.session.records import Opinion
 from tests.kit import write
 
 JUDGE = "judge a.txt --rubric rubric.toml --session s.toml --json"
@@ -64,7 +64,7 @@ def test_a_way_of_asking_is_one_class_and_its_answers_are_reused(cli, monkeypatc
 
         async def ask(self, questions, sheet):
             for question in questions:
-                sheet.answers[question.about] = Answer(about=question.about, value="yes")
+                sheet.opinions[question.about] = Opinion(about=question.about, value="yes")
 
     monkeypatch.setattr(judging, "METHODS", (ByLength, *judging.METHODS))
     write("a.txt", "Hello.")

@@ -1,7 +1,9 @@
 """What a person is asked about an answer, in the app and on the rating page."""
 
+from playground.rubric.points import GRADE, PASS, Point
 from playground.rubric.rubric import NO_RUBRIC, Rubric
-from playground.session.records import Row
+from playground.session.records import Answer
+from playground.session.session import Session
 from playground.session.verdict import GROUNDED
 
 Choices = dict[str, tuple[str, int]]  # by the key to press: the words, and the label's value
@@ -13,23 +15,26 @@ def ways_to_rate(rubric: Rubric) -> dict[str, str]:
     return ways | ({"criteria": "Yes or no for each criterion"} if rubric.criteria else {})
 
 
-def points_of(rubric: Rubric, row: Row, how: str) -> list[str]:
-    """The `about` of each question. A row with a question of its own has only that one."""
-    if not row.by_rubric:
-        return ["pass"]
-    return list(rubric.criterion_ids.values()) if how == "criteria" else [how]
+def points_of(session: Session, answer: Answer, version: int, how: str) -> list[Point]:
+    """An answer whose case brings the question has only that one."""
+    if own := session.own_point(answer):
+        return [own]
+    return list(session.rubric_at(version).questions) if how == "criteria" else [Point(how)]
 
 
-def question_on(rubric: Rubric, row: Row, about: str) -> tuple[str, Choices]:
-    if about == "grade":
+def question_on(
+    session: Session, answer: Answer, version: int, about: Point
+) -> tuple[str, Choices]:
+    rubric = session.rubric_for(answer, version)
+    if about == GRADE:
         digits = all(0 <= grade <= 9 for grade in rubric.scale)
         grades = sorted(rubric.scale.items())
         return "Which grade?", {str(n) if digits else f"({n})": (text, n) for n, text in grades}
-    if about == "pass" and row.by_rubric:
+    if about == PASS:
         return "Does it pass?", {"p": ("pass", 1), "f": ("fail", 0)}
-    if about == "pass":
-        return row.criterion or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
-    criterion = rubric.criteria[int(about[1:]) - 1]
+    if not about.is_criterion:
+        return session.case_of(answer).question or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
+    criterion = rubric.questions[about]
     yes = int(criterion.expect == "yes")
     return criterion.question, {"y": ("yes", yes), "n": ("no", 1 - yes)}
 

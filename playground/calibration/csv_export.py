@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from playground.calibration.items import Item, picks_of
@@ -10,37 +11,33 @@ from playground.calibration.report import Report
 from playground.cases.case import messages_json
 from playground.files.toml import parse_toml
 from playground.files.writing import to_csv
-from playground.session.records import CaseRecord, Draft, Row
+from playground.rubric.points import CLAIMS, GRADE
 from playground.session.session import Session
 
 
 def rating_word(item: Item, value: float | None) -> str:
-    if value is None or item.about == "grade":
+    if value is None or item.point == GRADE:
         return "" if value is None else f"{value:g}"
-    if _is_grounding(item):
+    if item.point == CLAIMS:
         return ("unsupported", "supported")[bool(value)]
     if item.question:
         return ("no", "yes")[bool(value) != (item.expect == "no")]
     return ("fail", "pass")[bool(value)]
 
 
-def _is_grounding(item: Item) -> bool:
-    return "claims" in (item.row.kind, item.about)
-
-
-def _material(session: Session, row: Row) -> dict[str, object]:
-    drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-    case = session.case_of(drafts[0]) if drafts else CaseRecord(task="")
-    answers = ("answer_a", "answer_b") if row.kind == "pair" else ("answer",)
+def _material(session: Session, item: Item) -> dict[str, object]:
+    case, answers = session.case_of(item.answer), session.pair_of(item.answer) or [item.answer]
+    if item.answer.steps:
+        case = replace(case, messages=case.turns + item.answer.steps)
     given: dict[str, Any] = {
-        "id": row.name,
+        "id": item.name,
         "task": "" if case.messages else case.task,
         "messages": messages_json(case),
         "context": case.context,
         "reference": case.reference,
         "format": case.format,
         "group": case.group,
-        "note": row.note,
+        "note": next((vote.note for vote in item.votes if vote.note), ""),
     }
     given = case.columns | {
         name: text for name, text in given.items() if text or name not in case.columns
@@ -50,7 +47,7 @@ def _material(session: Session, row: Row) -> dict[str, object]:
         for key, parts in parse_toml(case.own_rubric, "").items()
         if key in ("criteria", "checks")
     }
-    return given | {name: draft.text for name, draft in zip(answers, drafts, strict=False)}
+    return given | {f"answer_{a.slot.lower()}".rstrip("_"): a.text for a in answers if a.has_text}
 
 
 def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> str:
@@ -64,20 +61,20 @@ def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> st
         if not votes:
             yield None, {}
 
-    for row in report.pair_rows if pairs else ():
-        first, second = picks_of(session, report.test, row)
-        for human, who in by_rater(report.pair_votes[row.id]):
+    for item in report.pair_items if pairs else ():
+        first, second = picks_of(session, report.test, item.answer)
+        for human, who in by_rater(item.votes):
             picks = {"human": human, "first": first, "second": second}
             slots = {k: "" if v is None else "AB"[int(v)] for k, v in picks.items()}
-            rows.append(_material(session, row) | slots | who)
+            rows.append(_material(session, item) | slots | who)
     for item in () if pairs else report.every:
         for human, who in by_rater(item.votes):
             ratings = {"human": human, "judge": item.judge}
             rows.append(
-                _material(session, item.row)
-                | {"criterion": "" if _is_grounding(item) else item.question, "words": item.words}
+                _material(session, item)
+                | {"criterion": "" if item.point == CLAIMS else item.question, "words": item.words}
                 | {
-                    k: v if item.about == "grade" else rating_word(item, v)
+                    k: v if item.point == GRADE else rating_word(item, v)
                     for k, v in ratings.items()
                 }
                 | {"verdict_in_view": "yes" if item.seen else ""}

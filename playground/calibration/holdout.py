@@ -5,19 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 
-from playground.calibration.items import Item, rows_of
+from playground.calibration.items import Item
 from playground.loop.author import named_by
 from playground.rubric.rubric import NO_RUBRIC
 from playground.session.records import (
+    Answer,
     Calibration,
     CaseRecord,
-    Draft,
     Holdout,
     Label,
     Record,
     RubricVersion,
 )
 from playground.session.session import Session
+from playground.sets.members import answers_of
 
 HELD_SHARE = 0.4
 # By the id of a draft or a case: its group, and the ratings by which a split is balanced.
@@ -28,9 +29,9 @@ def _known_by(session: Session, id: int) -> str:
     """What a draft or a case keeps when it comes again, in another file or with other columns."""
     if isinstance(record := session.get(Record, id), CaseRecord):
         return record.shown(named_by(session.setup))
-    draft = session.get(Draft, id)
-    case = session.case_of(draft)
-    return repr([case.request or case.content, draft.text.split()])
+    answer = session.get(Answer, id)
+    case = session.case_of(answer)
+    return repr([case.request or case.content, answer.text.split()])
 
 
 def copies(session: Session, of: Iterable[int], among: Iterable[int]) -> list[int]:
@@ -42,14 +43,14 @@ def copies(session: Session, of: Iterable[int], among: Iterable[int]) -> list[in
 
 def group_of(session: Session, item: Item) -> str:
     """Copies of one answer are a group, also where the table names none."""
-    return item.group or _known_by(session, item.row.draft or 0)
+    return item.group or _known_by(session, item.answer.id)
 
 
 def units_of(session: Session, items: Iterable[Item]) -> Units:
     units: dict[int, tuple[str, list[Hashable]]] = {}
     for item in items:
-        if item.row.draft:
-            _, ratings = units.setdefault(item.row.draft, (group_of(session, item), []))
+        if item.answer.has_text:
+            _, ratings = units.setdefault(item.answer.id, (group_of(session, item), []))
             ratings.append((item.about, item.human))
     return units
 
@@ -105,7 +106,7 @@ def split_in(session: Session, units: Units, seed: int | None = None) -> Holdout
     return split(units, seed or 0)
 
 
-def tuned_on(session: Session, version: int, drafts: Iterable[int]) -> set[int]:
+def tuned_on(session: Session, version: int, answers: Iterable[int]) -> set[int]:
     """Those whose results were on view, or were searched over, as this rubric took shape."""
     text, tuned = session.rubric_at(version).text, set[int]()
     edits = [each.id for each in session.all(RubricVersion) if each.id < version] + [version]
@@ -116,19 +117,19 @@ def tuned_on(session: Session, version: int, drafts: Iterable[int]) -> set[int]:
     }
     for collections, edit in looks:
         rated = {
-            row.draft
-            for row in rows_of(session, collections)
-            if row.draft
-            and row.by_rubric
-            and (row.human is not None or row.ratings or _labelled(session, row.draft, edit))
+            answer.id
+            for answer in answers_of(session, collections)
+            if answer.has_text
+            and not session.own_point(answer)
+            and _labelled(session, answer.id, edit)
         }
         holdout = holdout_of(session, rated, edit)
         tuned |= rated - set(holdout.held if holdout else ())
     for holdout in session.all(Holdout):
         if holdout.searched and holdout.id < version:
             tuned.update(holdout.tuning)
-    return set(copies(session, tuned, drafts))
+    return set(copies(session, tuned, answers))
 
 
-def _labelled(session: Session, draft: int, before: int) -> bool:
-    return any(label.id < before for label in session.of(Label, draft))
+def _labelled(session: Session, answer: int, before: int) -> bool:
+    return any(label.id < before and label.value is not None for label in session.of(Label, answer))

@@ -1,40 +1,41 @@
-"""Each member of a jury against people, from the votes that the jury's answers hold."""
+"""Each member of a jury against people, from the votes that the jury's opinions hold."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from playground.calibration.items import Item, row_answer_of
+from playground.calibration.items import Item, critique_alone
 from playground.calibration.report import Report
 from playground.debugging.labels import said
-from playground.session.records import Answer, Call
+from playground.session.records import Call, Opinion
 from playground.session.spending import Cost
 
 
-def _answers(report: Report, item: Item) -> tuple[Answer, ...]:
+def _opinions(report: Report, item: Item) -> tuple[Opinion, ...]:
     """With those on which the jury had no majority."""
     if item.verdict:
-        return item.verdict.critique.answers + item.verdict.critique.spare
-    if found := row_answer_of(report.session, report.test, item.row):
-        return (found.answer,) if found.answer else found.spare
+        return item.verdict.critique.opinions + item.verdict.critique.spare
+    if found := critique_alone(report.session, report.test, item.answer):
+        return found.opinions + found.spare
     return ()
 
 
-def _said(report: Report, item: Item, votes: tuple[Answer, ...]) -> int | None:
+def _said(report: Report, item: Item, votes: tuple[Opinion, ...]) -> int | None:
     if not item.verdict:
-        return int(votes[0].ballot in ("yes", "supported")) if votes else None
+        return int(votes[0].rating) if votes else None
     verdict = replace(
-        item.verdict, critique=replace(item.verdict.critique, answers=votes, error="")
+        item.verdict, critique=replace(item.verdict.critique, opinions=votes, error="")
     )
-    identities = report.session.identities(report.test.rubric, report.session.draft_of(verdict))
-    return said(verdict, next(about for about in identities if identities[about] == item.about))
+    return said(verdict, item.point)
 
 
 def members_of(report: Report) -> Iterator[tuple[str, Report, Cost]]:
     """Each member's own report and cost, and then the jury's. Nothing for any other critic."""
     session, items = report.session, report.items + report.missing
-    cast = [[vote for answer in _answers(report, item) for vote in answer.votes] for item in items]
+    cast = [
+        [vote for opinion in _opinions(report, item) for vote in opinion.votes] for item in items
+    ]
 
-    def cost(votes: Iterable[Answer]) -> Cost:
+    def cost(votes: Iterable[Opinion]) -> Cost:
         return Cost.of(session.get(Call, id) for id in {vote.call for vote in votes} if id)
 
     for name in dict.fromkeys(vote.critic for votes in cast for vote in votes):

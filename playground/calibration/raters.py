@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median_low
 
-from playground.session.records import Collection, Draft, Row
+from playground.session.records import Answer, Collection, Label
 from playground.session.session import Session
 from playground.statistics import Figure, krippendorff_alpha, share
 
@@ -16,41 +16,16 @@ class Vote:
     rater: str
     value: float
     note: str = ""
+    imported: bool = False
 
 
-def alike_rows(session: Session, rows: list[Row], named: set[str]) -> list[list[Row]]:
-    """Gathers the rows that rate the same answer: by several raters, or in several files.
-
-    Of the user's own columns, only those that the rubric has `named` tell two answers apart.
-    """
-    if not any(row.rater for row in rows) and len({row.collection for row in rows}) < 2:
-        return [[row] for row in rows]
-    found: dict[object, list[Row]] = defaultdict(list)
-    copies: Counter[object] = Counter()
-    for n, row in enumerate(rows):
-        content = _content(session, row, named) or n
-        if row.rater:
-            found[content, (None, None, None), 1].append(row)
-        else:  # an answer that one file holds twice stays two items
-            judged = row.judge, row.first, row.second
-            copies[copy := (row.collection, content, judged)] += 1
-            found[content, judged, copies[copy]].append(row)
-    return [sorted(same, key=lambda row: row.judge is None) for same in found.values()]
-
-
-def _content(session: Session, row: Row, named: set[str]) -> tuple[object, ...]:
-    drafts = [session.get(Draft, id) for id in (row.draft, row.other) if id]
-    if not drafts:  # a table of ratings alone has only its ids to go by
-        return (row.name, row.criterion) if row.rater and not row.name.startswith("row ") else ()
-    case = session.case_of(drafts[0])
-    given = case.request, case.system, case.context, case.reference, case.own_rubric
-    own = tuple(case.columns.get(name) for name in sorted(named))
-    return row.kind, row.criterion, given, own, *(draft.text.strip() for draft in drafts)
-
-
-def rater_of(session: Session, row: Row) -> str:
-    """The row's own rater, or else its file."""
-    return row.rater or (session.get(Collection, row.collection).name if row.collection else "")
+def rater_of(session: Session, label: Label) -> str:
+    """Its own rater, or else the file that its answer came in."""
+    if label.rater or not (id := session.case_of(session.get(Answer, label.answer)).collection):
+        return label.rater
+    while (collection := session.get(Collection, id)).within:
+        id = collection.within or 0
+    return collection.name if collection.logged else ""
 
 
 def latest(votes: Iterable[Vote]) -> tuple[Vote, ...]:

@@ -12,19 +12,22 @@ from playground import statistics
 from playground.calibration.holdout import holdout_of, tuned_on
 from playground.calibration.items import (
     Item,
+    critique_alone,
     entries_of,
     items_of,
-    pair_votes,
     picks_of,
-    set_name,
+    recorded_on,
 )
-from playground.calibration.raters import Raters, majority
-from playground.calibration.signals import BIASED, SIGNALS, cells_of, signals_in
+from playground.calibration.raters import Raters
+from playground.calibration.signals import BIASED, SIGNALS, cells_of, is_weak_on_pairs, signals_in
+from playground.comparison import Comparison, Paired
 from playground.errors import BadInput
 from playground.models import names
-from playground.session.records import Calibration, Row, RowAnswer, Setup
+from playground.rubric.points import GRADE, PASS, PICK
+from playground.session.records import Calibration, Setup
 from playground.session.session import Session
 from playground.session.verdict import exact
+from playground.sets.members import set_name
 from playground.statistics import Figure, grouped_mean, grouped_share, resampled, share
 
 
@@ -42,20 +45,6 @@ class Pairs:
         return sum(self.always)
 
 
-@dataclass(frozen=True)
-class Change:
-    """Two judges on the rows that both judged."""
-
-    before: Figure
-    after: Figure
-    mended: list[Item]
-    broken: list[Item]
-
-    @property
-    def chance(self) -> float:
-        return statistics.sign_test(len(self.mended), len(self.broken))
-
-
 def agreement(items: list[Item]) -> Figure:
     return grouped_share([(item.group, item.gap == 0) for item in items])
 
@@ -68,46 +57,38 @@ class Report:
         session: Session,
         test: Calibration,
         only: list[Item] | None = None,
-        drafts: Container[int | None] | None = None,
+        answers: Container[int] | None = None,
     ) -> None:
-        """With `only`, it is a report on those items of the test, and with `drafts` on those."""
+        """With `only`, it is a report on those items of the test, and with `answers` on those."""
         self.session, self.test, self._whole = session, test, only is None
         self.name = set_name(session, test.collections)
         entries = entries_of(session, test) if only is None else []
-        entries = [rows for rows in entries if drafts is None or rows[0].draft in drafts]
-        self.pair_votes = {
-            rows[0].id: pair_votes(session, rows) for rows in entries if rows[0].kind == "pair"
-        }
-        self.pair_rows: list[Row] = [
-            replace(row, human=majority([vote.value for vote in self.pair_votes[row.id]]))
-            for row, *_ in entries
-            if row.kind == "pair"
-        ]
-        self.by_critic = not all(test.recorded and row.recorded for row, *_ in entries)
-        self.every: list[Item] = only or [
-            i for rows in entries if rows[0].kind != "pair" for i in items_of(session, test, rows)
-        ]
-        if len({item.row.kind == "grade" for item in self.every if item.row.human is not None}) > 1:
+        entries = [alike for alike in entries if answers is None or alike[0].id in answers]
+        self.by_critic = not all(recorded_on(session, test, answer) for answer, *_ in entries)
+        every = only or [item for alike in entries for item in items_of(session, test, alike)]
+        self.pair_items = [item for item in every if item.point == PICK]
+        self.every = [item for item in every if item.point != PICK]
+        in_tables = (i for i in self.every if not i.expect and any(v.imported for v in i.votes))
+        if len({item.point == GRADE for item in in_tables}) > 1:
             raise BadInput(
                 "Grades and pass/fail ratings cannot share a report: calibrate them apart."
             )
         rated = [item for item in self.every if item.human is not None]
         self.unrated = len(self.every) - len(rated)
         self.ties = sum(item.human is None and bool(item.votes) for item in self.every)
-        self.examples = len({item.row.draft for item in rated if item.is_example})
+        self.examples = len({item.answer.id for item in rated if item.is_example})
         rated = [item for item in rated if not item.is_example]
         # The headline is of one kind of rating: blind before seen, whole answers before criteria.
         self.counted = [item for item in rated if not item.seen] or rated
-        whole = [item for item in self.counted if item.about in ("pass", "grade")]
-        kinds = Counter(item.about for item in whole)
-        self.graded = kinds["grade"] > kinds["pass"]
-        headline = [i for i in whole if (i.about == "grade") == self.graded] or self.counted
+        whole = [i for i in self.counted if i.point in (PASS, GRADE) or not i.by_rubric]
+        self.graded = 2 * sum(item.point == GRADE for item in whole) > len(whole)
+        headline = [i for i in whole if (i.point == GRADE) == self.graded] or self.counted
         self.pooled = len({item.about for item in headline if item.expect}) > 1
         if self.pooled:  # the ratings of one answer are not independent
-            headline = [replace(i, group=i.group or f"draft {i.row.draft}") for i in headline]
+            headline = [replace(i, group=i.group or f"draft {i.answer.id}") for i in headline]
         self.items = [item for item in headline if item.judge is not None]
         self.missing = [item for item in headline if item.judge is None]
-        self.other_kind = kinds["pass" if self.graded else "grade"]
+        self.other_kind = sum((item.point == GRADE) != self.graded for item in whole)
         self.seen = [item for item in rated if item.seen and item.judge is not None]
         self.only_seen = bool(rated) and all(item.seen for item in rated)
 
@@ -133,25 +114,20 @@ class Report:
     @cached_property
     def in_doubt(self) -> int:
         """How many blind ratings are of a criterion whose meaning the user has yet to settle."""
-        rated = any(item.expect for item in self.every)
-        return self.session.doubts(self.test.rubric).total() if rated else 0
+        return self.session.doubts(self.test.rubric).total()
 
     @cached_property
     def raters(self) -> Raters:
         counted = {(item.about, item.seen) for item in self.items + self.missing}
         answers = [(i.votes, i.judge) for i in self.every if (i.about, i.seen) in counted]
-        pairs = [
-            (self.pair_votes[row.id], picks_of(self.session, self.test, row)[0])
-            for row in self.pair_rows
-        ]
-        return Raters(answers or [*pairs], self.graded)
+        return Raters(answers or [(i.votes, i.judge) for i in self.pair_items], self.graded)
 
     @cached_property
-    def held(self) -> set[int | None]:
-        """The drafts that are kept out of tuning."""
-        drafts = {item.row.draft for item in self.every if item.row.draft}
-        holdout = holdout_of(self.session, drafts)
-        return {*drafts.intersection(holdout.held if holdout else ())}
+    def held(self) -> set[int]:
+        """The answers that are kept out of tuning."""
+        answers = {item.answer.id for item in self.every if item.answer.has_text}
+        holdout = holdout_of(self.session, answers)
+        return answers.intersection(holdout.held if holdout else ())
 
     @property
     def rubrics_tested(self) -> int:
@@ -161,9 +137,9 @@ class Report:
     @cached_property
     def tuned(self) -> list[Item]:
         """The items that had a part in shaping the rubric, and so flatter it."""
-        rated = (item.row.draft for item in self.items if item.row.draft and self.by_critic)
+        rated = (item.answer.id for item in self.items if item.answer.has_text and self.by_critic)
         drafts = tuned_on(self.session, self.test.rubric, rated)
-        return [item for item in self.items if item.row.draft in drafts]
+        return [item for item in self.items if item.answer.id in drafts]
 
     @property
     def unjudged(self) -> int:
@@ -213,7 +189,7 @@ class Report:
 
     @cached_property
     def pairs(self) -> Pairs:
-        picks = [(row.human, *picks_of(self.session, self.test, row)) for row in self.pair_rows]
+        picks = [(i.human, *picks_of(self.session, self.test, i.answer)) for i in self.pair_items]
         both = Counter((first, second) for _, first, second in picks if None not in (first, second))
         rated = [(human, first, second) for human, first, second in picks if human is not None]
         correct = (
@@ -230,6 +206,8 @@ class Report:
         raised = signals_in(self.items, self.by_length, self.graded)
         if self.pairs.same_slot > BIASED * self.pairs.n:
             raised.add("position-bias")
+        if is_weak_on_pairs(sum(self.pairs.correct), sum(self.pairs.picked)):
+            raised.add("weak-agreement")
         for report in self.criteria.values() if self.pooled else ():
             raised.update(report.signals)
         return [name for name in SIGNALS if name in raised]
@@ -254,12 +232,12 @@ class Report:
         rated = defaultdict(list)
         for item in self.every if self._whole else ():
             rated[item.about].append(item)
-        rows = len({(item.row.id, item.row.draft) for item in self.every})
+        rows = len({item.answer.id for item in self.every})
         reports = {}
         for id, about in rubric.criterion_ids.items():
             if items := rated[identities[about]]:
                 report = reports[id] = Report(self.session, self.test, items)
-                report.unrated = rows - len({(item.row.id, item.row.draft) for item in items})
+                report.unrated = rows - len({item.answer.id for item in items})
         return reports
 
     @cached_property
@@ -267,20 +245,20 @@ class Report:
         """Worst first: by the size of the gap, then the judge's certainty, then leniency."""
 
         def badness(item: Item) -> tuple[float, ...]:
-            sure = item.answer.probability if item.answer else None
-            if item.verdict and item.verdict.score is not None and item.about == "pass":
+            sure = item.opinion.probability if item.opinion else None
+            if item.verdict and item.verdict.score is not None and item.point == PASS:
                 sure = abs(item.verdict.score / 10 - (item.human or 0))
             return abs(item.gap), sure or 0, item.gap
 
         wrong = [i for i in self.every if None not in (i.human, i.judge) and i.gap]
-        wrong = [item for item in wrong if item.row.draft not in self.held]
+        wrong = [item for item in wrong if item.answer.id not in self.held]
         return sorted(wrong, key=badness, reverse=True)
 
     @cached_property
     def by_pass_score(self) -> dict[float, Figure]:
         """Agreement at each pass score that would give other verdicts than its neighbours."""
-        shown = (item for item in self.items if item.row.draft not in self.held)
-        judged = [(i.human, i.verdict) for i in shown if i.verdict and i.about == "pass"]
+        shown = (item for item in self.items if item.answer.id not in self.held)
+        judged = [(i.human, i.verdict) for i in shown if i.verdict and i.point == PASS]
         if not judged or self.session.rubric_at(self.test.rubric).scale_alone:
             return {}
         scores = {math.floor((verdict.exact_score or 0) * 100) / 100 for _, verdict in judged}
@@ -292,9 +270,12 @@ class Report:
     @cached_property
     def errors(self) -> Counter[str]:
         causes = [item.error for item in self.missing]
-        for row in self.pair_rows:
-            if None in picks_of(self.session, self.test, row):
-                causes += [a.error for a in self.session.of(RowAnswer, row.id) if a.error][-1:]
+        for item in self.pair_items:
+            both = (
+                critique_alone(self.session, self.test, a)
+                for a in self.session.pair_of(item.answer)
+            )
+            causes += [critique.error for critique in both if critique and critique.error][-1:]
         return Counter(filter(None, causes))
 
     @cached_property
@@ -307,31 +288,17 @@ class Report:
                 return report
         return None
 
-    def _pairs_with_earlier(self, held: bool) -> list[tuple[Item, Item]]:
+    def against_earlier(self, *, held: bool) -> Comparison[Item]:
+        """On the rows that are held back, by balanced accuracy, or on the others."""
         was = {item.key: item for item in self.earlier.items} if self.earlier else {}
-        items = (item for item in self.items if (item.row.draft in self.held) == held)
-        return [(was[item.key], item) for item in items if item.key in was]
-
-    @cached_property
-    def held_gain(self) -> Figure:
-        """In balanced accuracy on the rows held back, against the earlier judge."""
-        return statistics.paired_gain(
+        items = (i for i in self.items if (i.answer.id in self.held) == held and i.key in was)
+        return Comparison(
             [
-                (now.group, (now.about, now.human), (not now.gap) - (not was.gap))
-                for was, now in self._pairs_with_earlier(held=True)
+                Paired(
+                    i, not was[i.key].gap, not i.gap, i.group, (i.about, i.human) if held else ""
+                )
+                for i in items
             ]
-        )
-
-    @cached_property
-    def change(self) -> Change | None:
-        """On the rows that are not held back."""
-        if not (both := self._pairs_with_earlier(held=False)):
-            return None
-        return Change(
-            agreement([was for was, _ in both]),
-            agreement([now for _, now in both]),
-            [now for was, now in both if was.gap and not now.gap],
-            [now for was, now in both if now.gap and not was.gap],
         )
 
     @property

@@ -28,6 +28,11 @@ def _mean_gap(items: list[Item]) -> Fraction:
     return sum(gaps, Fraction(0)) / max(1, len(items))
 
 
+def is_weak_on_pairs(right: int, picks: int) -> bool:
+    """People too differ on pairs, so the bar is that of grades. A few pairs show only the worst."""
+    return right < picks * (Fraction(7, 10) if picks >= 20 else HALF)
+
+
 def signals_in(
     items: list[Item], by_length: tuple[list[Item], list[Item]], graded: bool
 ) -> set[str]:

@@ -22,7 +22,8 @@ class OwnRubric:
     checks: list[Part] = field(default_factory=list)
     scoring: dict[str, Any] = field(default_factory=dict)  # `pass_score` and `weights`
     columns: set[str] = field(default_factory=set)  # those that it was read from
-    left_out: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # all that was not carried over
+    lost: list[str] = field(default_factory=list)  # of that, what could have failed an answer
 
     @property
     def text(self) -> str:
@@ -30,9 +31,14 @@ class OwnRubric:
 
         parts = {"checks": self.checks, "criteria": self.criteria}
         given: dict[str, Any] = {key: listed for key, listed in parts.items() if listed}
-        if not (given or self.scoring):
+        if not (given or self.scoring or self.lost):
             return ""
-        return encodable(tomli_w.dumps(self.scoring | (given or {"per_case": True})))
+        lost = {"left_out": self.lost} if self.lost else {}
+        return encodable(tomli_w.dumps(self.scoring | lost | (given or {"per_case": True})))
+
+    def lose(self, what: str, why: str = "") -> None:
+        self.lost.append(what)
+        self.left_out.append(f"{what}: {why}" if why else what)
 
     def add(self, part: Part) -> None:
         (self.criteria if "question" in part else self.checks).append(part)
@@ -128,7 +134,8 @@ class _Reader:
     def usable(self, assertions: object) -> Iterator[dict[str, Any]]:
         for each in assertions if isinstance(assertions, list) else [assertions]:
             if not (isinstance(each, dict) and isinstance(each.get("type"), str)):
-                self.own.left_out.append("an assertion that has no type")
+                said = each.get("left_out") if isinstance(each, dict) else None
+                self.own.lose(one_line(str(said or "an assertion that has no type")))
                 continue
             name = f"the assertion {one_line(each['type'], 60)}"
             if _weight(each) <= 0:
@@ -147,10 +154,10 @@ class _Reader:
                 if "type" in part and (fault := _fault(OwnRubric(checks=[part]).text)):
                     raise ValueError(fault)
                 if '"format": "' in part.get("schema", ""):
-                    self.own.left_out.append("`format` in a JSON schema, which is not checked")
+                    self.own.lose("`format` in a JSON schema", "it is not checked")
         except ValueError as error:
             kind = one_line(assertion["type"], 60)
-            self.own.left_out.append(f"the assertion {kind}: {str(error).rstrip('.')}")
+            self.own.lose(f"the assertion {kind}", str(error).rstrip("."))
             return []
         return parts
 

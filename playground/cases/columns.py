@@ -84,6 +84,7 @@ class Columns:
 
     table: Table
     read_as: dict[str, str] = field(default_factory=dict)  # ours, by their column or path
+    mapping: dict[str, str] = field(default_factory=dict)  # the user's own: theirs, by ours
 
     def __post_init__(self) -> None:
         self.digest = self.table.digest
@@ -102,6 +103,11 @@ class Columns:
         """The text of each column and of each nested field, row by row."""
         found = {c: [row.text(c) for row in self.table.rows] for c in self.table.columns}
         return found | {p: list(map(cell_text, v.values())) for p, v in self._nested.items()}
+
+    def keep_rows(self, rows: list[TableRow]) -> None:
+        self.table = replace(self.table, rows=rows)
+        self.digest = self.table.digest
+        vars(self).pop("_nested", None)
 
     def has(self, column: str) -> bool:
         return any(row.text(column) for row in self.table.rows)
@@ -142,7 +148,7 @@ class Columns:
             rows.append(TableRow(row.number, cells, values))
         columns = [*(moved.get(column, column) for column in self.table.columns), *found]
         self.table = Table(self.table.name, tuple(dict.fromkeys(columns)), rows)
-        self.read_as |= {path: ours for ours, path in found.items()}
+        self.read_as = self.read_as | {path: ours for ours, path in found.items()}
 
     def apply_usual_names(self, ours: Sequence[str], named: Iterable[str] = ()) -> None:
         """Reads a missing column from the one that has its usual name elsewhere, and says so.
@@ -166,10 +172,10 @@ class Columns:
                 ]
             if len(found) == 1:
                 usual[column] = found[0]
-            elif found:
-                note(
-                    f"{self.table.name}: {' and '.join(found)} could each be the {column}. Choose "
-                    f"one, as in --column {column}={found[0]}."
+            elif found and column != "note" and not (column == "task" and set(found) & set(named)):
+                raise WrongColumns(
+                    f"{self.table.name}: {' and '.join(found)} could each be the {column}.",
+                    f"Choose one, as in --column {column}={found[0]}.",
                 )
         if "human" in ours:
             usual |= {

@@ -2,44 +2,30 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Literal, cast
+from typing import Any, cast
 
+from playground.cases.messages import SPEAKER, Message, Role, ToolCall
 from playground.errors import BadInput
-from playground.files.toml import Part
 from playground.templates import cell_text
 from playground.text import one_line
 
-Role = Literal["user", "assistant", "tool"]
+Turn = tuple[str, Message]  # who speaks, which may be the system, and what they say
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "model", "gpt", "bot", "agent"), "assistant"),
     **dict.fromkeys(("tool", "function"), "tool"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
-_SPEAKER = r"(?:user|assistant|tool|system):"
-_TURN = re.compile(rf"^({_SPEAKER})[ \t]?", re.IGNORECASE | re.MULTILINE)
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Message(Part):
-    role: Role
-    text: str
+_TURN = re.compile(rf"^({SPEAKER})[ \t]?", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Conversation:
     messages: tuple[Message, ...]
     system: str = ""
-    left_out: frozenset[str] = frozenset()  # kinds of content that are not text, such as `image`
-
-    def without_reply(self) -> tuple["Conversation", str | None]:
-        """Takes off a closing assistant turn: the reply that was given."""
-        if not self.messages or self.messages[-1].role != "assistant":
-            return self, None
-        return replace(self, messages=self.messages[:-1]), self.messages[-1].text
+    left_out: frozenset[str] = frozenset()  # kinds of content that no part holds, such as `audio`
 
 
 def is_conversation(value: object) -> bool:
@@ -63,9 +49,9 @@ def read_conversation(value: Any) -> Conversation:
     if not is_conversation(value):
         raise BadInput("it should be a list of messages, each with a role and its content.")
     left_out: set[str] = set()
-    turns: list[tuple[str, str]] = []
+    turns: list[Turn] = []
     if isinstance(value, dict):
-        turns += _blocks("system", value.get("system"), left_out)
+        turns += _parts("system", value.get("system"), left_out)
     for turn in value["messages"] if isinstance(value, dict) else value:
         if not (role := _ROLES.get(speaker := _speaker(turn))):
             raise BadInput(
@@ -75,65 +61,89 @@ def read_conversation(value: Any) -> Conversation:
         if str(turn.get("type")).startswith("function_call"):
             content = [turn]
         calls = [*(turn.get("tool_calls") or ()), *filter(None, [turn.get("function_call")])]
-        blocks = [
-            *_blocks(role, content or turn.get("refusal"), left_out),
-            *((role, _call(c)) for c in calls),
-        ]
-        for said, parts in itertools.groupby(blocks, key=lambda block: block[0]):
-            turns.append((said, "\n".join(text for _, text in parts)))
+        parts = [*_parts(role, content or turn.get("refusal"), left_out), *map(_call, calls)]
+        if role == "tool":
+            parts = [_result(turn, parts)]
+        for said, same in itertools.groupby(parts, key=lambda part: part[0]):
+            run = [part for _, part in same]
+            turns += [(said, part) for part in (run if said == "tool" else [_joined(run)])]
     return _conversation(turns, frozenset(left_out))
 
 
-def _conversation(
-    turns: list[tuple[str, str]], left_out: frozenset[str] = frozenset()
-) -> Conversation:
-    cleaned = [(role, cell_text(text).strip()) for role, text in turns]
+def _joined(listed: list[Message]) -> Message:
+    return replace(
+        listed[0],
+        text="\n".join(part.text for part in listed if part.text),
+        images=tuple(image for part in listed for image in part.images),
+        tool_calls=tuple(call for part in listed for call in part.tool_calls),
+    )
+
+
+def _text(role: str, text: object) -> Turn:
+    return role, Message(role="user", text=cell_text(text))
+
+
+def _parts(role: str, content: object, left_out: set[str]) -> Iterator[Turn]:
+    """Each part of a turn's content as a message of its own, with who says it."""
+    for block in content if isinstance(content, list) else [content]:
+        kind = str(block.get("type", "")) if isinstance(block, dict) else ""
+        if not isinstance(block, dict) or not (kind or "text" in block):
+            yield _text(role, block)
+        elif kind.endswith(("tool_use", "function_call")):
+            yield _call(block)
+        elif kind.endswith(("tool_result", "function_call_output")):
+            inner = _parts("tool", block.get("content", block.get("output")), left_out)
+            yield _result(block, list(inner))
+        elif "text" in block or kind == "refusal":
+            yield _text(role, block.get("text", block.get("refusal")))
+        elif "image" in kind:
+            yield role, Message(role="user", text="", images=(_image(block),))
+        elif not ("thinking" in kind or "reasoning" in kind):
+            left_out.add(kind := one_line(kind, 30))
+            yield _text(role, f"[{kind}]")
+
+
+def _image(block: dict[str, Any]) -> str:
+    source = block.get("image_url") or block.get("source") or ""
+    if isinstance(source, dict) and "data" in source:
+        return cell_text(f"data:{source.get('media_type')};base64,{source['data']}")
+    return cell_text(source.get("url", "") if isinstance(source, dict) else source)
+
+
+def _call(call: Any) -> Turn:
+    call = call if isinstance(call, dict) else {"name": call}
+    called = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = next((called[key] for key in ("arguments", "input", "args") if key in called), "")
+    made = ToolCall(
+        id=cell_text(call.get("call_id") or call.get("id")),
+        name=cell_text(called.get("name") or call.get("function")),
+        arguments=cell_text(arguments),
+    )
+    return "assistant", Message(role="assistant", text="", tool_calls=(made,))
+
+
+def _result(given: dict[str, Any], parts: list[Turn]) -> Turn:
+    whole = _joined([part for _, part in parts] or [Message(role="tool", text="")])
+    id = next(filter(None, map(given.get, ("tool_call_id", "tool_use_id", "call_id", "name"))), "")
+    failed = bool(whole.failed or given.get("is_error"))
+    return "tool", replace(whole, call_id=whole.call_id or cell_text(id), failed=failed)
+
+
+def _conversation(turns: list[Turn], left_out: frozenset[str] = frozenset()) -> Conversation:
     messages = [
-        Message(role=cast("Role", role), text=text) for role, text in cleaned if role != "system"
+        replace(turn, role=cast("Role", role), text=turn.text.strip())
+        for role, turn in turns
+        if role != "system"
     ]
     # An empty turn says nothing, and providers refuse it. A closing one is an empty reply.
     kept = [
         turn
         for turn in messages
-        if turn.text or (turn is messages[-1] and turn.role == "assistant")
+        if turn != Message(role=turn.role, text="")
+        or (turn is messages[-1] and turn.role == "assistant")
     ]
-    system = "\n\n".join(text for role, text in cleaned if role == "system" and text)
-    return Conversation(tuple(kept), system, left_out)
-
-
-def _blocks(role: str, content: object, left_out: set[str]) -> Iterator[tuple[str, str]]:
-    """Each part of a turn's content as text, with who says it."""
-    for block in content if isinstance(content, list) else [content]:
-        kind = str(block.get("type", "")) if isinstance(block, dict) else ""
-        if not isinstance(block, dict) or not (kind or "text" in block):
-            yield role, cell_text(block)
-        elif kind.endswith(("tool_use", "function_call")):
-            yield role, _call(block)
-        elif kind.endswith(("tool_result", "function_call_output")):
-            inner = _blocks("tool", block.get("content", block.get("output")), left_out)
-            yield "tool", "\n".join(text for _, text in inner) or "(nothing)"
-        elif "text" in block or kind == "refusal":
-            yield role, cell_text(block.get("text", block.get("refusal")))
-        else:
-            left_out.add(kind := one_line(kind, 30))
-            if "thinking" not in kind:
-                yield role, f"[{kind}]"
-
-
-def _call(call: Any) -> str:
-    called = call.get("function", call) if isinstance(call, dict) else call
-    if not isinstance(called, dict):
-        return f"[Tool call: {cell_text(called)}]"
-    arguments = next((called[key] for key in ("arguments", "input", "args") if key in called), "")
-    return f"[Tool call: {called.get('name', '')}({cell_text(arguments)})]"
-
-
-def transcript(messages: Iterable[Message], system: str = "") -> str:
-    """The turns as people type them. A line that would read as a new turn gets a leading space."""
-    turns = [("system", system)] if system else []
-    turns += [(message.role, message.text) for message in messages]
-    guard = partial(re.sub, rf"(?i)\n( *{_SPEAKER})", r"\n \1")
-    return "\n\n".join(f"{role.title()}: {guard(text)}" for role, text in turns)
+    systems = (turn.text.strip() for role, turn in turns if role == "system")
+    return Conversation(tuple(kept), "\n\n".join(filter(None, systems)), left_out)
 
 
 def read_transcript(text: str) -> Conversation | None:
@@ -141,9 +151,9 @@ def read_transcript(text: str) -> Conversation | None:
     before, *parts = _TURN.split(text.strip())
     if before or len(parts) < 4:
         return None
-    texts = (re.sub(rf"(?i)\n ( *{_SPEAKER})", r"\n\1", part) for part in parts[1::2])
+    texts = (re.sub(rf"(?i)\n ( *{SPEAKER})", r"\n\1", part) for part in parts[1::2])
     return _conversation(
-        [(role[:-1].lower(), said) for role, said in zip(parts[::2], texts, strict=True)]
+        [_text(role[:-1].lower(), said) for role, said in zip(parts[::2], texts, strict=True)]
     )
 
 

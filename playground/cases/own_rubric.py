@@ -11,7 +11,7 @@ from playground.cases.columns import structured
 from playground.errors import BadInput
 from playground.files.table import TableRow
 from playground.rubric.rubric import from_points
-from playground.templates import Places
+from playground.templates import Places, cell_text
 
 
 def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubric:
@@ -22,7 +22,7 @@ def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubri
         if column.startswith("__expected"):
             assertions.append(parse_expected(row.text(column)))
             own.columns.add(column)
-        if column not in ("criteria", "criterion", "checks", "assert", "scoring"):
+        if column not in ("criteria", "criterion", "checks", "assert", "scoring", "left_out"):
             continue
         value, text = structured(row, column), row.text(column)
         items = value if isinstance(value, list) else [value] if isinstance(value, dict) else []
@@ -40,6 +40,8 @@ def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubri
             assertions += items
         elif column == "scoring" and _is_scoring(value):
             own.scoring |= value
+        elif column == "left_out" and column not in named and value != []:
+            own.lost += map(cell_text, items or [text])
         elif value != []:
             continue
         own.columns.add(column)

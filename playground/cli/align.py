@@ -3,12 +3,11 @@
 import asyncio
 from argparse import Namespace
 
-from playground.calibration.ratings import read_sources
-from playground.calibration.running import calibration_from, defaults_of
+from playground.calibration.running import calibration_from
 from playground.cli.headless import check_output, working
 from playground.cli.opening import with_own_session
 from playground.cli.tuning import finish, search_shown
-from playground.engine.opening import prepare_calls
+from playground.sets.adding import defaults_of, read_sources
 from playground.tuning.alignment import Alignment
 from playground.tuning.search import Search
 
@@ -24,6 +23,5 @@ async def _align(args: Namespace) -> int:
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
         test = calibration_from(engine, sources, args.critic, None)
         search = Search(Alignment(engine, test, args.seed), args.calls)
-        prepare_calls(engine, args.budget, author=args.author, critic=args.critic)
-        stopped = await search_shown(search)
+        stopped = await search_shown(search, args)
     return finish(args, search, stopped)

@@ -12,7 +12,7 @@ from functools import partial
 from playground.cli.arguments import COMMANDS
 from playground.cli.opening import case_in_flags, open_engine
 from playground.errors import BadInput, nearest, notes_to
-from playground.loop.from_user import case_wanted, keep_case, paste_draft
+from playground.loop.from_user import case_to_continue, case_wanted, keep_case, paste_draft
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.rubric.rubric import find_rubric, load_rubric, parse_rubric
@@ -30,7 +30,7 @@ def build(args: Namespace) -> PlaygroundApp:
         if args.opened.suffix == ".toml":
             advice = "To start one there, use --session."
         raise BadInput(f"There is no session or command named '{name}'. {advice}")
-    given, reply = case_in_flags(args)
+    given, reply = case_to_continue(*case_in_flags(args))
     path, rubric, lesson = args.opened or args.session, load_rubric(DEFAULT_RUBRIC), ""
     if args.lesson:
         from playground.teaching import lessons

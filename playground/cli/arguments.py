@@ -61,7 +61,7 @@ FLAGS = {
     "budget": _flag("DOLLARS", "stop before a call that could pass it", type=_number(float, 0)),
     "jobs": _flag("N", "calls at once (default: 8)", type=_number(int, 1, 256)),
     "calls": _flag("N", "calls at most, the final test included", type=_number(int, 0)),
-    "seed": _flag("N", "which rows are held out (default: 0)", type=_number(int, 0)),
+    "seed": _flag("N", "which rows are sampled, or held out (default: 0)", type=_number(int, 0)),
     "set": _flag(
         "ROLE.NAME=X",
         "temperature, seed, effort or max_tokens, as in critic.seed=1",
@@ -76,6 +76,7 @@ FLAGS = {
         "N", "drafts each case N times, to find unstable ones", type=_number(int, 1, 100)
     ),
     "baseline": _flag("FILE", "an earlier session or --json: exit 1 on a regression", type=Path),
+    "sample": _flag("N", "use N rows, drawn at random", type=_number(int, 1)),
     "junit": _flag("FILE", "also write the results as JUnit XML", type=Path),
     "ask": {
         "choices": ("pass", "grade", "criteria"),
@@ -98,6 +99,8 @@ FLAGS = {
 
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "set encoding budget fresh json output session no-save"
+_GATE = "min-score baseline junit"
+_REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch {_RESULTS}"
 _SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
 MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
@@ -119,6 +122,11 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
             )
         },
         f"task messages reference rubric context format critic {_RESULTS}",
+    ),
+    "score": (
+        "the pass rate of answers that you have, and what is wrong with them",
+        {"files": _flag("FILE", "a table with a column answer, or a log", nargs="+", type=Path)},
+        _REPORT,
     ),
     "calibrate": (
         "a critic against people's ratings",
@@ -146,8 +154,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
     "eval": (
         "prompts over a test set: --author, --system and --template may repeat",
         _CASES,
-        f"rubric context format critic {_AUTHOR} jobs column min-score "
-        f"repeat baseline junit batch {_RESULTS}",
+        f"{_AUTHOR} repeat {_REPORT}",
     ),
     "improve": (
         "a system prompt that passes more of these cases",

@@ -5,28 +5,21 @@ import importlib
 from argparse import Namespace
 
 from playground.calibration.csv_export import report_csv
-from playground.calibration.ratings import read_sources
 from playground.calibration.report import Report
-from playground.calibration.running import (
-    calibration_from,
-    defaults_of,
-    rows_to_judge,
-    run_calibration,
-)
+from playground.calibration.running import Calibrating, calibration_from
 from playground.cli.headless import (
     check_output,
     conclude,
     how_to_resume,
-    interrupted,
-    progress_bar,
+    perform,
     say,
     working,
 )
 from playground.cli.opening import with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.events import Event, Progress
-from playground.engine.opening import prepare_calls
 from playground.session.records import Calibration
+from playground.sets.adding import defaults_of, read_sources
 from playground.views.marks import QUIET, WARN
 from playground.views.report import report_view
 
@@ -48,15 +41,8 @@ async def _calibrate(args: Namespace) -> int:
     sources = read_sources(args.files, args.column)
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
         test = calibration_from(engine, sources, args.critic, args.long_words)
-        if rows := rows_to_judge(engine, test, args.fresh):
-            prepare_calls(engine, args.budget, critic=args.critic)
-            if args.batch:
-                engine.use_batches(test.critic)
-        elif not args.session:
-            engine.file = None  # no model is called, so there is nothing to keep
         engine.listeners.append(_prepare_report)
-        with progress_bar(engine, "Judging"):
-            stopped = await interrupted(run_calibration(engine, test, rows, args.fresh))
+        stopped = await perform(Calibrating(engine, test, args.fresh), args, "Judging")
     report = Report(engine.session, engine.session.all(Calibration)[-1])
     as_csv = args.output and args.output.suffix.lower() == ".csv"
     status = (

@@ -1,43 +1,42 @@
-"""`playground eval`: a prompt over a test set."""
+"""`playground eval` and `playground score`: one report, on new drafts or on existing answers."""
 
 import asyncio
 import itertools
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import Any
 
 from rich.console import Group, RenderableType
 
-from playground.cases.reading import read_test_set
+from playground.cases.reading import read_test_set, take_sample
 from playground.cli.arguments import MATRIX
 from playground.cli.headless import (
     check_output,
     conclude,
     how_to_resume,
-    interrupted,
-    progress_bar,
+    perform,
     say,
     status_of,
     working,
 )
 from playground.cli.opening import case_defaults, text_of, with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
-from playground.engine.engine import Engine
 from playground.exchange.junit import junit
 from playground.files.writing import write_file
 from playground.session.verdict import exact
-from playground.test_sets.baseline import Gate, read_baseline
+from playground.sets.adding import read_sources
+from playground.test_sets.baseline import Baseline, Gate, read_baseline
 from playground.test_sets.evaluation import Evaluation
-from playground.test_sets.matrix import Matrix, add_setups
+from playground.test_sets.matrix import Matrix, add_setups, json_of
+from playground.test_sets.results import Results
 from playground.test_sets.running import (
+    Evaluating,
     add_cases,
-    models_of,
     own_rubrics_only,
-    prepare_test_set,
-    run_cases,
+    require_a_wish_to_draft,
 )
-from playground.views.evaluation import evaluation_view, summary
+from playground.test_sets.scoring import Scoring, rubric_of, sampled
+from playground.views.evaluation import results_view, summary
 from playground.views.marks import WARN, heading
 from playground.views.matrix import comparison_view, gate_view, matrix_view
 
@@ -45,43 +44,42 @@ CURES = "Two cures: ask for the code alone in a --template, or open a fence with
 
 
 def command(args: Namespace) -> int:
+    files = args.files if args.command == "score" else [args.cases]
     if args.batch:
-        with_own_session(args, args.cases)
-    check_output(args, args.cases)
-    return asyncio.run(_eval(args))
-
-
-async def _eval(args: Namespace) -> int:
-    table = read_test_set(args.cases, args.column)
+        with_own_session(args, *files)
+    check_output(args, *files)
     baseline = read_baseline(args.baseline) if args.baseline else None
+    return asyncio.run((_score if args.command == "score" else _eval)(args, baseline))
+
+
+async def _eval(args: Namespace, baseline: Baseline | None) -> int:
+    table = read_test_set(args.cases, args.column)
+    if args.sample:
+        take_sample([table], args.sample, args.seed or 0)
     async with working(args, fallback=own_rubrics_only(table)) as engine:
         session = engine.session
+        if not (args.author or args.system or args.template or args.prefill):
+            require_a_wish_to_draft(session, table)
         setups = add_setups(engine, _combinations(args), args.set or ())
         collection = add_cases(session, table, setups, **case_defaults(args))
         runs = [
-            Evaluation(session, collection, setup, args.revisions or 0, args.repeat or 1)
-            for setup in setups
+            Evaluation(session, collection, s, args.revisions or 0, args.repeat or 1)
+            for s in setups
         ]
-        gate = Gate(baseline, runs[-1]) if baseline else None
-        prepare_test_set(engine, runs, args.budget, author=args.author, critic=args.critic)
-        if args.batch:
-            engine.use_batches(*models_of(runs))
-        with progress_bar(engine, "Cases"):
-            stopped = await interrupted(_run(engine, runs, gate, args.fresh))
+        job = Evaluating(engine, runs, baseline, args.fresh, bool(args.sample))
+        stopped = await perform(job, args, "Cases")
     matrix = Matrix(runs)
-    data: dict[str, Any] = matrix.to_dict() | {
-        key: [result.case.name for result in getattr(gate, key)] if gate else None
-        for key in ("regressions", "mended")
-    }
-    if args.junit:
-        write_file(args.junit, junit(matrix, gate))
-    if gate and gate.error:
-        data["error"] = data["error"] or f"The baseline could not be judged again. {gate.error}"
-    if runs[1:] and matrix.error and not data["error"]:
+    if runs[1:] and matrix.error and not runs[-1].error:
         say(matrix.error, WARN)
-    status = _status(args, runs[-1], gate, stopped, data["error"] or "")
-    shown = Group(*_views(matrix), *([gate_view(gate)] if gate else []))
-    return conclude(engine, args, shown, data, status)
+    return _report(args, job, matrix.names, _views(matrix), stopped)
+
+
+async def _score(args: Namespace, baseline: Baseline | None) -> int:
+    sources = sampled(read_sources(args.files, args.column), args.sample, args.seed)
+    async with working(args, fallback=rubric_of(sources)) as engine:
+        job = Scoring(engine, sources, baseline, args.fresh, **case_defaults(args))
+        stopped = await perform(job, args, "Judging")
+    return _report(args, job, ["answers"], (results_view(run, "") for run in job.runs), stopped)
 
 
 def _combinations(args: Namespace) -> Iterator[dict[str, str | None]]:
@@ -92,12 +90,6 @@ def _combinations(args: Namespace) -> Iterator[dict[str, str | None]]:
         yield dict(zip(MATRIX, values, strict=True))
 
 
-async def _run(engine: Engine, runs: list[Evaluation], gate: Gate | None, fresh: bool) -> None:
-    if gate:
-        await gate.judge_again(engine)
-    await run_cases(engine, *runs, fresh=fresh)
-
-
 def _views(matrix: Matrix) -> Iterator[RenderableType]:
     last = matrix.runs[-1]
     if matrix.runs[1:]:
@@ -105,25 +97,38 @@ def _views(matrix: Matrix) -> Iterator[RenderableType]:
         yield heading(f"The last run, {matrix.names[-1]}")
         yield summary(last, CURES)
         return
-    yield evaluation_view(last, CURES)
+    yield results_view(last, CURES)
     if (earlier := last.others) and earlier[-1].judged:
         yield comparison_view(
             Matrix([*earlier, last]), len(earlier) - 1, len(earlier), drafts=False
         )
 
 
-def _status(
-    args: Namespace, evaluation: Evaluation, gate: Gate | None, stopped: bool, error: str
+def _report(
+    args: Namespace,
+    job: Evaluating | Scoring,
+    names: list[str],
+    views: Iterable[RenderableType],
+    stopped: bool,
 ) -> int:
-    session = evaluation.session
-    if stopped:
-        say(how_to_resume(args), WARN)
-        return INTERRUPTED
-    if error:
-        say(error, WARN)
-        return NO_VERDICT
-    verdicts = [verdict for case in evaluation.cases for verdict in case.verdicts]
-    if gate and gate.regressions:
+    last, gate = job.runs[-1], job.gate
+    if args.junit:
+        write_file(args.junit, junit(dict(zip(names, job.runs, strict=True)), gate))
+    error = last.error or (gate and gate.trouble)
+    if said := how_to_resume(args) if stopped else error:
+        say(said, WARN)
+    status = INTERRUPTED if stopped else NO_VERDICT if error else _status(args, last, gate)
+    if args.json:
+        return conclude(job.engine, args, "", json_of(job.runs, gate), status)
+    return conclude(
+        job.engine, args, Group(*views, *([gate_view(gate)] if gate else [])), {}, status
+    )
+
+
+def _status(args: Namespace, run: Results, gate: Gate | None) -> int:
+    session = run.session
+    verdicts = [verdict for case in run.cases for verdict in case.verdicts]
+    if gate and (gate.regressions or gate.falls):
         return FAIL
     if args.min_score is not None:
         total = sum((verdict.exact_score or 0 for verdict in verdicts), Fraction(0))

@@ -16,6 +16,7 @@ from playground.cli.opening import open_engine
 from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.engine.engine import Engine
 from playground.engine.events import Event, Progress, Status
+from playground.engine.jobs import Job, approve
 from playground.engine.opening import prepare_calls
 from playground.engine.signals import on_signals
 from playground.errors import BadInput
@@ -105,6 +106,15 @@ async def interrupted(work: Awaitable[object]) -> bool:
     return False
 
 
+async def perform(job: Job, args: Namespace, what: str) -> bool:
+    """Runs the job under the flags' limits, with a progress bar, and says if it was stopped."""
+    if not (job.models or args.session):
+        job.engine.file = None  # no model is called, so there is nothing to keep
+    approve(job, args.budget, args.batch, author=args.author, critic=args.critic)
+    with progress_bar(job.engine, what):
+        return await interrupted(job.run())
+
+
 @contextlib.contextmanager
 def progress_bar(engine: Engine, what: str) -> Iterator[None]:
     from rich import progress
@@ -156,7 +166,9 @@ def conclude(
 ) -> int:
     """Delivers a command's result. A session that could not be saved makes the status 3."""
     if engine.file and engine.file.error:
-        data = data | {"error": data["error"] or f"The session was not saved. {engine.file.error}"}
+        data = data | {
+            "error": data.get("error") or f"The session was not saved. {engine.file.error}"
+        }
         status = NO_VERDICT
     deliver(args, result, data)
     return status

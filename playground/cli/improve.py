@@ -7,7 +7,7 @@ from playground.cases.reading import read_test_set
 from playground.cli.headless import check_output, working
 from playground.cli.opening import case_defaults, with_own_session
 from playground.cli.tuning import finish, search_shown
-from playground.test_sets.running import add_cases, own_rubrics_only, prepare_test_set
+from playground.test_sets.running import add_cases, own_rubrics_only
 from playground.tuning.improvement import Improvement
 from playground.tuning.search import Search
 
@@ -23,7 +23,5 @@ async def _improve(args: Namespace) -> int:
     async with working(args, fallback=own_rubrics_only(table)) as engine:
         collection = add_cases(engine.session, table, **case_defaults(args))
         subject = Improvement(engine, collection, args.seed)
-        runs = [subject.run(subject.start)]
-        prepare_test_set(engine, runs, args.budget, author=args.author, critic=args.critic)
-        stopped = await search_shown(search := Search(subject, args.calls))
+        stopped = await search_shown(search := Search(subject, args.calls), args)
     return finish(args, search, stopped)

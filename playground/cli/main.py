@@ -22,7 +22,7 @@ def _tell(text: str) -> None:
 
 def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
-    module = {"": "app", "import": "import_"}.get(args.command, args.command)
+    module = {"": "app", "import": "import_", "score": "eval"}.get(args.command, args.command)
     try:
         with notes_to(_tell), encoding_named(args.encoding):
             for flag, values in args.repeated.items():

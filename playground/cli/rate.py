@@ -7,11 +7,10 @@ from argparse import Namespace
 
 from rich.console import Console
 
-from playground.calibration.ratings import read_sources
-from playground.calibration.running import defaults_of, sets_from
 from playground.cli.headless import interrupted, say, working
 from playground.cli.opening import with_own_session
 from playground.cli.statuses import NO_VERDICT, PASS
+from playground.sets.adding import add_sources, defaults_of, read_sources
 from playground.text import count
 from playground.views.marks import QUIET, WARN
 from playground.views.room import qr_code
@@ -28,7 +27,7 @@ async def _rate(args: Namespace) -> int:
     sources, host = read_sources(args.files, args.column), args.host or LOOPBACK
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
         how = args.ask or ("grade" if engine.session.rubric.scale else "pass")
-        room = Room(engine, sets_from(engine, sources), how)
+        room = Room(engine, add_sources(engine, sources), how)
         async with serving(room, host, args.port) as address:
             await interrupted(_announce(room, address, host))
         say(f"{room.tally}. Next: playground calibrate {shlex.quote(str(args.session))}")

@@ -18,9 +18,9 @@ from playground.cli.opening import case_in_flags
 from playground.cli.statuses import INTERRUPTED, NO_VERDICT
 from playground.engine.events import Event, Recorded
 from playground.loop.author import check_cases
-from playground.loop.from_user import choose_case, with_reply_as_reference
+from playground.loop.from_user import case_to_draft, choose_case
 from playground.loop.rounds import REVISIONS, drafts_until, run_loop, run_of
-from playground.session.records import Call, Critique, Draft, Stop
+from playground.session.records import Answer, Call, Critique, Stop
 from playground.session.spending import Cost
 from playground.text import count, one_line
 from playground.views.marks import QUIET, WARN
@@ -29,18 +29,19 @@ from playground.views.verdict import stop_words, verdict_view
 
 def command(args: Namespace) -> int:
     check_output(args)
-    return asyncio.run(_run(args, with_reply_as_reference(*case_in_flags(args))))
+    return asyncio.run(_run(args, *case_in_flags(args)))
 
 
-async def _run(args: Namespace, given: dict[str, Any]) -> int:
+async def _run(args: Namespace, given: dict[str, Any], answer: str | None) -> int:
     async with working(args, "author", "critic") as engine:
         session = engine.session
+        given = case_to_draft(given, answer, session.rubric)
         case = choose_case(engine, given, new_rubric=bool(args.rubric))
         check_cases(engine, [case])
 
         def report(event: Event) -> None:
             match event:
-                case Recorded(Draft(text=text) as draft) if text:
+                case Recorded(Answer(text=text) as draft) if text:
                     say(f"Draft {len(session.ancestors(draft)) + 1}: {one_line(text, 160)}", "bold")
                 case Recorded(Critique() as critique):
                     Console(stderr=True).print(verdict_view(session, session.verdict_of(critique)))

@@ -9,6 +9,7 @@ from rich.text import Text
 from playground.cli.headless import conclude, interrupted, progress_bar, say
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.events import Event
+from playground.engine.jobs import approve
 from playground.tuning.search import Search
 from playground.views.marks import QUIET, WARN
 from playground.views.tuning import estimate, result_view, step_line
@@ -19,8 +20,9 @@ def show(text: Text) -> None:
         Console(stderr=True).print(text, soft_wrap=True)
 
 
-async def search_shown(search: Search) -> bool:
+async def search_shown(search: Search, args: Namespace) -> bool:
     """Runs the search with its steps on stderr, and says whether it was stopped."""
+    approve(search, args.budget, author=args.author, critic=args.critic)
     say(estimate(search, await search.plan()), QUIET)
     shown = 0
 

@@ -5,21 +5,21 @@ import string
 from dataclasses import replace
 from functools import cached_property
 
-from playground.cases.conversation import Message
-from playground.critic import prompts
+from playground.cases.messages import Message
 from playground.critic.by_odds import odds_among
 from playground.critic.method import Method, together
+from playground.critic.prompts import checker as prompts
+from playground.critic.prompts import wording_of
 from playground.critic.prose import Unreadable, as_prose, most_alike, pieces, size_of
-from playground.critic.questions import AnswerSheet, NoAnswer, Question
+from playground.critic.questions import NoVerdict, Question, Sheet
 from playground.engine.calls import call_model
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, Claim
+from playground.rubric.points import CLAIMS, GRADE, PICK, Point
+from playground.session.records import Claim, Opinion
 from playground.text import sentences
 
-PIECE, LONGEST_DRAFT = 700, 800  # tokens
 PASSAGES = 3  # so many of a piece's sentences are tried as a claim's evidence
-BACKGROUND_WEIGHT, MOST_CREDIT = 1 / 3, 0.5  # the second in log odds
 Lean = tuple[float, int]  # the log odds of yes, and the call
 
 
@@ -28,7 +28,7 @@ def _certainty(lean: float) -> float:
 
 
 class ByChecker(Method):
-    WORDING = prompts.CHECKER_WORDING
+    WORDING = wording_of(prompts)
 
     @staticmethod
     def fits(model: Model) -> bool:
@@ -48,9 +48,9 @@ class ByChecker(Method):
                 as_prose(text)
         except Unreadable as cause:
             return cause
-        if case.format:
+        if material.record.format:
             return Unreadable("code or markup")
-        too_long = size_of(material.draft + material.other) > LONGEST_DRAFT
+        too_long = size_of(material.draft + material.other) > prompts.LONGEST_DRAFT
         return Unreadable("so long a draft") if too_long else None
 
     @property
@@ -62,15 +62,15 @@ class ByChecker(Method):
             return 0
         parts = len(self._background[1])
         claims = len(sentences(self.material.draft)) * max(1, parts)
-        most = {"claims": claims, "grade": max(1, parts), "pick": max(1, parts)}
+        most = {CLAIMS: claims, GRADE: max(1, parts), PICK: max(1, parts)}
         return sum(most.get(question.about, 1 + parts) for question in questions)
 
-    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
-        ways = {"claims": self.claims, "grade": self.grade, "pick": self.pick}
+    async def ask(self, questions: list[Question], sheet: Sheet) -> None:
+        ways = {CLAIMS: self.claims, GRADE: self.grade, PICK: self.pick}
 
         async def ask_one(question: Question) -> None:
             way = ways.get(question.about, self.criterion)
-            sheet.answers[question.about] = await way(question, sheet)
+            sheet.opinions[question.about] = await way(question, sheet)
             sheet.changed()
 
         try:
@@ -80,16 +80,16 @@ class ByChecker(Method):
         except Unreadable as cause:
             other = self.engine.model(self.critic).stand_in
             cure = "a larger critic" if cause.is_foreign else f"a larger critic, or {other}"
-            raise NoAnswer(f"{self.critic} cannot read {cause}: choose {cure}.") from None
+            raise NoVerdict(f"{self.critic} cannot read {cause}: choose {cure}.") from None
 
     async def _odds(
-        self, sheet: AnswerSheet, prompt: str, options: list[str]
+        self, sheet: Sheet, prompt: str, options: list[str]
     ) -> tuple[dict[str, float], int]:
         request = Request("", (Message(role="user", text=prompt),), max_tokens=1, odds=True)
         call = sheet.note(await call_model(self.engine, "critic", self.critic, "question", request))
         return odds_among(call, options), call.id
 
-    async def _lean(self, sheet: AnswerSheet, prompt: str, even: float) -> Lean:
+    async def _lean(self, sheet: Sheet, prompt: str, even: float) -> Lean:
         odds, call = await self._odds(sheet, prompt, ["yes", "no"])
         return math.log((odds["yes"] + 1e-6) / (odds["no"] + 1e-6)) - even, call
 
@@ -97,19 +97,25 @@ class ByChecker(Method):
     def _background(self) -> tuple[str, list[str]]:
         """What every prompt opens with, and the pieces of the rest: a context or a conversation."""
         case = self.material.case
-        asked = "Conversation" if case.messages else "Question" if case.reference else "Task"
+        asked = "conversation" if case.messages else "question" if case.reference else "task"
         reference = " / ".join(case.reference.splitlines())
-        given = {"Context": case.context, asked: case.request, "Reference answer": reference}
-        lines = {name: f"{name}: {as_prose(text)}\n" for name, text in given.items() if text}
-        near = "".join(line for name, line in lines.items() if name != "Context")
-        if case.messages or size_of(near) > PIECE // 2:
+        given = {"context": case.context, asked: case.request, "reference": reference}
+        lines = {
+            name: f"{prompts.HEADINGS[name]}: {as_prose(text)}\n"
+            for name, text in given.items()
+            if text
+        }
+        near = "".join(line for name, line in lines.items() if name != "context")
+        if case.messages or size_of(near) > prompts.PIECE // 2:
             near, rest = "", "".join(lines.values())
         else:
-            rest = lines.get("Context", "")
-        return near, [f"{piece.rstrip()}\n" for piece in pieces(rest, PIECE)] if rest else []
+            rest = lines.get("context", "")
+        return near, [
+            f"{piece.rstrip()}\n" for piece in pieces(rest, prompts.PIECE)
+        ] if rest else []
 
     async def _ask_about(
-        self, sheet: AnswerSheet, question: Question, text: str, piece: str = ""
+        self, sheet: Sheet, question: Question, text: str, piece: str = ""
     ) -> Lean:
         case, near = self.material.case, self._background[0]
         wording = prompts.CHECK_REPLY
@@ -129,7 +135,7 @@ class ByChecker(Method):
             lead += prompts.NOTE.format(guidance=as_prose(question.guidance))
         return await self._lean(sheet, lead + piece + near + asked(text), wording.even)
 
-    async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def criterion(self, question: Question, sheet: Sheet) -> Opinion:
         """Shown a context, the checker credits the draft with whatever the context says.
 
         So it is asked without it too, and that answer is only moved by what the context adds.
@@ -140,14 +146,17 @@ class ByChecker(Method):
         )
         if informed:  # the piece that leaves the least doubt is the one that bears on the question
             surest, call = max(informed, key=lambda each: abs(each[0]))
-            lean += min((surest - lean) * BACKGROUND_WEIGHT, MOST_CREDIT)
-        quote = await self._deciding(sheet, question, lean > 0) if question.wants_why else ""
+            lean += min((surest - lean) * prompts.BACKGROUND_WEIGHT, prompts.MOST_CREDIT)
         value = "yes" if lean > 0 else "no"
-        return Answer(
+        why = question.wants_why == "always" or (
+            question.wants_why == "misses" and value != question.expect
+        )
+        quote = await self._deciding(sheet, question, lean > 0) if why else ""
+        return Opinion(
             about=question.about, value=value, probability=_certainty(lean), quote=quote, call=call
         )
 
-    async def _deciding(self, sheet: AnswerSheet, question: Question, yes: bool) -> str:
+    async def _deciding(self, sheet: Sheet, question: Question, yes: bool) -> str:
         """The sentence that gives the answer by itself. A no has none if no sentence gives yes."""
         if len(parts := sentences(self.material.draft)) < 2:
             return "".join(parts) if yes else ""
@@ -157,17 +166,17 @@ class ByChecker(Method):
         )
         return "" if high <= 0 else best if yes else worst if low < 0 else ""
 
-    async def claims(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def claims(self, question: Question, sheet: Sheet) -> Opinion:
         """Each sentence counts as a claim."""
-        parts = pieces(self.material.case.context, PIECE)
+        parts = pieces(self.material.sources, prompts.PIECE)
         checked = (
-            self._claim(sheet, claim, parts, question.wants_why)
+            self._claim(sheet, claim, parts, question.wants_why == "always")
             for claim in sentences(self.material.draft)
         )
         claims = tuple(await together(checked))
-        return Answer(about="claims", claims=claims, call=sheet.calls[-1] if claims else None)
+        return Opinion(about=CLAIMS, claims=claims, call=sheet.calls[-1] if claims else None)
 
-    async def _claim(self, sheet: AnswerSheet, claim: str, parts: list[str], why: bool) -> Claim:
+    async def _claim(self, sheet: Sheet, claim: str, parts: list[str], why: bool) -> Claim:
         async def support(passage: str) -> tuple[float, str]:
             prompt = prompts.CHECK_CLAIM.text.format(
                 text=as_prose(passage), question=as_prose(claim)
@@ -189,7 +198,7 @@ class ByChecker(Method):
             probability=_certainty(lean),
         )
 
-    async def _choose(self, sheet: AnswerSheet, about: str, prompt: str, options: int) -> Answer:
+    async def _choose(self, sheet: Sheet, about: Point, prompt: str, options: int) -> Opinion:
         marks = list(string.ascii_lowercase[:options])
         near, parts = self._background
         found = await together(
@@ -197,26 +206,26 @@ class ByChecker(Method):
         )
         odds = {mark: sum(each[mark] for each, _ in found) for mark in marks}
         best = max(marks, key=odds.__getitem__)
-        return Answer(
+        return Opinion(
             about=about,
             value=best,
             probability=round(odds[best] / sum(odds.values()), 3),
             call=found[-1][1],
         )
 
-    async def grade(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def grade(self, question: Question, sheet: Sheet) -> Opinion:
         if len(question.scale) > 10:
-            raise NoAnswer(f"{self.critic} cannot choose among more than 10 grades.")
+            raise NoVerdict(f"{self.critic} cannot choose among more than 10 grades.")
         marked = zip(string.ascii_uppercase, question.scale, strict=False)
         levels = "\n".join(f"{mark}. {as_prose(text)}" for mark, (_, text) in marked)
         prompt = prompts.CHECK_GRADE.format(
             text=as_prose(self.material.draft) or prompts.NO_TEXT, levels=levels
         )
-        answer = await self._choose(sheet, "grade", prompt, len(question.scale))
-        return replace(answer, value=str(question.scale[ord(answer.value) - ord("a")][0]))
+        opinion = await self._choose(sheet, GRADE, prompt, len(question.scale))
+        return replace(opinion, value=str(question.scale[ord(opinion.value) - ord("a")][0]))
 
-    async def pick(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def pick(self, question: Question, sheet: Sheet) -> Opinion:
         a, b, standards = map(as_prose, (self.material.draft, self.material.other, question.text))
         return await self._choose(
-            sheet, "pick", prompts.CHECK_PAIR.format(a=a, b=b, standards=standards), 2
+            sheet, PICK, prompts.CHECK_PAIR.format(a=a, b=b, standards=standards), 2
         )

@@ -2,16 +2,17 @@
 
 import asyncio
 import contextlib
-import hashlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from playground.cases.case import digest
 from playground.critic.method import Method
-from playground.critic.questions import AnswerSheet, NoAnswer, Question
+from playground.critic.questions import NoVerdict, Question, Sheet
 from playground.models import names
-from playground.session.records import Answer, Ending
+from playground.rubric.points import CLAIMS
+from playground.session.records import Ending, Opinion
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ class ByJury(Method):
     def _members(self) -> dict[str, Method]:
         return {name: self.method_of(name) for name in self.engine.model(self.critic).members}
 
-    def keys(self, question: Question) -> list[str]:
-        theirs = [method.keys(question)[0] for method in self._members.values()]
-        return [hashlib.sha256(repr([theirs, question.threshold]).encode()).hexdigest()[:24]]
+    def key(self, question: Question) -> str:
+        theirs = [method.key(question) for method in self._members.values()]
+        return digest([theirs, question.threshold])[:24]
 
-    def stored(self, question: Question) -> Answer | None:
-        """Any member's answer, if they all have one."""
+    def stored(self, question: Question) -> Opinion | None:
+        """Any member's opinion, if they all have one."""
         found = [method.stored(question) for method in self._members.values()]
         return found[0] if all(found) else None
 
@@ -37,16 +38,14 @@ class ByJury(Method):
             for method in self._members.values()
         )
 
-    async def answer(
-        self, questions: list[Question], sheet: AnswerSheet, fresh: bool = False
-    ) -> None:
-        sheets = {name: AnswerSheet() for name in self._members}
-        failures: dict[str, NoAnswer] = {}
+    async def fill(self, questions: list[Question], sheet: Sheet, fresh: bool = False) -> None:
+        sheets = {name: Sheet() for name in self._members}
+        failures: dict[str, NoVerdict] = {}
 
         async def ask(name: str) -> None:
             try:
-                await self._members[name].answer(questions, sheets[name], fresh)
-            except NoAnswer as failure:
+                await self._members[name].fill(questions, sheets[name], fresh)
+            except NoVerdict as failure:
                 failures[name] = failure
 
         sheet.changed()
@@ -57,30 +56,30 @@ class ByJury(Method):
                 sheet.calls += own.calls
             for question in questions:
                 with contextlib.suppress(LookupError):
-                    sheet.answers[question.about] = self._count(question, sheets)
+                    sheet.opinions[question.about] = self._count(question, sheets)
         for question in questions:
-            answer = sheet.answers.get(question.about)
-            if not answer or not self._majority(question, answer.votes):
-                raise self._no_majority(question, answer, failures)
+            opinion = sheet.opinions.get(question.about)
+            if not opinion or not self._majority(question, opinion.votes):
+                raise self._no_majority(question, opinion, failures)
 
-    def _majority(self, question: Question, votes: tuple[Answer, ...]) -> Answer | None:
+    def _majority(self, question: Question, votes: tuple[Opinion, ...]) -> Opinion | None:
         """A vote that over half of all the members share."""
         cast = [vote.at(question.threshold) for vote in votes]
         ballot, times = Counter(vote.ballot for vote in cast).most_common(1)[0]
         alike = sorted((vote for vote in cast if vote.ballot == ballot), key=lambda v: not v.reason)
         return alike[0] if 2 * times > len(self._members) else None
 
-    def _count(self, question: Question, sheets: dict[str, AnswerSheet]) -> Answer:
+    def _count(self, question: Question, sheets: dict[str, Sheet]) -> Opinion:
         """Raises LookupError where nobody voted."""
-        given = ((name, own.answers.get(question.about)) for name, own in sheets.items())
+        given = ((name, own.opinions.get(question.about)) for name, own in sheets.items())
         votes = tuple(
-            replace(answer, critic=name)
-            for name, answer in given
-            if answer and answer.key and (answer.value or question.about == "claims")
+            replace(opinion, critic=name)
+            for name, opinion in given
+            if opinion and opinion.key and (opinion.value or question.about == CLAIMS)
         )
         return replace(
-            self._majority(question, votes) or Answer(about=question.about),
-            key=self.keys(question)[0],
+            self._majority(question, votes) or Opinion(about=question.about),
+            key=self.key(question),
             probability=None,
             critic="",
             votes=votes,
@@ -88,13 +87,13 @@ class ByJury(Method):
         )
 
     def _no_majority(
-        self, question: Question, answer: Answer | None, failures: dict[str, NoAnswer]
-    ) -> NoAnswer:
+        self, question: Question, opinion: Opinion | None, failures: dict[str, NoVerdict]
+    ) -> NoVerdict:
         said = [
             f"{names.short(vote.critic)} says {vote.at(question.threshold).ballot}."
-            for vote in (answer.votes if answer else ())
+            for vote in (opinion.votes if opinion else ())
         ]
         said += [f"{names.short(name)}: {failure}" for name, failure in failures.items()]
         ending: Ending = next((failure.ending for failure in failures.values()), "error")
         about = f"“{question.text}”" if question.text else f"the {question.about}"
-        return NoAnswer(f"The jury has no majority on {about} {' '.join(said)}", ending)
+        return NoVerdict(f"The jury has no majority on {about} {' '.join(said)}", ending)

@@ -5,16 +5,18 @@ import string
 from collections.abc import Sequence
 from dataclasses import replace
 
-from playground.cases.conversation import Message
-from playground.critic import prompts
+from playground.cases.messages import Message
 from playground.critic.method import Method
-from playground.critic.prompts import Script
+from playground.critic.prompts import small as prompts
+from playground.critic.prompts import wording_of
+from playground.critic.prompts.small import Script
 from playground.critic.prose import most_alike
-from playground.critic.questions import AnswerSheet, NoAnswer, Question
+from playground.critic.questions import NoVerdict, Question, Sheet
 from playground.engine.calls import call_model
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, Call, Claim, Critique, Draft
+from playground.rubric.points import CLAIMS, GRADE, PICK
+from playground.session.records import Call, Claim, Opinion
 from playground.text import sentences
 
 LEAST_ODDS = 0.01  # with less than this on all the allowed replies together, it gave none of them
@@ -31,7 +33,7 @@ def odds_among(call: Call, options: list[str]) -> dict[str, float]:
         if (word := token.strip().lower()) in odds:
             odds[word] += chance
     if sum(odds.values()) < LEAST_ODDS:
-        raise NoAnswer(f"The critic answered with none of: {', '.join(options)}.")
+        raise NoVerdict(f"The critic answered with none of: {', '.join(options)}.")
     return odds
 
 
@@ -57,7 +59,7 @@ def advice_request(question: str, expect: str) -> Request:
 
 
 class ByOdds(Method):
-    WORDING = prompts.ODDS_WORDING
+    WORDING = wording_of(prompts)
 
     @staticmethod
     def fits(model: Model) -> bool:
@@ -65,21 +67,21 @@ class ByOdds(Method):
 
     def calls_needed(self, questions: list[Question]) -> int:
         claims = len(sentences(self.material.draft))
-        return sum(claims if question.about == "claims" else 1 for question in questions)
+        return sum(claims if question.about == CLAIMS else 1 for question in questions)
 
-    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
-        ways = {"claims": self.claims, "grade": self.grade, "pick": self.pick}
+    async def ask(self, questions: list[Question], sheet: Sheet) -> None:
+        ways = {CLAIMS: self.claims, GRADE: self.grade, PICK: self.pick}
         for question in questions:
-            sheet.answers[question.about] = await ways.get(question.about, self.criterion)(
+            sheet.opinions[question.about] = await ways.get(question.about, self.criterion)(
                 question, sheet
             )
             sheet.changed()
         # Advice comes last, because its prompt would push the draft out of the prefix cache.
         for question in questions:
-            answer = sheet.answers[question.about]
-            if question.wants_advice and answer.value != question.expect:
-                sheet.answers[question.about] = replace(
-                    answer, fix=await self.advice(question, sheet)
+            opinion = sheet.opinions[question.about]
+            if question.wants_advice and opinion.value != question.expect:
+                sheet.opinions[question.about] = replace(
+                    opinion, fix=await self.advice(question, sheet)
                 )
                 sheet.changed()
 
@@ -87,7 +89,7 @@ class ByOdds(Method):
         return await call_model(self.engine, "critic", self.critic, purpose, request)
 
     async def _choose(
-        self, sheet: AnswerSheet, script: Script, options: list[str], *values: str
+        self, sheet: Sheet, script: Script, options: list[str], *values: str
     ) -> tuple[str, float, int]:
         """The likeliest option, its probability among the options, and the call."""
         turns = () if script is prompts.CLAIM else self.material.case.messages
@@ -99,32 +101,16 @@ class ByOdds(Method):
         best = max(options, key=odds.__getitem__)
         return best, round(odds[best] / sum(odds.values()), 3), call.id
 
-    def stored(self, question: Question) -> Answer | None:
-        """Format 1 holds answers that were asked with no background. Those still count."""
-        helped = question.guidance or question.examples or question.draft_only
-        if (found := super().stored(question)) or self.material.case.messages or helped:
-            return found
-        session, material = self.engine.session, self.material
-        bare = build_request(prompts.QUESTION, material.persona, material.draft, question.text)
-        drafts = session.of(Draft, material.case.id)
-        for answer in (a for d in drafts for c in session.of(Critique, d.id) for a in c.answers):
-            call = session.get(Call, answer.call) if answer.call else None
-            same = call and (call.system, call.messages) == (bare.system, bare.messages)
-            if (
-                call
-                and same
-                and self.engine.model(call.model).name == self.engine.model(self.critic).name
-            ):
-                return answer
-        return None
-
-    async def criterion(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def criterion(self, question: Question, sheet: Sheet) -> Opinion:
         case, draft = self.material.case, self.material.draft
-        given = {"context": case.context, "task": "" if case.messages else case.task}
-        if against := case.reference and not case.messages:
-            del given["task"]
-        given["reference answer"] = "" if against else case.reference
-        asked = "".join(prompts.BACKGROUND.format(*each) for each in given.items() if each[1])
+        against = case.reference and not case.messages
+        texts = (
+            case.context,
+            "" if case.messages or against else case.task,
+            "" if against else case.reference,
+        )
+        given = zip(prompts.BACKGROUND_NAMES, texts, strict=True)
+        asked = "".join(prompts.BACKGROUND.format(*each) for each in given if each[1])
         note = prompts.NOTE.format(guidance=question.guidance) if question.guidance else ""
         script, values = prompts.QUESTION, [draft, asked + note + question.text]
         if "?" not in question.text:
@@ -139,11 +125,11 @@ class ByOdds(Method):
         ]
         script = replace(script, examples=(*script.examples, *examples))
         value, chance, call = await self._choose(sheet, script, ["yes", "no"], *values)
-        return Answer(about=question.about, value=value, probability=chance, call=call)
+        return Opinion(about=question.about, value=value, probability=chance, call=call)
 
-    async def claims(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def claims(self, question: Question, sheet: Sheet) -> Opinion:
         """Each sentence counts as a claim. Its passage is the one with most words in common."""
-        context, answer = self.material.case.context, Answer(about="claims")
+        context, opinion = self.material.sources, Opinion(about=CLAIMS)
         for sentence in sentences(self.material.draft):
             value, chance, call = await self._choose(
                 sheet, prompts.CLAIM, ["yes", "no"], context, sentence
@@ -151,17 +137,17 @@ class ByOdds(Method):
             supported = value == "yes"
             passage = most_alike(sentence, sentences(context) or [context])[0] if supported else ""
             claim = Claim(claim=sentence, supported=supported, evidence=passage, probability=chance)
-            answer = replace(answer, claims=(*answer.claims, claim), call=call)
-            sheet.answers["claims"] = answer
+            opinion = replace(opinion, claims=(*opinion.claims, claim), call=call)
+            sheet.opinions[CLAIMS] = opinion
             sheet.changed()
-        return answer
+        return opinion
 
-    async def grade(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def grade(self, question: Question, sheet: Sheet) -> Opinion:
         grades = [str(grade) for grade, _ in question.scale]
         # A mark has to be one token, which a number of two digits is not.
         marks = grades if all(len(g) == 1 for g in grades) else list(string.ascii_lowercase)
         if len(grades) > len(marks):
-            raise NoAnswer("A local critic cannot choose among more than 26 grades.")
+            raise NoVerdict("A local critic cannot choose among more than 26 grades.")
         marks = marks[: len(grades)]
         levels = [
             f"{m.upper()}: {text}" for m, (_, text) in zip(marks, question.scale, strict=True)
@@ -171,15 +157,15 @@ class ByOdds(Method):
         mark, chance, call = await self._choose(
             sheet, prompts.GRADE_SCRIPT, marks, "\n".join(levels), shown, self.material.draft
         )
-        return Answer(about="grade", value=grades[marks.index(mark)], probability=chance, call=call)
+        return Opinion(about=GRADE, value=grades[marks.index(mark)], probability=chance, call=call)
 
-    async def pick(self, question: Question, sheet: AnswerSheet) -> Answer:
+    async def pick(self, question: Question, sheet: Sheet) -> Opinion:
         material = self.material
         values = material.case.task, material.draft, material.other, question.text
         value, chance, call = await self._choose(sheet, prompts.PAIR_SCRIPT, ["a", "b"], *values)
-        return Answer(about="pick", value=value, probability=chance, call=call)
+        return Opinion(about=PICK, value=value, probability=chance, call=call)
 
-    async def advice(self, question: Question, sheet: AnswerSheet) -> str:
+    async def advice(self, question: Question, sheet: Sheet) -> str:
         """Asks what the author should change. If this fails, the verdict still counts."""
         call = await self._call("advice", advice_request(question.text, question.expect))
         sheet.calls += [call.id] if call.id else []

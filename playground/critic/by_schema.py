@@ -8,17 +8,18 @@ from typing import Any
 
 import jiter
 
-from playground.cases.conversation import Message
-from playground.critic import prompts
+from playground.cases.messages import Message
 from playground.critic.method import Method
-from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question
+from playground.critic.prompts import large as prompts
+from playground.critic.prompts import wording_of
+from playground.critic.questions import Material, NoVerdict, Question, Sheet
 from playground.critic.replies import Malformed, objects_in
 from playground.engine.calls import call_model
 from playground.engine.engine import Engine
-from playground.models.faults import TOO_COMPLEX
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Answer, Call, CaseRecord, Claim
+from playground.rubric.points import CLAIMS, GRADE, PICK
+from playground.session.records import Call, CaseRecord, Claim, Opinion
 from playground.text import encodable
 
 WORTH_CACHING = 2000  # characters: providers do not cache less than about 500 tokens
@@ -56,10 +57,10 @@ def context_repeats(engine: Engine, case: CaseRecord) -> bool:
 
 def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
     """A question's line in the prompt, its schema, and its shape in words."""
-    if question.about == "claims":
+    if question.about == CLAIMS:
         claim = closed(claim=TEXT, evidence=TEXT, supported=BOOLEAN)
         return prompts.CLAIMS, {"type": "array", "items": claim}, [prompts.CLAIM_SHAPE]
-    if question.about == "grade":
+    if question.about == GRADE:
         levels = "\n".join(f"  {grade}: {meaning}" for grade, meaning in question.scale)
         grades = {"type": "integer", "enum": [grade for grade, _ in question.scale]}
         schema = closed(reason=TEXT, grade=grades, fix=TEXT)
@@ -81,7 +82,7 @@ def _wording(question: Question) -> tuple[str, dict[str, Any], object]:
 def _worded(questions: tuple[Question, ...]) -> tuple[str, dict[str, Any], str]:
     """The same for all the questions together. Each row of a batch asks for the same."""
     lines, schemas, shapes = zip(*map(_wording, questions), strict=True)
-    abouts = [question.about for question in questions]
+    abouts = [str(question.about) for question in questions]
     schema = closed(**dict(zip(abouts, schemas, strict=True)))
     return "\n".join(lines), schema, json.dumps(dict(zip(abouts, shapes, strict=True)))
 
@@ -89,26 +90,26 @@ def _worded(questions: tuple[Question, ...]) -> tuple[str, dict[str, Any], str]:
 def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
     case = material.case
     # The context comes first, so that calls which share it share a prefix.
-    shared = prompts.delimited("context", case.context) if case.context else ""
-    text = shared
+    text = shared = prompts.delimited("context", case.context)
     if case.messages:
         text += prompts.conversation(case.messages, material.draft, material.other)
-    task = "" if case.messages else case.task
-    text += "".join(
-        prompts.delimited(name, part)
-        for name, part in (("task", task), ("reference-answer", case.reference))
-        if part
-    )
-    if questions[0].about == "pick":
-        text += prompts.delimited("answer-A", material.draft)
-        text += prompts.delimited("answer-B", material.other)
+        text += prompts.STEPS if material.steps else ""
+        text += prompts.TOOLS_ARE_CONTEXT if material.sources != case.context else ""
+    else:
+        text += prompts.delimited("task", case.task)
+    listed = "\n".join(f"- {each}" for each in case.references)
+    reference = prompts.ANY_REFERENCE.format(listed=listed) if listed else case.reference
+    text += prompts.delimited("reference", reference)
+    if questions[0].about == PICK:
+        text += prompts.delimited("a", material.draft)
+        text += prompts.delimited("b", material.other)
         standards = questions[0].text and prompts.PAIR_STANDARDS.format(questions=questions[0].text)
         text += prompts.PAIR.format(standards=standards, shape=json.dumps(prompts.PAIR_SHAPE))
         schema = closed(reason=TEXT, pick=one_of("A", "B"))
     else:
         lines, schema, shape = _worded(tuple(questions))
         text += prompts.delimited("draft", material.draft) + prompts.QUESTIONS.format(
-            tag=prompts.tag("draft", material.draft), questions=lines, shape=shape
+            tag=prompts.tag(prompts.TAGS["draft"], material.draft), questions=lines, shape=shape
         )
     system = prompts.CRITIC.format(role=material.persona or prompts.ROLE)
     cached = len(shared) if cache else 0
@@ -116,7 +117,7 @@ def build_request(material: Material, questions: list[Question], cache: bool = F
 
 
 class BySchema(Method):
-    WORDING = prompts.SCHEMA_WORDING
+    WORDING = wording_of(prompts)
 
     AT_ONCE = 12  # Anthropic compiles a schema of some 68 properties, and a question has five
 
@@ -124,19 +125,19 @@ class BySchema(Method):
     def fits(model: Model) -> bool:
         return True  # the prompt also describes the reply's shape, for a server without schemas
 
-    def stored(self, question: Question) -> Answer | None:
+    def stored(self, question: Question) -> Opinion | None:
         """An empty list of claims counts only where the critic confirmed it."""
         found = super().stored(question)
-        bare = found and question.about == "claims" and not (found.claims or found.reason)
+        bare = found and question.about == CLAIMS and not (found.claims or found.reason)
         return None if bare and self.material.draft.strip() else found
 
-    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
+    async def ask(self, questions: list[Question], sheet: Sheet) -> None:
         engine, material = self.engine, self.material
-        request = build_request(material, questions, context_repeats(engine, material.case))
+        request = build_request(material, questions, context_repeats(engine, material.record))
 
         def forget() -> None:
             for question in questions:
-                sheet.answers.pop(question.about, None)
+                sheet.opinions.pop(question.about, None)
 
         def show(reply: str, thinking: bool) -> None:
             forget()
@@ -145,7 +146,7 @@ class BySchema(Method):
                 so_far = jiter.from_json(start.encode(errors="replace"), partial_mode="on")
                 for question in questions:
                     with contextlib.suppress(Malformed):
-                        sheet.answers[question.about] = _answer(so_far, question, partial=True)
+                        sheet.opinions[question.about] = _opinion(so_far, question, partial=True)
             sheet.changed(thinking)
 
         on_reply = show if engine.watched else None
@@ -154,13 +155,13 @@ class BySchema(Method):
                 call = await call_model(engine, "critic", self.critic, purpose, request, on_reply)
             finally:
                 forget()
-            if TOO_COMPLEX in call.error and questions[1:]:
+            if call.ending == "too complex" and questions[1:]:
                 for half in (questions[: len(questions) // 2], questions[len(questions) // 2 :]):
                     await self.ask(half, sheet)
                 return
             sheet.note(call)
             try:
-                answers = _read(call, material, questions)
+                opinions = _read(call, material, questions)
             except Malformed as error:
                 fault = str(error)
                 if isinstance(error, _NoClaims) and request.schema:
@@ -170,44 +171,46 @@ class BySchema(Method):
                 again = Message(role="user", text=prompts.REPAIR.format(fault=fault))
                 request = replace(request, messages=(*request.messages, said, again))
             else:
-                sheet.answers |= {answer.about: replace(answer, call=call.id) for answer in answers}
+                sheet.opinions |= {
+                    opinion.about: replace(opinion, call=call.id) for opinion in opinions
+                }
                 return
-        raise NoAnswer(f"The critic's reply was malformed, even after a repair: {fault}.")
+        raise NoVerdict(f"The critic's reply was malformed, even after a repair: {fault}.")
 
 
-def _read(call: Call, material: Material, questions: list[Question]) -> list[Answer]:
+def _read(call: Call, material: Material, questions: list[Question]) -> list[Opinion]:
     case = material.case
     quotable = material.draft, material.other, case.request, case.context, case.reference
     replies = objects_in(call, questions[0].about, *quotable)
-    found = [[_answer(reply, question) for question in questions] for reply in replies]
-    if len({tuple(answer.ballot for answer in answers) for answers in found}) > 1:
+    found = [[_opinion(reply, question) for question in questions] for reply in replies]
+    if len({tuple(opinion.ballot for opinion in opinions) for opinions in found}) > 1:
         raise Malformed("it is given twice, with different answers")
-    for n, answer in enumerate(answers := found[-1]):
-        if answer.about == "claims" and not answer.claims and material.draft.strip():
+    for n, opinion in enumerate(opinions := found[-1]):
+        if opinion.about == CLAIMS and not opinion.claims and material.draft.strip():
             if str(replies[-1].get(prompts.CLAIMS_NOTHING)).lower() != "true":
                 raise _NoClaims(prompts.NO_CLAIMS)
-            answers[n] = replace(answer, reason="The critic says that the draft claims nothing.")
-    return answers
+            opinions[n] = replace(opinion, reason="The critic says that the draft claims nothing.")
+    return opinions
 
 
-def _answer(reply: Any, question: Question, *, partial: bool = False) -> Answer:
+def _opinion(reply: Any, question: Question, *, partial: bool = False) -> Opinion:
     about = question.about
-    given = reply if about == "pick" else reply.get(about) if isinstance(reply, dict) else None
-    if not isinstance(given, list if about == "claims" else dict):
+    given = reply if about == PICK else reply.get(about) if isinstance(reply, dict) else None
+    if not isinstance(given, list if about == CLAIMS else dict):
         raise Malformed(f"it has no answer for {about}")
     if isinstance(given, list):
         claims = list(filter(None, map(_claim, given)))
         if (len(claims) < len(given) and not partial) or (partial and not claims):
             raise Malformed("each claim needs its text, and supported as true or false")
-        return Answer(about=about, claims=tuple(claims))
+        return Opinion(about=about, claims=tuple(claims))
     field, allowed = {
-        "grade": ("grade", [str(grade) for grade, _ in question.scale]),
-        "pick": ("pick", ["a", "b"]),
+        GRADE: ("grade", [str(grade) for grade, _ in question.scale]),
+        PICK: ("pick", ["a", "b"]),
     }.get(about, ("answer", ["yes", "no"]))
     assert isinstance(given, dict)
     if (value := str(given.get(field)).strip().lower().removesuffix(".0")) not in allowed:
         raise Malformed(f"the {field} for {about} is not one of {', '.join(allowed)}")
-    return Answer(
+    return Opinion(
         about=about,
         value=value,
         reason=_text(given, "reason"),

@@ -1,6 +1,7 @@
-"""Judges a draft: checks first, then whatever the critic has not been asked before."""
+"""Judges an answer: checks first, then whatever the critic has not been asked before."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -11,28 +12,34 @@ from playground.critic.by_odds import ByOdds
 from playground.critic.by_schema import BySchema
 from playground.critic.method import Method
 from playground.critic.questions import (
-    AnswerSheet,
     Material,
-    NoAnswer,
+    NoVerdict,
     Question,
+    Sheet,
+    Why,
+    material_of,
     questions_of,
     require_fit,
 )
 from playground.engine.engine import Engine
 from playground.engine.events import Judging
+from playground.engine.jobs import Price
 from playground.models import names
-from playground.models.protocol import ModelError
+from playground.models.protocol import ModelError, Usage
 from playground.rubric.checks.base import CheckResult
+from playground.rubric.points import CLAIMS, PICK, QUESTION, Point
 from playground.rubric.rubric import NO_RUBRIC, Rubric
-from playground.session.records import CaseRecord, Critique, Draft, Ending
+from playground.session.records import Answer, CaseRecord, Critique, Ending, PointCritique
+from playground.session.session import Session
 from playground.session.verdict import Verdict
 
+OPINION = 100  # tokens that a critic is expected to write on a question
 METHODS: tuple[type[Method], ...] = (ByChecker, ByOdds, BySchema)  # the first that fits is used
 
 
-async def run_checks(rubric: Rubric, draft: Draft, case: CaseRecord) -> tuple[CheckResult, ...]:
+async def run_checks(rubric: Rubric, answer: Answer, case: CaseRecord) -> tuple[CheckResult, ...]:
     def run() -> tuple[CheckResult, ...]:
-        return tuple(check.run(draft.text, case.format) for check in rubric.checks)
+        return tuple(check.run(answer.text, case.format) for check in rubric.checks)
 
     return await asyncio.to_thread(run) if rubric.checks else ()
 
@@ -53,7 +60,7 @@ async def ask_critic(
     critic: str,
     material: Material,
     questions: list[Question],
-    sheet: AnswerSheet,
+    sheet: Sheet,
     fresh: bool = False,
 ) -> None:
     """Fills the sheet, or raises NoAnswer."""
@@ -62,7 +69,7 @@ async def ask_critic(
         try:  # how it is asked depends on its size, which the download shows
             await engine.pool.fetch(critic)
         except ModelError as error:
-            raise NoAnswer(str(error)) from None
+            raise NoVerdict(str(error)) from None
         method = method_for(engine, critic, material)
     if method.critic != critic and questions:
         engine.notice(
@@ -70,13 +77,13 @@ async def ask_critic(
             f"{names.short(method.critic)} "
             "judges those. It says yes too easily: prefer checks, or a larger critic."
         )
-    await method.answer(questions, sheet, fresh)
-    answers = (sheet.answers[q.about] for q in questions if q.threshold is not None)
-    if any(answer.probability is None and not answer.votes for answer in answers):
+    await method.fill(questions, sheet, fresh)
+    opinions = (sheet.opinions[q.about] for q in questions if q.threshold is not None)
+    if any(opinion.probability is None and not opinion.votes for opinion in opinions):
         engine.notice(f"{names.short(critic)} gives no odds, so a threshold has no effect.")
 
 
-class _Live(AnswerSheet):
+class _Live(Sheet):
     def __init__(self, engine: Engine, critique: Critique) -> None:
         super().__init__()
         self._engine, self._start = engine, critique
@@ -84,56 +91,32 @@ class _Live(AnswerSheet):
 
     @property
     def critique(self) -> Critique:
-        return replace(self._start, answers=tuple(self.answers.values()), calls=tuple(self.calls))
+        return replace(self._start, opinions=tuple(self.opinions.values()), calls=tuple(self.calls))
 
     def changed(self, thinking: bool = False) -> None:
+        if isinstance(self._start, PointCritique):  # no screen shows it as it comes
+            return
         if (event := Judging(self.critique, thinking)) != self._shown:
             self._shown = event
             self._engine.emit(event)
 
 
-async def judge_draft(
-    engine: Engine,
-    draft: Draft,
-    *,
-    critic: str = "",
-    version: int = 0,
-    fresh: bool = False,
-    advice: bool = True,
-) -> Verdict:
-    """Judges by the rubric and the critic in force as it starts, unless others are named."""
-    session = engine.session
-    version, critic = version or session.version, critic or session.setup.critic
-    rubric, case = session.rubric_at(version), session.case_of(draft)
-    require_fit(rubric, case)
-    if rubric.text == NO_RUBRIC:
-        engine.notice("This session has no rubric, so only the claims are checked.")
-    rubric = session.rubric_for(draft, version)
-    checks = await run_checks(rubric, draft, case)
-    found = _Live(engine, Critique(draft=draft.id, rubric=version, critic=critic, checks=checks))
+async def _fill(
+    engine: Engine, found: _Live, material: Material, questions: list[Question], fresh: bool
+) -> Critique:
+    """Asks, and records the critique however that ends."""
 
-    def record(ending: Ending = "complete", error: str = "") -> Verdict:
-        # Half a critique is no verdict. Its answers are kept apart, to be reused.
+    def record(ending: Ending = "complete", error: str = "") -> Critique:
+        # Half a critique is no verdict. Its opinions are kept apart, to be reused.
         critique = replace(found.critique, ending=ending, error=error)
         if error:
-            spare = tuple(a for a in critique.answers if a.key and (a.votes or not a.reused))
-            critique = replace(critique, answers=(), spare=spare)
-        return session.verdict_of(engine.add(critique))
+            spare = tuple(a for a in critique.opinions if a.key and (a.votes or not a.reused))
+            critique = replace(critique, opinions=(), spare=spare)
+        return engine.add(critique)
 
-    # A variant is there to test the critic, so the critic sees it even after a veto.
-    if Verdict(rubric, found.critique).vetoed and draft.origin != "variant":
-        return record()
-    if unchecked := [check.message for check in checks if check.cause == "unchecked"]:
-        return record("error", unchecked[0])
-    questions = [
-        q if advice else replace(q, wants_advice=False, wants_why=False)
-        for q in questions_of(rubric)
-    ]
     try:
-        await ask_critic(
-            engine, critic, Material(rubric.persona, case, draft.text), questions, found, fresh
-        )
-    except NoAnswer as failure:
+        await ask_critic(engine, found.critique.critic, material, questions, found, fresh)
+    except NoVerdict as failure:
         return record(failure.ending, str(failure))
     except asyncio.CancelledError:
         record("cancelled", "Stopped before the critic finished.")
@@ -141,40 +124,130 @@ async def judge_draft(
     return record()
 
 
-def is_current(engine: Engine, verdict: Verdict) -> bool:
+async def judge_answer(
+    engine: Engine,
+    answer: Answer,
+    *,
+    critic: str = "",
+    version: int = 0,
+    fresh: bool = False,
+    advice: bool = True,
+    quotes: bool = False,
+) -> Verdict:
+    """Judges by the rubric and the critic in force as it starts, unless others are named.
+
+    Advice, which comes with quotes, costs a small critic more calls. So do `quotes` for misses.
+    """
+    session = engine.session
+    version, critic = version or session.version, critic or session.setup.critic
+    rubric, case = session.rubric_at(version), session.case_of(answer)
+    require_fit(rubric, case, steps=answer.steps)
+    if rubric.text == NO_RUBRIC:
+        engine.notice("This session has no rubric, so only the claims are checked.")
+    rubric = session.rubric_for(answer, version)
+    checks = await run_checks(rubric, answer, case)
+    start = Critique(answer=answer.id, rubric=version, critic=critic, checks=checks)
+    # A variant is there to test the critic, so the critic sees it even after a veto.
+    vetoed = Verdict(rubric, start).vetoed and answer.origin != "variant"
+    error = next((check.message for check in checks if check.cause == "not run"), "")
+    if error and not vetoed:
+        return session.verdict_of(engine.add(replace(start, ending="error", error=error)))
+    if vetoed or not rubric.asks_critic:
+        return session.verdict_of(engine.add(start))
+    wanted: Why = "always" if advice else "misses" if quotes else "never"
+    questions = [
+        replace(q, wants_advice=advice and q.wants_advice, wants_why=wanted)
+        for q in questions_of(rubric)
+    ]
+    material = material_of(session, answer, rubric)
+    return session.verdict_of(await _fill(engine, _Live(engine, start), material, questions, fresh))
+
+
+def own_question(session: Session, answer: Answer, version: int) -> tuple[Material, Question]:
+    """What is asked of an answer whose rating needs none of the rubric. In a pair it is slot A."""
+    rubric, about = session.rubric_for(answer, version), session.own_point(answer)
+    material = material_of(session, answer, rubric)
+    if about == QUESTION:
+        return material, Question(
+            Point.criterion(0), material.record.question, "yes", wants_why="never"
+        )
+    if about == CLAIMS:
+        return material, Question(CLAIMS, wants_why="never")
+    standards = (f"- {c.question} (A good answer gets {c.expect}.)" for c in rubric.criteria)
+    asked = material.record.columns.get("criterion", "").strip() or "\n".join(standards)
+    return replace(material, other=session.pair_of(answer)[1].text), Question(PICK, asked)
+
+
+async def judge_own_point(
+    engine: Engine, answer: Answer, critic: str, version: int, fresh: bool = False
+) -> None:
+    material, question = own_question(engine.session, answer, version)
+    about = engine.session.own_point(answer) or question.about
+    start = PointCritique(answer=answer.id, rubric=version, critic=critic, about=about)
+    await _fill(engine, _Live(engine, start), material, [question], fresh)
+
+
+def is_current(engine: Engine, critique: Critique) -> bool:
     """Whether its critic, asked again, would get the same prompt at the same address."""
-    critique, rubric = verdict.critique, verdict.rubric
-    draft = engine.session.get(Draft, critique.draft)
-    material = Material(rubric.persona, engine.session.case_of(draft), draft.text)
+    session, answer = engine.session, engine.session.get(Answer, critique.answer)
+    if critique.error or not critique.opinions:
+        return not critique.error
+    if isinstance(critique, PointCritique):
+        material, *questions = own_question(session, answer, critique.rubric)
+    else:
+        rubric = session.verdict_of(critique).rubric
+        material, questions = material_of(session, answer, rubric), [*questions_of(rubric)]
     method = method_for(engine, critique.critic, material)
-    keys = {answer.about: answer.key for answer in critique.answers}
-    asked = (question for question in questions_of(rubric) if question.about in keys)
-    return not verdict.error and all(keys[q.about] in method.keys(q) for q in asked)
+    keys = {opinion.about: opinion.key for opinion in critique.opinions}
+
+    def holds(question: Question) -> bool:
+        key = keys.get(question.about)
+        return key == method.key(question) or (
+            session.migrated and method.holds_earlier(question, key)
+        )
+
+    return all(map(holds, questions))
 
 
 async def verdict_in_force(
-    engine: Engine, draft: Draft, *, fresh: bool = False, advice: bool = True
+    engine: Engine,
+    answer: Answer,
+    *,
+    fresh: bool = False,
+    advice: bool = True,
+    quotes: bool = False,
 ) -> Verdict:
-    """The draft's verdict by the rubric and the critic in force, judged only if it has none."""
-    verdict = engine.session.verdict(draft)
-    if fresh or verdict is None or not is_current(engine, verdict):
-        verdict = await judge_draft(engine, draft, fresh=fresh, advice=advice)
-    while not verdict.error and engine.session.verdict(draft) is not verdict:
-        verdict = await judge_draft(engine, draft, advice=advice)  # one of them changed meanwhile
+    """The answer's verdict by the rubric and the critic in force, judged only if it has none."""
+    verdict = engine.session.verdict(answer)
+    if fresh or verdict is None or not is_current(engine, verdict.critique):
+        verdict = await judge_answer(engine, answer, fresh=fresh, advice=advice, quotes=quotes)
+    while not verdict.error and engine.session.verdict(answer) is not verdict:
+        verdict = await judge_answer(engine, answer, advice=advice)  # one of them changed meanwhile
     return verdict
 
 
-async def calls_needed(engine: Engine, drafts: list[Draft], version: int = 0) -> tuple[int, int]:
-    """How many calls it would take to judge these drafts now, and about how many prompt tokens."""
-    session, calls, tokens = engine.session, 0, 0
-    critic = session.setup.critic
-    for draft in drafts:
-        case, rubric = session.case_of(draft), session.rubric_for(draft, version)
-        method = method_for(engine, critic, Material(rubric.persona, case, draft.text))
-        if not (asking := [q for q in questions_of(rubric) if not method.stored(q)]):
+def price_of_asking(
+    engine: Engine, material: Material, questions: list[Question], fresh: bool = False
+) -> Price:
+    """About what the critic in force costs for those of the questions that are not stored."""
+    critic = engine.model(engine.session.setup.critic)
+    method = method_for(engine, engine.session.setup.critic, material)
+    if not (asking := [q for q in questions if fresh or not method.stored(q)]):
+        return Price()
+    tokens = by_schema.build_request(material, asking).estimated_tokens
+    return Price.of(critic, method.calls_for(asking), Usage(tokens, OPINION * len(asking)))
+
+
+async def price_of_judging(
+    engine: Engine, answers: Iterable[Answer], version: int = 0, fresh: bool = False
+) -> Price:
+    session, total = engine.session, Price()
+    for answer in answers:
+        if not (rubric := session.rubric_for(answer, version)).asks_critic:
             continue
-        checks = await run_checks(rubric, draft, case)
-        if not Verdict(rubric, Critique(draft=0, rubric=0, critic="", checks=checks)).vetoed:
-            calls += method.calls_for(asking)
-            tokens += by_schema.build_request(method.material, asking).estimated_tokens
-    return calls, tokens
+        material = material_of(session, answer, rubric)
+        if (price := price_of_asking(engine, material, questions_of(rubric), fresh)).calls:
+            checks = await run_checks(rubric, answer, material.record)
+            if not Verdict(rubric, Critique(answer=0, rubric=0, critic="", checks=checks)).vetoed:
+                total += price
+    return total

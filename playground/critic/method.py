@@ -1,17 +1,16 @@
-"""A way of asking a critic, and the key by which its answers are reused."""
+"""A way of asking a critic, and the key by which its opinions are reused."""
 
 import asyncio
-import hashlib
-import json
 import sys
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
-from playground.cases.conversation import Message
-from playground.critic import prompts
-from playground.critic.questions import AnswerSheet, Material, NoAnswer, Question, judge_prompt
+from playground.cases.case import digest
+from playground.cases.messages import Message
+from playground.critic.earlier import earlier_opinion
+from playground.critic.questions import Material, NoVerdict, Question, Sheet
 from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.engine.thinking import answer_in
@@ -21,8 +20,9 @@ from playground.models.protocol import Request
 from playground.models.settings import settings_words
 from playground.rubric import child_process
 from playground.rubric.checks.base import TOO_SLOW, find_pattern
+from playground.rubric.points import CLAIMS
 from playground.rubric.rubric import Criterion
-from playground.session.records import Answer, CaseRecord
+from playground.session.records import Opinion
 from playground.session.verdict import with_evidence_checked
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Method:
     critic: str
     material: Material
 
-    WORDING: ClassVar[str]  # all of its prompts: after a change, no stored answer is reused
+    WORDING: ClassVar[str]  # all of its prompts: after a change, no stored opinion is reused
 
     AT_ONCE: ClassVar[int] = sys.maxsize  # questions
 
@@ -54,8 +54,8 @@ class Method:
     def fits(model: Model) -> bool:
         raise NotImplementedError
 
-    async def ask(self, questions: list[Question], sheet: AnswerSheet) -> None:
-        """Writes an answer to each question on the sheet, or raises NoAnswer."""
+    async def ask(self, questions: list[Question], sheet: Sheet) -> None:
+        """Writes an opinion on each question on the sheet, or raises NoAnswer."""
         raise NotImplementedError
 
     @property
@@ -67,28 +67,23 @@ class Method:
         return 1
 
     @cached_property
-    def _digests(self) -> list[bytes]:
-        material, case = self.material, self.material.case
-        seen = [self.WORDING, material.persona or prompts.ROLE, case.task, case.context]
-        seen += [case.reference, material.draft.strip(), material.other.strip()]
-        if case.messages:
-            seen += [prompts.CONVERSATION_WORDING, case.request]
-        return self._digests_of(seen)
+    def _who(self) -> str:
+        """The critic, where it is, and how it is set. A temperature of 0 is the default."""
+        model, settings = (
+            self.engine.model(self.critic),
+            self.engine.settings("critic", self.critic),
+        )
+        usual = replace(settings, temperature=settings.temperature or None)
+        return repr([model.name, model.address, settings_words(usual)])
 
-    def _digests_of(self, seen: list[str]) -> list[bytes]:
-        model = self.engine.model(self.critic)
-        settings = self.engine.settings("critic", self.critic)
-        usual = replace(settings, temperature=settings.temperature or None)  # 0 is the default
-        seen = [*seen, *filter(None, [settings_words(usual)])]
-        return [
-            hashlib.sha256(json.dumps([model.name_in_keys, address, *seen]).encode()).digest()
-            for address in model.addresses
-        ]
+    @cached_property
+    def _seen(self) -> str:
+        return digest([self._who, self.WORDING, self.material.content])
 
     @cached_property
     def _blind(self) -> "Method":
         """The same way of asking, with nothing of the case."""
-        return replace(self, material=replace(self.material, case=CaseRecord()))
+        return replace(self, material=self.material.without_case())
 
     def _in_parts(self, questions: list[Question]) -> list[tuple["Method", list[Question]]]:
         """Our own questions: those on the whole case, and those on the draft alone."""
@@ -100,82 +95,81 @@ class Method:
             for start in range(0, len(part), self.AT_ONCE)
         ]
 
-    def keys(self, question: Question) -> list[str]:
-        """The keys under which a stored answer counts. A new answer gets the first."""
+    def key(self, question: Question) -> str:
+        """A digest of all that an opinion on the question depends on."""
         if question.own:
-            prompt = judge_prompt(question.own.prompt, self.material.case, self.material.draft)
-            return [digest.hex()[:24] for digest in self._digests_of([prompt])]
-        kind = question.about.rstrip("0123456789")
-        parts: list[object] = [kind, question.text, question.expect, question.scale]
-        if question.guidance or question.examples:
-            examples = [example.model_dump() for example in question.examples]
-            parts += [prompts.HELP_WORDING, question.guidance, examples]
-        asked = json.dumps(parts).encode()
-        digests = (self._blind if question.draft_only else self)._digests
-        return [hashlib.sha256(digest + asked).hexdigest()[:24] for digest in digests]
+            return digest([self._who, self.material.judge_prompt(question.own.prompt)])[:24]
+        return digest([(self._blind if question.draft_only else self)._seen, question.content])[:24]
 
-    def stored(self, question: Question) -> Answer | None:
-        return next(filter(None, map(self.engine.session.answers.get, self.keys(question))), None)
+    def stored(self, question: Question) -> Opinion | None:
+        if found := self.engine.session.opinions.get(self.key(question)):
+            return found
+        return earlier_opinion(self.engine, self.critic, self.material, question)
 
-    async def answer(
-        self, questions: list[Question], sheet: AnswerSheet, fresh: bool = False
-    ) -> None:
-        """Fills the sheet: from the session where it has the answer, else from the critic."""
+    def holds_earlier(self, question: Question, key: str | None) -> bool:
+        """Whether this key, of an earlier format, is that of an opinion that still counts."""
+        found = earlier_opinion(self.engine, self.critic, self.material, question)
+        return bool(found and found.key == key)
+
+    async def fill(self, questions: list[Question], sheet: Sheet, fresh: bool = False) -> None:
+        """Fills the sheet: from the session where it has the opinion, else from the critic."""
         asking = []
         for question in questions:
             if not fresh and (earlier := self.stored(question)):
-                key = self.keys(question)[0]
-                sheet.answers[question.about] = replace(
+                key = self.key(question)
+                sheet.opinions[question.about] = replace(
                     earlier, about=question.about, key=key, reused=True
                 )
             else:
                 asking.append(question)
+        if any(not q.draft_only for q in asking) and self.material.images:
+            raise NoVerdict(f"{self.critic} is not sent images, and this case has one.")
         if asking:
             sheet.changed()
 
         async def ask_part(method: Method, part: list[Question]) -> None:
             await method.ask(part, sheet)
             for question in part:
-                answer = sheet.answers[question.about]
-                sheet.answers[question.about] = replace(answer, key=self.keys(question)[0])
+                opinion = sheet.opinions[question.about]
+                sheet.opinions[question.about] = replace(opinion, key=self.key(question))
 
         await together([ask_part(*each) for each in self._in_parts(asking)])
-        if claims := sheet.answers.get("claims"):
-            sheet.answers["claims"] = with_evidence_checked(claims, self.material.case.context)
+        if claims := sheet.opinions.get(CLAIMS):
+            sheet.opinions[CLAIMS] = with_evidence_checked(claims, self.material.sources)
         for question in questions:
             if question.own:
                 await self._ask_as_typed(question, question.own, sheet)
 
-    async def _ask_as_typed(self, question: Question, own: Criterion, sheet: AnswerSheet) -> None:
+    async def _ask_as_typed(self, question: Question, own: Criterion, sheet: Sheet) -> None:
         """The reply is kept as the reason, so a corrected pattern needs no new call."""
         try:
             self.engine.model(self.critic).require_writing()
         except BadInput as error:
-            raise NoAnswer(str(error)) from None
-        if not (answer := sheet.answers.get(question.about)):
-            prompt = judge_prompt(own.prompt, self.material.case, self.material.draft)
+            raise NoVerdict(str(error)) from None
+        if not (opinion := sheet.opinions.get(question.about)):
+            prompt = self.material.judge_prompt(own.prompt)
             request = Request("", (Message(role="user", text=prompt),))
             call = sheet.note(
                 await call_model(self.engine, "critic", self.critic, "judge prompt", request)
             )
             reply = answer_in(call).strip()
-            answer = Answer(
-                about=question.about, key=self.keys(question)[0], reason=reply, call=call.id
+            opinion = Opinion(
+                about=question.about, key=self.key(question), reason=reply, call=call.id
             )
-        sheet.answers[question.about] = replace(answer, value="")
+        sheet.opinions[question.about] = replace(opinion, value="")
         try:
             yes, no = [
-                await asyncio.to_thread(find_pattern, pattern, answer.reason) is not None
+                await asyncio.to_thread(find_pattern, pattern, opinion.reason) is not None
                 for pattern in (own.yes_pattern, own.no_pattern)
             ]
         except (child_process.TooSlow, child_process.Failed):
-            raise NoAnswer(f"A pattern of the judge prompt {TOO_SLOW}.") from None
+            raise NoVerdict(f"A pattern of the judge prompt {TOO_SLOW}.") from None
         if yes == no:
             matched = (
                 "both yes_pattern and no_pattern" if yes else "neither yes_pattern nor no_pattern"
             )
-            raise NoAnswer(f"The reply to the judge prompt matches {matched}.")
-        sheet.answers[question.about] = replace(answer, value="yes" if yes else "no")
+            raise NoVerdict(f"The reply to the judge prompt matches {matched}.")
+        sheet.opinions[question.about] = replace(opinion, value="yes" if yes else "no")
         sheet.changed()
 
     def calls_for(self, questions: list[Question]) -> int:

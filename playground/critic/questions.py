@@ -1,20 +1,29 @@
-"""What the critic is asked about a draft, and where its answers go."""
+"""What the critic is asked about a draft, and where its opinions go."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 from playground.cases.case import Case, rubric_for
 from playground.cases.columns import USUAL_NAMES
+from playground.cases.messages import Message, as_text_turns
 from playground.errors import BadInput
+from playground.rubric.points import CLAIMS, GRADE, Point
 from playground.rubric.rubric import ANSWER_PLACES, NO_RUBRIC, Criterion, Example, Rubric
-from playground.session.records import Answer, Call, CaseRecord, Ending
-from playground.templates import PLACE, Places, render, single_brace_notes
+from playground.session.records import Answer, Call, CaseRecord, Ending, Opinion, Setup
+from playground.session.session import Session
+from playground.templates import PLACE, Places, render, require_double_braces
 from playground.text import column_name, one_line
+
+Why = Literal["always", "misses", "never"]
 
 
 @dataclass(frozen=True)
 class Question:
-    about: str  # as in `Answer`
+    about: Point
     text: str = ""
     expect: str = ""
     scale: tuple[tuple[int, str], ...] = ()
@@ -24,8 +33,14 @@ class Question:
     threshold: float | None = None  # the verdict applies it, so only a jury needs it here
     # These two cost a small critic more calls. They change no answer, and are no part of its key.
     wants_advice: bool = False
-    wants_why: bool = True
+    wants_why: Why = "always"  # for which opinions a quote is looked for
     own: Criterion | None = None  # set where the criterion has the user's own judge prompt
+
+    @property
+    def content(self) -> list[object]:
+        """What a critic is shown of it, wherever it stands in the rubric."""
+        examples = [example.model_dump() for example in self.examples]
+        return [self.about.kind, self.text, self.expect, self.scale, self.guidance, examples]
 
 
 @dataclass(frozen=True)
@@ -33,15 +48,52 @@ class Material:
     """All that a critic sees beside the questions. The author's prompt is not in it."""
 
     persona: str
-    case: CaseRecord
+    record: CaseRecord
     draft: str
+    steps: tuple[Message, ...] = ()
     other: str = ""  # in a pair, the answer in slot B
+
+    @cached_property
+    def case(self) -> Case:
+        """What the critic sees of the case, in text, with the answer's steps as its last turns."""
+        seen = self.record.seen_by("critic")
+        turns = (*seen.turns, *self.steps) if self.steps else seen.messages
+        return replace(seen, messages=tuple(as_text_turns(turns)))
+
+    @property
+    def images(self) -> list[str]:
+        return [image for turn in (*self.record.messages, *self.steps) for image in turn.images]
+
+    @property
+    def sources(self) -> str:
+        return self.record.sources(self.steps)
+
+    @property
+    def content(self) -> list[object]:
+        texts = self.draft.strip(), self.other.strip()
+        return [self.persona, self.case.content, bool(self.steps), self.images, *texts]
+
+    def without_case(self) -> "Material":
+        return replace(self, record=CaseRecord(), steps=())
+
+    def judge_prompt(self, template: str) -> str:
+        return judge_prompt(template, replace(self.record, messages=self.case.messages), self.draft)
+
+
+def material_of(session: Session, answer: Answer, rubric: Rubric) -> Material:
+    """Where a template makes the whole request, the critic sees that as the task."""
+    case = session.case_of(answer)
+    if not case.request and answer.origin != "log":
+        setup = session.get(Setup, answer.setup) if answer.setup else session.setup
+        with contextlib.suppress(BadInput):
+            case = replace(case, task=render(setup.template, case.places).strip())
+    return Material(rubric.persona, case, answer.text, answer.steps)
 
 
 def questions_of(rubric: Rubric) -> list[Question]:
     questions = [
         Question(
-            f"c{n}",
+            about,
             criterion.question,
             criterion.expect,
             guidance=criterion.guidance.strip(),
@@ -51,16 +103,16 @@ def questions_of(rubric: Rubric) -> list[Question]:
             wants_advice=not criterion.fix,
             own=criterion if criterion.prompt else None,
         )
-        for n, criterion in enumerate(rubric.criteria, 1)
+        for about, criterion in rubric.questions.items()
     ]
     if rubric.grounded:
-        questions.append(Question("claims"))
+        questions.append(Question(CLAIMS))
     if rubric.scale:
-        questions.append(Question("grade", scale=tuple(sorted(rubric.scale.items()))))
+        questions.append(Question(GRADE, scale=tuple(sorted(rubric.scale.items()))))
     return questions
 
 
-class NoAnswer(Exception):
+class NoVerdict(Exception):
     """The critic failed, so there is no verdict."""
 
     def __init__(self, error: str, ending: Ending = "error") -> None:
@@ -68,11 +120,11 @@ class NoAnswer(Exception):
         self.ending = ending
 
 
-class AnswerSheet:
-    """Collects the critic's answers as they come, and the calls that gave them."""
+class Sheet:
+    """Collects the critic's opinions as they come, and the calls that gave them."""
 
     def __init__(self) -> None:
-        self.answers: dict[str, Answer] = {}
+        self.opinions: dict[Point, Opinion] = {}
         self.calls: list[int] = []
 
     def changed(self, thinking: bool = False) -> None:
@@ -81,22 +133,22 @@ class AnswerSheet:
     def note(self, call: Call) -> Call:
         self.calls += [call.id] if call.id else []
         if call.ending != "complete":
-            raise NoAnswer(call.error, call.ending)
+            raise NoVerdict(call.error, call.ending)
         return call
 
 
-def require_fit(rubric: Rubric, case: Case, where: str = "") -> None:
+def require_fit(rubric: Rubric, case: Case, where: str = "", steps: Sequence[Message] = ()) -> None:
     """Refuses a case that the rubric could not judge."""
     where = where or (f"Case '{one_line(case.name, 60)}'" if case.name else "The task")
-    if rubric.text == NO_RUBRIC and not case.context:
+    if rubric.text == NO_RUBRIC and not case.sources(steps):
         raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
-    if rubric.grounded and not case.context:
+    own = rubric_for(rubric, case)
+    if own.grounded and not case.sources(steps):
         raise BadInput(
             f"{where} has no context, and the rubric is grounded: add a context to check the "
             "claims against."
         )
     if rubric.columns or case.own_rubric:
-        own = rubric_for(rubric, case)
         if problem := next((check.problem for check in own.checks if check.problem), ""):
             raise BadInput(
                 f"{where}: {problem.rstrip('.?')}{'?' if problem.endswith('?') else '.'}"
@@ -121,31 +173,23 @@ def judge_prompt(template: str, case: Case, draft: str) -> str:
     return render(template, Places(texts, values))
 
 
-def mistakes_in_places(rubric: Rubric, cases: Sequence[Case]) -> Iterator[str]:
-    """Places in the rubric that will not be filled, though they seem meant to be."""
-    places = (cases[0] if cases else Case()).places
-    columns = (
-        {name for name, text in places.texts.items() if text}
-        | set(places.values)
-        | (set(cases[0].columns) if cases else set())
-    )
+def require_places(rubric: Rubric, cases: Sequence[Case]) -> None:
+    """Refuses a place that would not be filled, since the rubric would then test something else."""
+    columns = cases[0].column_names
     for check in rubric.checks:
         for name in PLACE.findall(str(getattr(check, "value", ""))):
             if column_name(name) in columns:
-                yield (
-                    f"The check {check.type} looks for {{{{{name}}}}} as typed. For each case's "
-                    f'own, replace its value with column = "{name}".'
+                raise BadInput(
+                    f"The check {check.type} would look for {{{{{name}}}}} as typed. For each "
+                    f'case\'s own, replace its value with column = "{name}". For the braces '
+                    "themselves, use a pattern."
                 )
     for criterion in rubric.criteria:
-        for name in PLACE.findall(criterion.question + criterion.guidance):
-            if places.text(column_name(name)) is None:
-                yield (
-                    f"There is no column {name}, so the critic is asked about {{{{{name}}}}} as "
-                    "typed."
+        asked = re.sub(r"`[^`]*`", "", f"{criterion.question} {criterion.guidance}")
+        for name in PLACE.findall(asked):
+            if all(case.places.text(column_name(name)) is None for case in cases):
+                raise BadInput(
+                    f"There is no column {name} to fill {{{{{name}}}}} with. To ask about that "
+                    "very text, put it in backticks."
                 )
-        yield from single_brace_notes(
-            criterion.question + criterion.prompt, {*columns, "task", "answer"}
-        )
-    bare = [case.name or "the task" for case in cases if not case.own_rubric]
-    if bare and not (rubric.checks or rubric.asks_critic):
-        yield f"Nothing is checked for {one_line(', '.join(bare), 100)}: any draft passes."
+        require_double_braces(asked + criterion.prompt, {*columns, "task", "answer"})

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from playground.debugging.labels import against_labels, said
 from playground.models import names
-from playground.session.records import CaseRecord, Critique, Draft, RubricVersion, Setup
+from playground.rubric.points import Point
+from playground.session.records import Answer, CaseRecord, Critique, RubricVersion, Setup
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 from playground.text import count
@@ -35,11 +36,13 @@ def contrast(session: Session, now: Judge, before: Judge) -> str:
     return f"{name(now)} against {name(before)}"
 
 
-def grid_drafts(session: Session, case: CaseRecord | None) -> list[Draft]:
+def grid_drafts(session: Session, case: CaseRecord | None) -> list[Answer]:
     """The drafts that this rubric is about: the task's, and any that a version of it has judged."""
     rubric, identities = session.rubric, session.identities(session.version)
     # Any two rubrics may share a check, so criteria decide where there are some.
-    ours = {identities[about] for about in rubric.parts if about[0] == "c" or not rubric.criteria}
+    ours = {
+        identities[about] for about in rubric.parts if about.is_criterion or not rubric.criteria
+    }
     related = {
         version.id
         for version in session.all(RubricVersion)
@@ -58,16 +61,16 @@ def grid_drafts(session: Session, case: CaseRecord | None) -> list[Draft]:
 
 @dataclass(frozen=True)
 class GridRow:
-    draft: Draft
+    draft: Answer
     now: Verdict | None
     before: Verdict | None
-    flips: dict[str, int]  # by `about` in the rubric in force: what it was before
+    flips: dict[Point, int]  # by `about` in the rubric in force: what it was before
 
 
 @dataclass(frozen=True)
 class Grid:
     session: Session
-    drafts: list[Draft]
+    drafts: list[Answer]
 
     @cached_property
     def baseline(self) -> Judge | None:
@@ -88,7 +91,7 @@ class Grid:
         return rows
 
     @property
-    def waiting(self) -> list[Draft]:
+    def waiting(self) -> list[Answer]:
         return [row.draft for row in self.rows if row.now is None or row.now.error]
 
     @property
@@ -124,20 +127,20 @@ class Grid:
         }
 
 
-def flips(session: Session, now: Verdict | None, before: Verdict | None) -> dict[str, int]:
+def flips(session: Session, now: Verdict | None, before: Verdict | None) -> dict[Point, int]:
     """The points on which two verdicts differ, each with the earlier verdict's value."""
     if not (now and before):
         return {}
     earlier = {
         identity: said(before, about)
         for about, identity in session.identities(
-            before.critique.rubric, session.draft_of(before)
+            before.critique.rubric, session.answer_of(before)
         ).items()
     }
     return {
         about: was
         for about, identity in session.identities(
-            now.critique.rubric, session.draft_of(now)
+            now.critique.rubric, session.answer_of(now)
         ).items()
         if (was := earlier.get(identity)) is not None and said(now, about) not in (None, was)
     }

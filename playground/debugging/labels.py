@@ -1,51 +1,52 @@
 """A person's labels, and how a verdict fares against them."""
 
 from playground.engine.open_session import OpenSession
-from playground.session.records import Draft, Label
+from playground.rubric.points import GRADE, PASS, Point
+from playground.session.records import Answer, Label
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 from playground.text import encodable
 
 
-def said(verdict: Verdict, about: str) -> int | None:
+def said(verdict: Verdict, about: Point) -> int | None:
     """The verdict on one point, as a label's value: 1, 0 or a grade. None if it has none."""
     if verdict.error:
         return None
-    if about == "grade":
+    if about == GRADE:
         return verdict.grade
     finding = verdict.finding(about)
-    met = verdict.passed if about == "pass" else finding.met if finding else None
+    met = verdict.passed if about == PASS else finding.met if finding else None
     return None if met is None else int(met)
 
 
 def _labels_for(session: Session, verdict: Verdict) -> dict[str, Label]:
     critique = verdict.critique
-    return session.labels(session.get(Draft, critique.draft), version=critique.rubric)
+    return session.labels(session.get(Answer, critique.answer), version=critique.rubric)
 
 
 def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label, int]]:
     """Pairs each label on the draft with the verdict's value, by the point's identity."""
-    if verdict.rubric.holds_example(session.draft_of(verdict).text):
+    if verdict.rubric.holds_example(session.answer_of(verdict).text):
         return {}
     labels = _labels_for(session, verdict)
     return {
         identity: (labels[identity], value)
         for about, identity in session.identities(
-            verdict.critique.rubric, session.draft_of(verdict)
+            verdict.critique.rubric, session.answer_of(verdict)
         ).items()
         if identity in labels and (value := said(verdict, about)) is not None
     }
 
 
-def label_on(session: Session, verdict: Verdict, about: str) -> Label | None:
+def label_on(session: Session, verdict: Verdict, about: Point) -> Label | None:
     return _labels_for(session, verdict).get(
-        session.identities(verdict.critique.rubric, session.draft_of(verdict))[about]
+        session.identities(verdict.critique.rubric, session.answer_of(verdict))[about]
     )
 
 
 def label(
-    opened: OpenSession, verdict: Verdict, about: str, value: int | None, note: str = ""
+    opened: OpenSession, verdict: Verdict, about: Point, value: float | None, note: str = ""
 ) -> None:
     """Records what the user says with this verdict in view. None withdraws a label."""
-    draft, rubric = verdict.critique.draft, verdict.critique.rubric
-    opened.add(Label(draft=draft, rubric=rubric, about=about, value=value, note=encodable(note)))
+    answer, rubric = verdict.critique.answer, verdict.critique.rubric
+    opened.add(Label(answer=answer, rubric=rubric, about=about, value=value, note=encodable(note)))

@@ -112,13 +112,13 @@ async def attempt(
     try:
         await engine.pool.get(blank.model)
     except ModelError as fault:
-        return replace(blank, ending="error", error=str(fault)), fault
+        return replace(blank, ending=fault.ending, error=str(fault)), fault
     reply = _Reply()
     try:
         await _stream(engine, blank.model, request, reply, on_reply)
     except ModelError as fault:
         reply.lost = fault.lost
-        return _record(engine, blank, request, reply, "error", str(fault)), fault
+        return _record(engine, blank, request, reply, fault.ending, str(fault)), fault
     except asyncio.CancelledError:
         _record(engine, blank, request, reply, "cancelled", "Stopped.")
         raise
@@ -131,7 +131,7 @@ async def attempt_in_batch(
     try:
         item, result = await engine.batches.ask(blank, request, place)
     except ModelError as fault:
-        return replace(blank, ending="error", error=str(fault)), fault
+        return replace(blank, ending=fault.ending, error=str(fault)), fault
     blank, reply = replace(blank, batch_item=item), _Reply()
     try:
         if isinstance(result, ModelError):
@@ -139,7 +139,7 @@ async def attempt_in_batch(
         for piece in result:
             reply.take(piece)
     except ModelError as fault:
-        return _record(engine, blank, request, reply, "error", str(fault)), fault
+        return _record(engine, blank, request, reply, fault.ending, str(fault)), fault
     return _ended(engine, blank, request, reply, capped)
 
 
@@ -175,7 +175,12 @@ def _record(
 
     usage = reply.usage
     estimated = usage is None or usage.output is None
-    if usage is None and reply.first_token is None and ending == "error" and not reply.lost:
+    if (
+        usage is None
+        and reply.first_token is None
+        and ending in ("error", "too complex")
+        and not reply.lost
+    ):
         usage, estimated = Usage(0, 0, cost=0), False  # refused before it began
     elif estimated:
         written = estimate_tokens(reply.text + reply.thinking)

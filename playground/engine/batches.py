@@ -30,7 +30,7 @@ async def run_batch(
             engine.emit(Progress(done := done + 1, len(listed)))
             await asyncio.sleep(0)  # reused answers never wait, and the screen must not starve
 
-    engine.paces, engine.cut_short, engine.seats = {}, "", asyncio.Semaphore(engine.jobs)
+    engine.paces, engine.halt, engine.seats = {}, None, asyncio.Semaphore(engine.jobs)
     engine.emit(Progress(0, len(listed)))
     try:
         async with asyncio.TaskGroup() as group:

@@ -117,7 +117,7 @@ async def _with_retries(
         pace.slow, failure = pace.slow or fault.stalled, call.error
         if not (fault.retry and pauses):
             pace.failed(fault, call.error)
-            engine.cut_short = engine.cut_short or pace.given_up
+            engine.halt = engine.halt or (call if pace.given_up else None)
             return call
         if call.batch_item:  # the next batch takes it
             pauses.pop(0)
@@ -133,8 +133,9 @@ async def _with_retries(
 
 
 def _not_sent(engine: Engine, blank: Call, ending: Ending, cause: str) -> Call:
-    engine.cut_short = engine.cut_short or cause
-    return replace(blank, ending=ending, error=cause)
+    call = replace(blank, ending=ending, error=cause)
+    engine.halt = engine.halt or call
+    return call
 
 
 async def _count_down(engine: Engine, cause: str, seconds: float, attempt: int) -> None:

@@ -13,7 +13,7 @@ from playground.models.model import Model
 from playground.models.pool import Pool
 from playground.models.settings import given
 from playground.session.file import SessionFile
-from playground.session.records import Settings
+from playground.session.records import Call, Settings
 from playground.session.session import Session
 
 JOBS = 8
@@ -31,7 +31,12 @@ class Engine(OpenSession):
         self.batches = ProviderBatches(self, self.pool)
         self.heard: dict[str, float] = {}  # by provider: when it last sent anything
         self.paces: dict[str, Pace] | None = None  # by model, while a batch runs
-        self.cut_short = ""  # why calls of the last batch were not made
+        self.halt: Call | None = None  # the call after which the last batch could not go on
+
+    @property
+    def cut_short(self) -> str:
+        """Why calls of the last batch were not made."""
+        return self.halt.error if self.halt else ""
 
     def model(self, name: str) -> Model:
         return self.pool.model(name)

@@ -48,6 +48,8 @@ def open_session(
         if rubric and (not continuing or rubric.text != session.rubric.text):
             session.add(RubricVersion(text=rubric.text))
         base = session.setup if inherits else _first_setup(config, setup)
+        if continuing:
+            base = base if inherits else replace(base, our_system=session.setup.our_system)
         wanted = changed_setup(base, config, setup, settings, opening=True)
         if not continuing or replace(wanted, id=0, at=None) != replace(
             session.setup, id=0, at=None

@@ -19,7 +19,7 @@ from playground.engine.events import Status
 from playground.engine.open_session import OpenSession
 from playground.models.pool import Pool
 from playground.models.protocol import BatchService, ModelError, Request, Result
-from playground.session.records import Call, Critique, Draft, ProviderBatch, RowAnswer
+from playground.session.records import Answer, Call, Critique, PointCritique, ProviderBatch
 from playground.text import one_line
 
 PRICE = 0.5
@@ -28,7 +28,6 @@ FIRST_POLL, LAST_POLL = 1.0, 60.0  # seconds
 MOST_FAILURES = 5  # in a row, of a step that costs nothing to repeat
 KEPT = timedelta(days=29)  # for so long the providers keep results
 RESULT_SIZE = 2000  # bytes that one usually adds to the session
-OUT_OF_REACH = "The batch is out of reach"
 
 T = TypeVar("T")
 
@@ -72,13 +71,10 @@ class ProviderBatches:
                 for n, digest in enumerate(batch.requests):
                     if f"{nonce}-{n}" not in collected:
                         self._places[digest].append((nonce, n))
-        used = {draft.call for draft in session.all(Draft)}
-        for critique in session.all(Critique):
-            if critique.ending != "cancelled" and OUT_OF_REACH not in critique.error:
-                used.update(critique.calls)
-        for row in (row for row in session.all(RowAnswer) if OUT_OF_REACH not in row.error):
-            answers = (row.answer, *row.answer.votes) if row.answer else ()
-            used.update(row.calls, (answer.call for answer in answers))
+        used = {draft.call for draft in session.all(Answer)}
+        for critique in (*session.all(Critique), *session.all(PointCritique)):
+            if critique.ending not in ("cancelled", "out of reach"):
+                used.update(critique.calls, (opinion.call for opinion in critique.opinions))
         for call in session.all(Call):
             if call.batch_item and call.ending == "complete" and call.id not in used:
                 self._unused[digest_of(call)].append(call)
@@ -214,12 +210,14 @@ async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
         except ModelError as fault:
             if fault.not_found:
                 raise ModelError(
-                    f"{OUT_OF_REACH}, as the provider does not have it. Use the key that sent it, "
+                    "The batch is out of reach, as the provider does not have it. Use the key "
+                    "that sent it, "
                     "or leave out --batch to ask again.",
                     fatal=True,
                     not_found=True,
+                    ending="out of reach",
                 ) from None
             if not fault.retry or failures == MOST_FAILURES:
-                said = f"{OUT_OF_REACH}, and the same command looks again. {fault}"
-                raise ModelError(said, fatal=True) from None
+                said = f"The batch is out of reach, and the same command looks again. {fault}"
+                raise ModelError(said, fatal=True, ending="out of reach") from None
             await asyncio.sleep(FIRST_POLL * failures)

@@ -144,10 +144,6 @@ def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> l
                     row[f"var_{name}"] = row.pop(name)
                 row["messages"] = chat
             return [Prompt("{{task}}")]
-    if any(not prompt.system for prompt in usable):
-        project.leave_out(
-            "a prompt with no system turn gets our default one: give --system FILE to choose it"
-        )
     named = frozenset().union(*(names_in(prompt.template) for prompt in usable))
     for row in rows:
         places = _places(row)
@@ -173,7 +169,7 @@ def _own_rubric(project: Project, test: Test, row: Row, columns: dict[str, str])
     add_assertions(own, renamed(test.assertions, columns), _places(row), test.threshold)
     for what in own.left_out:
         project.leave_out(what)
-    if own.scoring and any(what.startswith("the assertion") for what in own.left_out):
+    if own.scoring and own.lost:
         project.leave_out("a threshold counts only the assertions that were carried over")
     return own
 
@@ -216,6 +212,7 @@ def _cases(tests: list[Test], rows: list[Row], rubrics: list[OwnRubric]) -> str:
         name = one_line(test.description, 80) or f"test {number}"
         seen[name] += 1
         parts = {"checks": own.checks, "criteria": own.criteria, "scoring": own.scoring}
+        parts["left_out"] = own.lost
         case = {"id": name if seen[name] == 1 else f"{name} ({seen[name]})", **row}
         lines.append(json.dumps(case | {k: x for k, x in parts.items() if x}, ensure_ascii=False))
     return "".join(f"{line}\n" for line in lines)

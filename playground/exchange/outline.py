@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from playground.calibration.report import Report
-from playground.cases.conversation import transcript
+from playground.cases.messages import transcript
 from playground.debugging.labels import label_on
 from playground.models import names
 from playground.session.records import (
+    Answer,
     Calibration,
     CaseRecord,
     Critique,
-    Draft,
     RubricVersion,
     Setup,
     Stop,
@@ -19,10 +19,12 @@ from playground.session.records import (
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.session.verdict import Finding, Verdict
+from playground.sets.members import current_sets
 from playground.test_sets.evaluation import as_it_was_run, prompts_tried
 from playground.test_sets.matrix import Matrix
+from playground.test_sets.scored import Scored
 from playground.text import Change, count, find_quote, line_diff, word_diff
-from playground.views.evaluation import evaluation_view
+from playground.views.evaluation import results_view
 from playground.views.marks import outcome
 from playground.views.matrix import matrix_view
 from playground.views.report import report_view
@@ -88,14 +90,18 @@ def outline(session: Session) -> Iterator[Piece]:
     for test in {test.collections: test for test in session.all(Calibration)}.values():
         yield Heading(2, "Calibration")
         yield Block(as_text(report_view(Report(session, test)), 110), drawn=True)
-    for collection in session.sets("cases"):
+    for collection in session.sets(logged=False):
         runs = [as_it_was_run(session, collection, s) for s in prompts_tried(session, collection)]
         if runs[1:]:
             yield Heading(2, f"Test set {collection.name}, run by run")
             yield Block(as_text(matrix_view(Matrix(runs), 110), 110), drawn=True)
         for run in runs:
             yield Heading(2, f"Test set {collection.name}")
-            yield Block(as_text(evaluation_view(run, ""), 110), drawn=True)
+            yield Block(as_text(results_view(run, ""), 110), drawn=True)
+    for collection in current_sets(session):
+        if (scored := Scored(session, (collection.id,))).judged and not scored.agreement:
+            yield Heading(2, f"The answers in {collection.name}")
+            yield Block(as_text(results_view(scored, ""), 110), drawn=True)
 
 
 def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:
@@ -119,7 +125,7 @@ def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:
         judged = [piece for verdict in verdicts for piece in _verdict(session, verdict)]
         changed: list[Piece] = []
         if draft.parent:
-            parent = session.get(Draft, draft.parent)
+            parent = session.get(Answer, draft.parent)
             changed = [Heading(4, f"Changes from round {rounds.index(parent) + 1}")]
             if draft.hint:
                 changed.append(Line(f"The user's hint: {draft.hint}"))
@@ -147,17 +153,17 @@ def _verdict(session: Session, verdict: Verdict) -> Iterator[Piece]:
 
 
 def _said(session: Session, verdict: Verdict, finding: Finding) -> list[str]:
-    draft, answer = session.get(Draft, verdict.critique.draft), finding.answer
+    draft, opinion = session.get(Answer, verdict.critique.answer), finding.opinion
     said = [finding.reason]
-    if answer:
-        chance = f" (p = {answer.probability:.2f})" if answer.probability is not None else ""
-        said.insert(0, chance if finding.about == "grade" else answer.value.capitalize() + chance)
-        if answer.quote:
+    if opinion:
+        chance = f" (p = {opinion.probability:.2f})" if opinion.probability is not None else ""
+        said.insert(0, chance if finding.about == "grade" else opinion.value.capitalize() + chance)
+        if opinion.quote:
             said.append(
-                f"“{answer.quote}”"
-                + (" (not in the draft)" if not find_quote(answer.quote, draft.text) else "")
+                f"“{opinion.quote}”"
+                + (" (not in the draft)" if not find_quote(opinion.quote, draft.text) else "")
             )
-        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
+        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in opinion.claims]
         if finding.met is False:
             said.append(f"Fix ({finding.severity}): {finding.fix}")
     if label := label_on(session, verdict, finding.about):

@@ -1,13 +1,11 @@
 """A session's cases, its author's prompt and its rubric in force as a promptfoo config."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import tomli_w
 import yaml
 
-from playground.calibration.ratings import current_sets
 from playground.cases.case import Case
 from playground.exchange.promptfoo import our_critic
 from playground.exchange.promptfoo.nunjucks import Variables, marked, unused_mark
@@ -16,9 +14,10 @@ from playground.exchange.promptfoo.writing_assertions import AssertionWriter
 from playground.exchange.promptfoo.writing_prompt import chat_prompt
 from playground.models.config import Config
 from playground.models.providers import stored_model
-from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
-from playground.session.records import CaseRecord, Draft, Row
+from playground.rubric.rubric import PER_CASE, Rubric, parse_rubric
+from playground.session.records import Answer, CaseRecord, Label
 from playground.session.session import Session
+from playground.sets.members import answers_of, current_sets
 from playground.text import one_line
 
 
@@ -100,7 +99,7 @@ def to_promptfoo(
 
 def _cases(session: Session) -> Iterator[_Item]:
     """The user's tasks, and each case of the test sets once, under its latest name."""
-    sets = session.sets("cases")
+    sets = session.sets(logged=False)
     replaced = {id for each in sets for id in each.replaces}
     cases = {case.id: case for case in session.tasks if case.request}
     for each in sets:
@@ -109,19 +108,24 @@ def _cases(session: Session) -> Iterator[_Item]:
     return (_Item(case, case.name or case.task) for case in cases.values())
 
 
+def _logged(session: Session) -> list[Answer]:
+    sets = [each.id for each in current_sets(session)]
+    answers = answers_of(session, sets) if sets else []
+    return [each for answer in answers for each in session.pair_of(answer) or [answer]]
+
+
 def _rated(session: Session) -> Iterator[_Item]:
-    """Each rated answer. The two answers of a pair are a test each."""
-    for row in (row for each in current_sets(session) for row in session.of(Row, each.id)):
-        rubric = None
-        if row.kind == "criterion":
-            rubric = parse_rubric(tomli_w.dumps({"criteria": [row.criterion]}))
-        elif row.kind == "claims":
-            rubric = parse_rubric(NO_RUBRIC)
-        for side, id in (("A", row.draft), ("B", row.other)):
-            if id:
-                draft = session.get(Draft, id)
-                name, human = (f"{row.name} {side}", None) if row.other else (row.name, row.human)
-                yield _Item(session.case_of(draft), name, draft.text, human, rubric)
+    """Each logged answer. The two answers of a pair are a test each."""
+    for answer in (each for each in _logged(session) if each.has_text):
+        case, own = session.case_of(answer), session.own_point(answer)
+        whole = (x for x in session.of(Label, answer.id) if x.imported and not x.about.is_criterion)
+        yield _Item(
+            replace(case, messages=case.turns + answer.steps) if answer.steps else case,
+            f"{session.name_of(answer)} {answer.slot}".rstrip(),
+            answer.text,
+            None if answer.slot else next((label.value for label in whole), None),
+            parse_rubric(PER_CASE) if own and not answer.slot else None,
+        )
 
 
 def _label(text: str) -> str:
@@ -160,15 +164,17 @@ def _take_shared(tests: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _unmatched(session: Session, our_judge: bool) -> dict[str, object]:
     rubric, setup = session.rubric, session.setup
-    rows = [row for each in current_sets(session) for row in session.of(Row, each.id)]
+    logged = _logged(session)
     settings = (setup.author_settings, setup.critic_settings)
     either_way = {
         "The prefill.": setup.prefill,
         "The models' effort.": any(each and each.effort for each in settings),
         "The critic's settings.": our_judge and setup.critic_settings,
         "The sign-off.": rubric.sign_off,
-        "Rated rows that have no answer.": any(not row.draft for row in rows),
-        "Which answer of a pair is better: each is judged alone.": any(row.other for row in rows),
+        "Rated rows that have no answer.": any(not each.has_text for each in logged),
+        "Which answer of a pair is better: each is judged alone.": any(
+            each.slot for each in logged
+        ),
         "Revising, and the session's drafts, verdicts and labels.": True,
     }
     if our_judge:

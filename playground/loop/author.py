@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playground.cases.case import Case
-from playground.cases.conversation import Message
+from playground.cases.messages import Message, as_text_turns
 from playground.critic.by_schema import context_repeats
-from playground.critic.questions import mistakes_in_places, require_fit
+from playground.critic.questions import require_fit, require_places
 from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.engine.events import Writing
@@ -18,8 +18,8 @@ from playground.errors import BadInput
 from playground.loop import prompts
 from playground.models.model import Model
 from playground.models.protocol import Request
-from playground.session.records import Call, CaseRecord, Draft, Settings, Setup
-from playground.templates import names_in, render, single_brace_notes
+from playground.session.records import Answer, Call, CaseRecord, Settings, Setup
+from playground.templates import names_in, render, require_double_braces
 from playground.text import encodable
 
 OPEN_FENCE = re.compile(r"\s*```([\w+-]*)\s*")
@@ -37,20 +37,23 @@ def opening(setup: Setup, case: Case) -> tuple[str, list[Message], str]:
     text = render(setup.template, places)
     if not (text.strip() or case.messages):
         raise BadInput("There is no task: say what the author should write.")
-    systems = [render(setup.system, places), "" if "system" in named else case.system]
-    system = "\n\n".join(filter(None, systems))
+    # A test set measures the user's own prompt, so it gets no system prompt of ours.
+    ours, case = setup.our_system or not case.name, case.seen_by("author")
+    system = render(setup.system, places) if setup.system or "system" in named else case.system
     context = "" if "context" in named else case.context
     if not case.messages or "messages" in named:
         shared = prompts.AUTHOR_CONTEXT.format(context=context) if context else ""
-        return system or prompts.AUTHOR, [Message(role="user", text=shared + text)], shared
+        return system or prompts.AUTHOR * ours, [Message(role="user", text=shared + text)], shared
     # The template stands for the user's last turn.
     turns = list(case.messages)
     asked = [n for n, turn in enumerate(turns) if turn.role == "user"]
     if asked and text.strip():
-        turns[asked[-1]] = Message(role="user", text=text)
-    system = system or prompts.ASSISTANT
+        turns[asked[-1]] = replace(turns[asked[-1]], text=text)
+    system = system or prompts.ASSISTANT * ours
     return (
-        system + (prompts.ASSISTANT_CONTEXT.format(context=context) if context else ""),
+        (system + prompts.ASSISTANT_CONTEXT.format(context=context)).lstrip()
+        if context
+        else system,
         turns,
         "",
     )
@@ -62,7 +65,7 @@ def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
         Message(role="user", text=prompts.TOOL_RESULT.format(result=turn.text))
         if turn.role == "tool"
         else turn
-        for turn in turns
+        for turn in as_text_turns(turns)
         if turn.text.strip()
     ]
     merged = [
@@ -109,22 +112,17 @@ def check_cases(
     drafting: bool = True,
     setup: Setup | None = None,
 ) -> None:
-    """Before any call: refuses a prompt or a rubric that does not fit a case, and notes slips."""
+    """Before any call: refuses a prompt or a rubric that does not fit a case."""
     setup, rubric = setup or engine.session.setup, engine.session.rubric
     for case in cases:
         require_fit(rubric, case)
         if drafting:
             first_request(engine, setup, case)
-    slips = list(mistakes_in_places(rubric, cases))
-    if drafting and cases:
-        columns = {
-            "task",
-            *(name for name, text in cases[0].places.texts.items() if text),
-            *cases[0].columns,
-        }
-        slips += single_brace_notes(f"{setup.template}\n{setup.system}", columns)
-    for slip in slips:
-        engine.notice(slip)
+    require_places(rubric, cases)
+    if drafting:
+        require_double_braces(f"{setup.template}\n{setup.system}", {"task", *cases[0].column_names})
+        if setup.system and "system" not in named_by(setup) and any(c.system for c in cases):
+            engine.notice("Your system prompt replaces the logged one. {{system}} brings that in.")
 
 
 def _draft_text(request: Request, reply: str) -> str:
@@ -138,7 +136,7 @@ def _draft_text(request: Request, reply: str) -> str:
 async def write(
     engine: Engine,
     case: CaseRecord,
-    parent: Draft | None = None,
+    parent: Answer | None = None,
     instruction: str = "",
     *,
     hint: str = "",
@@ -146,7 +144,7 @@ async def write(
     setup: Setup | None = None,
     repeat: int = 0,
     afresh: bool = False,
-) -> Draft:
+) -> Answer:
     """A first draft or, given a parent and an instruction, a revision. A stopped one is kept.
 
     With `afresh`, the author does not see the parent, and the instruction ends the last turn.
@@ -163,7 +161,7 @@ async def write(
             instruction += prompts.STAY_IN_ROLE
         turns = Message(role="assistant", text=earlier), Message(role="user", text=instruction)
         request = replace(request, messages=request.messages + turns)
-    draft = Draft(
+    draft = Answer(
         case=case.id,
         text="",
         origin="variant" if variant else "author",

@@ -1,25 +1,28 @@
 """The tasks and the drafts that come from the user."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from playground import limits
 from playground.cases.case import Case
-from playground.cases.conversation import Message, is_conversation, read_transcript
-from playground.cases.reading import case_of_object
-from playground.critic.questions import mistakes_in_places, require_fit
+from playground.cases.conversation import is_conversation, read_transcript
+from playground.cases.messages import Message, Reply
+from playground.cases.ratings import pass_or_fail
+from playground.cases.reading import FOLLOWS, case_of_object
+from playground.critic.questions import require_fit, require_places
 from playground.engine.events import Recorded
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, note
 from playground.rubric.checks.base import format_named
-from playground.session.records import CaseChosen, CaseRecord, Draft
+from playground.rubric.rubric import Rubric
+from playground.session.records import Answer, CaseChosen, CaseRecord
 from playground.session.session import Session
 from playground.text import column_name, encodable
 
 
 def case_given(**given: Any) -> tuple[dict[str, Any], str | None]:
-    """The fields of a case that the user gave, and its conversation's closing reply if it has one.
+    """The fields of a case that the user gave, and the answer that came in a column of its own.
 
     Takes `task`, `context`, `reference`, `format`, `messages` and `columns`. None is not given.
     """
@@ -81,70 +84,80 @@ def keep_case(opened: OpenSession, case: Case) -> CaseRecord:
     return kept
 
 
-def set_case(opened: OpenSession, case: Case) -> CaseRecord:
+def set_case(opened: OpenSession, case: Case, steps: Sequence[Message] = ()) -> CaseRecord:
     """Makes this the task to work on. Refuses one that the rubric in force could not judge."""
     limits.TEXT.check(case.request, "The task")
     limits.TEXT.check(case.context, "The context")
     rubric = opened.session.rubric
-    require_fit(rubric, replace(case, context=case.context.strip()))
+    require_fit(rubric, replace(case, context=case.context.strip()), steps=steps)
     if not case.reference and any(check.columns == {"reference"} for check in rubric.checks):
         raise BadInput(
             "A check compares with the reference, and the task has none: give --reference, or "
             "run a test set."
         )
-    for slip in mistakes_in_places(rubric, [case]):
-        opened.notice(slip)
+    require_places(rubric, [case])
     known = len(opened.session.records)
     if (kept := keep_case(opened, case)).id > known:
         opened.emit(Recorded(kept))
     return kept
 
 
-def choose_case(opened: OpenSession, given: Mapping[str, Any], *, new_rubric: bool) -> CaseRecord:
-    return set_case(opened, case_wanted(opened.session, given, new_rubric=new_rubric))
+def choose_case(
+    opened: OpenSession,
+    given: Mapping[str, Any],
+    *,
+    new_rubric: bool,
+    steps: Sequence[Message] = (),
+) -> CaseRecord:
+    return set_case(opened, case_wanted(opened.session, given, new_rubric=new_rubric), steps)
 
 
-def with_reply_as_reference(given: dict[str, Any], reply: str | None) -> dict[str, Any]:
-    """For a run: the author writes the reply anew, and never sees the one that was given."""
-    if reply:
-        use = (
-            "is not used, since a reference is given"
-            if given.get("reference")
-            else "is the reference"
-        )
-        note(f"The conversation's closing assistant turn {use}.")
-    return {"reference": reply, **given} if reply else given
+def _changed(given: dict[str, Any], case: Case) -> dict[str, Any]:
+    return given | {"task": case.task, "messages": case.messages} if "messages" in given else given
+
+
+def case_to_continue(
+    given: dict[str, Any], answer: str | None
+) -> tuple[dict[str, Any], str | None]:
+    """The case without the reply that was given, and that reply."""
+    case, closing = Case(**given).without_closing_turn()
+    return _changed(given, case), answer or closing
+
+
+def case_to_draft(given: dict[str, Any], answer: str | None, rubric: Rubric) -> dict[str, Any]:
+    """The author never sees the old reply. It is the reference as it would be in a test set."""
+    given, old = case_to_continue(given, answer)
+    rating = pass_or_fail(given.get("columns", {}).get("human", ""))
+    if not old or given.get("reference") or rating == 0 or not (rating or rubric.reads_reference):
+        return given
+    note("The conversation's closing assistant turn is the reference.")
+    return given | {"reference": old}
 
 
 def answer_to_judge(
-    given: dict[str, Any], reply: str | None, draft: str | None
-) -> tuple[dict[str, Any], str]:
-    """The draft, or else the conversation's closing reply. Given both, the draft follows it."""
-    if draft is None:
-        if reply is None:
-            raise BadInput(
-                "There is nothing to judge: give the answer, or messages that end with the "
-                "assistant's turn."
-            )
-        return given, reply
-    if reply is not None and reply.strip() != draft.strip():
-        note(
-            "The conversation's closing assistant turn is not the answer, so the answer is "
-            "judged as the turn after it."
+    given: dict[str, Any], answer: str | None, draft: str | None
+) -> tuple[dict[str, Any], Reply]:
+    """The draft, or else the answer that came with the case."""
+    case, reply = Case(**given).without_answer(answer if draft is None else draft)
+    if reply is None:
+        raise BadInput(
+            "There is nothing to judge: give the answer, or messages with an assistant turn."
         )
-        before = given.get("messages") or (Message(role="user", text=given.get("task", "")),)
-        given = given | {"messages": (*before, Message(role="assistant", text=reply))}
-    return given, draft
+    if case.without_closing_turn()[1] is not None:
+        note(f"{FOLLOWS.capitalize()}.")
+    return _changed(given, case), reply
 
 
-def paste_draft(opened: OpenSession, case: CaseRecord, text: str) -> Draft:
-    """An existing answer as a draft. The same text again is the same draft, with its labels."""
-    limits.TEXT.check(text := encodable(text), "The draft")
+def paste_draft(opened: OpenSession, case: CaseRecord, given: str | Reply) -> Answer:
+    """An existing answer. The same one again is the same answer, with its labels."""
+    reply = Reply(given) if isinstance(given, str) else given
+    limits.TEXT.check(text := encodable(reply.text), "The draft")
+    new = Answer(case=case.id, text=text, steps=reply.steps, later=reply.later, origin="pasted")
     rounds = opened.session.rounds(case.id)
-    same = (draft for draft in rounds if draft.text == text and draft.origin == "pasted")
-    return next(same, None) or opened.add(Draft(case=case.id, text=text, origin="pasted"))
+    same = (a for a in rounds if (a.text, a.steps, a.origin) == (text, new.steps, "pasted"))
+    return next(same, None) or opened.add(new)
 
 
-def edit_draft(opened: OpenSession, parent: Draft, text: str) -> Draft:
+def edit_draft(opened: OpenSession, parent: Answer, text: str) -> Answer:
     limits.TEXT.check(text := encodable(text), "The draft")
-    return opened.add(Draft(case=parent.case, text=text, origin="edited", parent=parent.id))
+    return opened.add(Answer(case=parent.case, text=text, origin="edited", parent=parent.id))

@@ -8,13 +8,18 @@ from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.loop import prompts
 from playground.loop.author import write
-from playground.session.records import Call, CaseRecord, Draft, Setup
+from playground.session.records import Answer, Call, CaseRecord, Setup
 from playground.session.verdict import Finding, Verdict, fixes_for
 
 
 async def revise(
-    engine: Engine, case: CaseRecord, draft: Draft, verdict: Verdict, hint: str, setup: Setup | None
-) -> Draft:
+    engine: Engine,
+    case: CaseRecord,
+    draft: Answer,
+    verdict: Verdict,
+    hint: str,
+    setup: Setup | None,
+) -> Answer:
     session, author = engine.session, (setup or engine.session.setup).author
     if not engine.model(author).is_small:
         return await write(
@@ -49,11 +54,10 @@ async def _as_instructions(engine: Engine, author: str, verdict: Verdict) -> lis
 
     Shown a question, a small author writes "Yes, the reply does that", and a weak critic passes it.
     """
-    criteria = {f"c{n}": criterion for n, criterion in enumerate(verdict.rubric.criteria, 1)}
-    misses = []
+    criteria, misses = verdict.rubric.questions, []
     for miss in verdict.misses:
         criterion = criteria.get(miss.about)
-        if criterion and miss.answer and not (criterion.fix or miss.answer.fix):
+        if criterion and miss.opinion and not (criterion.fix or miss.opinion.fix):
             fix = await _instruction(engine, author, criterion.question, criterion.expect)
             miss = replace(miss, fix=fix, violations=()) if fix else miss
         misses.append(miss)

@@ -11,7 +11,7 @@ from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
 from playground.loop.author import write
 from playground.loop.revising import revise
-from playground.session.records import CaseRecord, Draft, Ending, Setup, Stop, StopReason
+from playground.session.records import Answer, CaseRecord, Ending, Setup, Stop, StopReason
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 
@@ -21,7 +21,7 @@ REVISIONS = 2
 async def run_loop(
     engine: Engine,
     case: CaseRecord,
-    start: Draft | None = None,
+    start: Answer | None = None,
     *,
     revisions: int = REVISIONS,
     hint: str = "",
@@ -56,7 +56,7 @@ async def run_loop(
             # A test set's last draft is not revised, so advice on it would be a wasted call.
             advice = revisions > 0 or case.collection is None
             verdict = await verdict_in_force(
-                engine, draft, fresh=fresh and not repeats, advice=advice
+                engine, draft, fresh=fresh and not repeats, advice=advice, quotes=True
             )
             if verdict.error:
                 return fail(verdict.critique.ending, verdict.error)
@@ -113,11 +113,11 @@ class Run:
         }
 
 
-def drafts_until(session: Session, stop: Stop) -> list[Draft]:
+def drafts_until(session: Session, stop: Stop) -> list[Answer]:
     """The drafts that led to this stop, oldest first, without any that was never begun."""
     if stop.draft is None:
         return []
-    last = session.get(Draft, stop.draft)
+    last = session.get(Answer, stop.draft)
     line = [*reversed(session.ancestors(last)), last]
     return [
         draft for draft in line if draft.text or draft.ending in ("complete", "refused", "cut off")
@@ -143,7 +143,7 @@ def run_of(engine: Engine, stop: Stop) -> Run:
 def models_for(session: Session, cases: Sequence[Case], setup: Setup | None = None) -> list[str]:
     """The author, and the critic unless checks alone judge the cases."""
     asks = session.rubric.asks_critic or any(
-        rubric_for(session.rubric, case).asks_critic for case in cases if case.own_rubric
+        rubric_for(session.rubric, case).asks_critic for case in cases if case.has_own_rubric
     )
     author = (setup or session.setup).author
     return [author, session.setup.critic] if asks else [author]

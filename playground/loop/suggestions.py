@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.critic.by_schema import TEXT, closed, one_of
 from playground.critic.replies import Malformed, objects_in
 from playground.engine.calls import call_model

@@ -54,6 +54,12 @@ class Claude(Model):
         return self.id if self.id.startswith("claude-") else super().name
 
     @property
+    def address(self) -> str:
+        """A profile may name an address of its own."""
+        given = (os.environ.get(f"ANTHROPIC_{name}", "") for name in ("BASE_URL", "PROFILE"))
+        return " ".join(filter(None, given))
+
+    @property
     def takes_prefill(self) -> bool:
         return bool(re.match(r"claude-(3|[a-z]+-4(-[0-5])?(-\d{8})?$)", self.id))
 

@@ -21,7 +21,6 @@ _BILLING = re.compile(
     r"|insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_(exceeded|reached)"
 )
 _RESPONSES_ONLY = re.compile(r"only supported in v1/responses|not a chat model")
-TOO_COMPLEX = "The schema is too large"
 # An error inside a stream comes with status 200, and only its type tells what it is.
 _STATUS_OF = {
     "authentication_error": 401,
@@ -139,7 +138,9 @@ class Server:
                 not_found=True,
             )
         if status == 400 and re.search("grammar is too large|too complex for compilation", said):
-            return ModelError(f"{TOO_COMPLEX} for {self.model} ({said}).")
+            return ModelError(
+                f"The schema is too large for {self.model} ({said}).", ending="too complex"
+            )
         # OpenAI refuses a request that is larger than a minute's allowance with a 429.
         too_large = status == 413 or (status == 429 and said.startswith("Request too large"))
         if too_large or (status == 400 and _TOO_LONG.search(said)):

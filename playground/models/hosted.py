@@ -35,7 +35,7 @@ class OpenAI(Model):
 
     @property
     def keeps_cap(self) -> bool:
-        return self.url == OPENAI
+        return self.address == OPENAI
 
     @property
     def takes(self) -> tuple[str, ...]:
@@ -44,23 +44,23 @@ class OpenAI(Model):
         return tuple(name for name in super().takes if not (reasons and name == "temperature"))
 
     @property
-    def url(self) -> str:
+    def address(self) -> str:
         return os.environ.get("OPENAI_BASE_URL") or OPENAI
-
-    @property
-    def addresses(self) -> list[str]:
-        return [self.url, ""]  # some stored answers name no address, and those count at any
 
     def list_price(self, usage: Usage) -> float | None:
         return published_price(self, usage)
 
     def connect(self, status: OnStatus) -> Client:
-        return _connect(self, self.url, "OPENAI_API_KEY", needs_key=self.url == OPENAI)
+        return _connect(self, self.address, "OPENAI_API_KEY", needs_key=self.address == OPENAI)
 
 
 class Ollama(Model):
     KEY_VARIABLES = ("OLLAMA_API_KEY",)
     lets_assistant_open = queues = True
+
+    @property
+    def address(self) -> str:
+        return os.environ.get("OLLAMA_HOST", "").strip()
 
     def cut_prompt(self, request: Request, usage: Usage) -> str:
         """Ollama does not say when it cuts a prompt, but its count of tokens shows it.
@@ -91,7 +91,7 @@ class Ollama(Model):
         return None if self.id.endswith("cloud") else 0
 
     def connect(self, status: OnStatus) -> Client:
-        url = ollama_url(os.environ.get("OLLAMA_HOST", ""))
+        url = ollama_url(self.address)
         return _connect(self, url, "OLLAMA_API_KEY", needs_key=False)
 
 
@@ -114,8 +114,8 @@ def ollama_url(setting: str) -> str:
 
 class AtEndpoint(Model):
     @property
-    def addresses(self) -> list[str]:
-        return [self.config.endpoints[self.provider].base_url]
+    def address(self) -> str:
+        return self.config.endpoints[self.provider].base_url
 
     @property
     def takes_prefill(self) -> bool:
@@ -123,4 +123,4 @@ class AtEndpoint(Model):
 
     def connect(self, status: OnStatus) -> Client:
         variable = self.config.endpoints[self.provider].api_key_env
-        return _connect(self, self.addresses[0], variable, needs_key=bool(variable))
+        return _connect(self, self.address, variable, needs_key=bool(variable))

@@ -101,19 +101,14 @@ class Model:
         """Its one spelling."""
         return f"{self.provider}:{self.id}"
 
-    @property
-    def name_in_keys(self) -> str:
-        """The spelling by which its stored answers are recognised."""
-        return self.name
-
     def in_role(self, role: str) -> "Model":
         """What a user means by its name, as `author` or as `critic`."""
         return self
 
     @property
-    def addresses(self) -> list[str]:
-        """The servers whose stored answers count as this model's, the one in use first."""
-        return [""]
+    def address(self) -> str:
+        """Where it is served. What another server said under its name is not reused."""
+        return ""
 
     @property
     def download(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Protocol
 
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.session.records import Ending, Settings
 
 LONGEST_REPLY = 16_000  # tokens, thinking included
@@ -83,6 +83,7 @@ class ModelError(Exception):
         stalled: bool = False,
         lost: bool = False,
         not_found: bool = False,
+        ending: Ending = "error",
     ) -> None:
         super().__init__(message)
         self.retry = retry  # the same call may pass later
@@ -90,6 +91,7 @@ class ModelError(Exception):
         self.stalled = stalled  # the server was silent for longer than the timeout
         self.lost = lost  # the server may have written a reply, and may charge for it
         self.not_found = not_found  # the server has no such model or batch
+        self.ending: Ending = ending
         self.fatal = fatal  # every other call to this model would fail too
 
 

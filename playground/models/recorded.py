@@ -36,10 +36,6 @@ class Recorded(Local):
         return f"recorded:{self.id}"
 
     @property
-    def name_in_keys(self) -> str:
-        return self.name
-
-    @property
     def stand_in(self) -> str:
         return f"recorded:{SMOLLM2}"
 

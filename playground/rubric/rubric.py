@@ -14,13 +14,14 @@ from playground.files.reading import read_text, shipped
 from playground.files.toml import AnyCase, Form, parse_form
 from playground.rubric.checks.base import Check, require_pattern
 from playground.rubric.checks.reading import AnyCheck
+from playground.rubric.points import Point
 from playground.templates import names_in
 from playground.text import one_line
 
 Severity = Literal["minor", "major", "critical"]
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-JUDGE_PROMPT = "The judge prompt "  # opens the title of one that has no question
 ANSWER_PLACES = ("answer", "draft", "output", "response", "actual_output")
+PER_CASE = 'name = "The cases\' own"\nper_case = true\n'
 # A session always has a rubric. This one stands in where rated rows need none.
 NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
 
@@ -30,6 +31,10 @@ def _yes_or_no(given: object) -> object:
 
 
 YesOrNo = Annotated[AnyCase[Literal["yes", "no"]], BeforeValidator(_yes_or_no)]
+
+
+def _title_of(id: object, prompt: str) -> str:
+    return "The judge prompt " + str(id or f"“{one_line(prompt, 40)}”")
 
 
 class Example(Form):
@@ -59,8 +64,7 @@ class Criterion(Form):
     @classmethod
     def _from_question(cls, given: object) -> object:
         if isinstance(given, dict) and isinstance(prompt := given.get("prompt"), str):
-            title = JUDGE_PROMPT + str(given.get("id") or f"“{one_line(prompt, 40)}”")
-            return {"question": title, **given}
+            return {"question": _title_of(given.get("id"), prompt), **given}
         return {"question": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
@@ -82,6 +86,11 @@ class Criterion(Form):
     @property
     def title(self) -> str:
         return self.question
+
+    @property
+    def has_question(self) -> bool:
+        """False for a judge prompt that was given none."""
+        return not self.prompt or self.question != _title_of(self.id, self.prompt)
 
 
 class Weights(Form):
@@ -105,6 +114,7 @@ class Rubric(Form):
     grounded: bool = False
     sign_off: bool = False
     per_case: bool = False  # the cases bring criteria and checks, so this rubric needs none
+    left_out: tuple[str, ...] = ()  # what could not be imported: with any, no answer passes
     pass_score: float = Field(default=10, ge=0, le=10, strict=True)
     pass_grade: int | None = Field(default=None, strict=True)
     criteria: tuple[Criterion, ...] = ()
@@ -153,15 +163,23 @@ class Rubric(Form):
         return copy
 
     @property
-    def parts(self) -> dict[str, Check | Criterion]:
-        """The checks as k1, k2… and the criteria as c1, c2…"""
-        checks = {f"k{n}": check for n, check in enumerate(self.checks, 1)}
-        return checks | {f"c{n}": criterion for n, criterion in enumerate(self.criteria, 1)}
+    def parts(self) -> dict[Point, Check | Criterion]:
+        checks = {Point.check(n): check for n, check in enumerate(self.checks)}
+        return {**checks, **self.questions}
 
     @property
-    def criterion_ids(self) -> dict[str, str]:
-        """The `about` of each criterion, by the id that it has in JSON."""
-        return {c.id or f"criterion-{n}": f"c{n}" for n, c in enumerate(self.criteria, 1)}
+    def questions(self) -> dict[Point, Criterion]:
+        return {Point.criterion(n): criterion for n, criterion in enumerate(self.criteria)}
+
+    @property
+    def criterion_ids(self) -> dict[str, Point]:
+        """Each criterion by the id that it has in JSON."""
+        return {self.id_of(point): point for point in self.questions}
+
+    def id_of(self, point: Point) -> str:
+        """The name that a point has in JSON."""
+        part = self.parts.get(point)
+        return (part.id or f"{point.kind}-{point.position + 1}") if part else str(point)
 
     @property
     def columns(self) -> set[str]:
@@ -173,6 +191,15 @@ class Rubric(Form):
             if "{" in text
         )
         return set().union(*map(names_in, texts), *(check.columns for check in self.checks))
+
+    @property
+    def reads_reference(self) -> bool:
+        asked = (f"{c.question} {c.guidance}".lower() for c in self.criteria)
+        return "reference" in self.columns or any("reference answer" in text for text in asked)
+
+    def applies(self, format: str) -> bool:
+        """Whether it has anything to check, once it is filled in for a case with this format."""
+        return self.asks_critic or any(check.applies(format) for check in self.checks)
 
     def holds_example(self, draft: str) -> bool:
         """The critic has then been told the answer, so its agreement says nothing."""

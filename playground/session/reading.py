@@ -13,7 +13,6 @@ from pydantic import TypeAdapter, ValidationError
 from playground import limits
 from playground.errors import BadInput, note
 from playground.files.reading import read_bytes
-from playground.session.migration import link_sets, rename_keys
 from playground.session.records import KINDS, Record, RubricVersion, Setup
 from playground.session.references import check_fit
 from playground.session.session import Session
@@ -75,12 +74,14 @@ def _read(path: Path) -> Stored:
     stored = Stored(Session(), format, size, data[size:], [])
     del data
     try:
-        if format == 1:
-            stored.session = link_sets(_assemble(rename_keys(content)))
-        else:
-            stored.texts = _texts(content.pop("text", []))
-            stored.session = _assemble(_joined(content, stored))
-    except (LookupError, ValueError, TypeError) as error:
+        stored.texts = _texts(content.pop("text", []))
+        tables = _in_order(_joined(content, stored))
+        if format < FORMAT:
+            from playground.session.migration import migrated
+
+            tables = migrated(tables, format)
+        stored.session = _assemble(tables)
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
         raise BadInput(f"{path} is damaged, and was left as it is: {error}") from None
     if stored.torn:
         note(
@@ -92,7 +93,7 @@ def _read(path: Path) -> Stored:
 
 def _whole_records(data: bytes) -> int:
     """Where the torn last record starts, or the length of the data if there is none."""
-    if not re.search(rb"^format = 2\r?$", data[:1000], re.MULTILINE):
+    if not re.search(rb"^format = [23]\r?$", data[:1000], re.MULTILINE):
         return len(data)  # format 1 was replaced whole, and so was never torn
     line = len(data)
     while (line := data.rfind(b"\nat = ", 0, line)) >= 0:
@@ -130,25 +131,38 @@ def _reader(name: str) -> TypeAdapter[Record]:
     return TypeAdapter(KINDS[name])
 
 
-def _assemble(content: dict[str, Any]) -> Session:
-    records: list[Record] = []
-    while content:
-        name, tables = content.popitem()
-        if name not in KINDS or not isinstance(tables, list):
-            raise ValueError(
-                f"'{one_line(name, 40)}' is not a kind of record that this version knows."
-            )
+def _in_order(content: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """Each record's kind and table, by id."""
+    for name, listed in content.items():
+        if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+            raise _unknown(name)
+    tables = [(name, table) for name, listed in content.items() for table in listed]
+    content.clear()
+    tables.sort(key=lambda each: each[1].get("id", 0))
+    for place, (_, table) in enumerate(tables, 1):
+        if table.get("id") != place:
+            raise ValueError(f"record {place} is missing, or an id is used twice.")
+    return tables
+
+
+def _unknown(name: str) -> ValueError:
+    return ValueError(f"'{one_line(name, 40)}' is not a kind of record that this version knows.")
+
+
+def _assemble(tables: list[tuple[str, dict[str, Any]]]) -> Session:
+    session = Session()
+    tables.reverse()
+    while tables:  # each is freed as it is read
+        name, table = tables.pop()
+        if name not in KINDS:
+            raise _unknown(name)
         try:
-            records += map(_reader(name).validate_python, tables)
+            record = _reader(name).validate_python(table)
         except ValidationError as error:
             fault = error.errors()[0]
             raise ValueError(f"in a {name}, {fault['loc']}: {fault['msg']}.") from None
-    session = Session()
-    for place, record in enumerate(sorted(records, key=lambda record: record.id), 1):
-        if record.id != place:
-            raise ValueError(f"record {place} is missing, or an id is used twice.")
         check_fit(session, record)
         session.add(record)
-    if not {RubricVersion, Setup} <= set(map(type, records)):
+    if not session.all(RubricVersion) or not session.all(Setup):
         raise ValueError("it has no rubric or no setup.")
     return session

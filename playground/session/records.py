@@ -9,14 +9,19 @@ from datetime import datetime
 from typing import Literal
 
 from playground.cases.case import Case
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.files.toml import Part
 from playground.rubric.checks.base import CheckResult
+from playground.rubric.points import Point
+from playground.text import countable_words
 
-Origin = Literal["author", "pasted", "edited", "table", "variant"]
+Origin = Literal["author", "log", "pasted", "edited", "variant"]
 StopReason = Literal["passed", "revisions", "stalled", "budget", "cancelled", "error"]
 # How a call ended. Only a reply that is `complete` is ever used.
-Ending = Literal["complete", "cut off", "refused", "cancelled", "budget", "error"]
+Ending = Literal[
+    "complete", "cut off", "refused", "cancelled", "budget", "too complex", "out of reach", "error"
+]
+TABLE_JUDGE = "table"  # the critic whose opinions a table has recorded
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -28,6 +33,7 @@ class Record(Part):
 @dataclass(frozen=True, kw_only=True, slots=True)
 class RubricVersion(Record):
     text: str
+    migrated: bool = False  # from format 1 or 2, whose opinions have other keys
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -65,6 +71,8 @@ class Setup(Record):
     prefill: str = ""
     author_settings: Settings | None = None
     critic_settings: Settings | None = None
+    # Before format 3, a test set got our system prompt where it had none. Its session keeps that.
+    our_system: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -76,16 +84,23 @@ class CandidateSetup(Setup):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Collection(Record):
-    """A set of rated answers, or a test set."""
+    """A set: cases, each with any number of answers."""
 
-    kind: Literal["ratings", "cases"]
     name: str
-    digest: str  # of its content, so that the same table is recognised again
+    digest: str  # of the table or the session that it was read from
+    logged: bool = False  # its answers came with it
     model_written: bool = False
-    size: int = 0  # its rows or cases: a set with fewer was cut off while it was being saved
     source: str = ""  # the file that it was read from, relative to the session's folder
+    from_session: bool = False
     replaces: tuple[int, ...] = ()  # the earlier sets that this one corrects
     within: int | None = None  # for a set of another session's, the set that brought it in
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CollectionEnd(Record):
+    """Follows all that a set came with. A set that lacks it was cut off while being saved."""
+
+    collection: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,11 +108,6 @@ class CaseRecord(Case, Record):
     """A case in a session: the user's own task, or a row of a set."""
 
     collection: int | None = None
-
-    @property
-    def text(self) -> str:
-        """The task, under the name that programs know from the first release."""
-        return self.task
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -136,10 +146,17 @@ class Call(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Draft(Record):
+class Answer(Record):
+    """An answer to a case: an author's draft, one from a log, or one that a person gave."""
+
     case: int
-    text: str
+    text: str  # the closing text
+    steps: tuple[Message, ...] = ()  # the tool calls and their results before it
+    later: tuple[Message, ...] = ()  # the turns with which its log ends
     origin: Origin = "author"
+    slot: Literal["", "A", "B"] = ""  # in a pair
+    has_text: bool = True  # a table may hold only the ratings of an answer
+    words: int | None = None  # its length, where a table gives that
     parent: int | None = None
     setup: int | None = None
     call: int | None = None
@@ -148,6 +165,11 @@ class Draft(Record):
     hint: str = ""  # what the user told the author
     note: str = ""  # for a variant, what it tests
     repeat: int = 0  # where a case is drafted several times by one prompt, which time, from 0
+
+    @property
+    def length(self) -> int | None:
+        """In words, where they can be counted."""
+        return countable_words(self.text) if self.words is None and self.has_text else self.words
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -159,12 +181,12 @@ class Claim(Part):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Answer(Part):
-    """What the critic said on one question: `c1`, `c2`… by position, `grade` or `claims`."""
+class Opinion(Part):
+    """What a critic said on one point."""
 
-    about: str
-    key: str = ""  # a digest of everything that the answer depends on
-    value: str = ""  # yes, no, or the grade
+    about: Point
+    key: str = ""  # a digest of everything that the opinion depends on
+    value: str = ""  # yes, no, the grade, or the slot that it picked
     reason: str = ""
     quote: str = ""
     fix: str = ""
@@ -172,7 +194,7 @@ class Answer(Part):
     probability: float | None = None  # of `value`, where the model gives one
     call: int | None = None
     reused: bool = False
-    votes: "tuple[Answer, ...]" = ()  # for a jury, the answer of each member that gave one
+    votes: "tuple[Opinion, ...]" = ()  # for a jury, the opinion of each member that gave one
     critic: str = ""  # for a vote, whose it is
 
     @property
@@ -183,12 +205,18 @@ class Answer(Part):
 
     @property
     def ballot(self) -> str:
-        """The answer in a word, also where it is a list of claims."""
+        """The opinion in a word, also where it is a list of claims."""
         supported = all(claim.supported for claim in self.claims)
         return self.value or ("supported" if supported else "unsupported")
 
-    def at(self, threshold: float | None) -> "Answer":
-        """The answer where `threshold` is the least probability that counts as yes."""
+    @property
+    def rating(self) -> float:
+        """The opinion as a label's value, where the question passes on yes."""
+        named = {"yes": 1, "supported": 1, "b": 1, "no": 0, "unsupported": 0, "a": 0}
+        return named[self.ballot] if self.ballot in named else float(self.ballot)
+
+    def at(self, threshold: float | None) -> "Opinion":
+        """The opinion where `threshold` is the least probability that counts as yes."""
         if threshold is None or (odds := self.odds_of_yes) is None:
             return self
         if (value := "yes" if odds >= threshold else "no") == self.value:
@@ -199,31 +227,40 @@ class Answer(Part):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Critique(Record):
-    """The raw findings on a draft. The verdict is derived from them."""
+    """The raw findings on an answer. The verdict is derived from them."""
 
-    draft: int
+    answer: int
     rubric: int
     critic: str
     checks: tuple[CheckResult, ...] = ()
-    answers: tuple[Answer, ...] = ()
-    spare: tuple[Answer, ...] = ()  # those that came before a failure, kept only for reuse
+    opinions: tuple[Opinion, ...] = ()
+    spare: tuple[Opinion, ...] = ()  # those that came before a failure, kept only for reuse
     calls: tuple[int, ...] = ()
     ending: Ending = "complete"
     error: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Label(Record):
-    """A person's own judgment of a draft. A later one on the same point replaces it."""
+class PointCritique(Critique):
+    """A critique of one point alone, which makes no verdict. In a pair, its answer is in slot A."""
 
-    draft: int
-    about: str  # `pass`, `grade`, `claims`, or `c1`, `c2`… in the rubric version named
+    about: Point
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Label(Record):
+    """A person's judgment of an answer. Their later one on the same point replaces it."""
+
+    answer: int
+    about: Point  # in the rubric version named
     rubric: int
-    value: int | None = None  # 1 for met and 0 for missed, or the grade; absent to withdraw
+    # 1 for met and 0 for missed, a grade, or for a pair 0 for A and 1 for B. Absent for no rating.
+    value: int | float | None = None
     note: str = ""
     blind: bool = False
-    picked: bool = False  # the draft was offered for being hard, and so is no random sample
-    rater: str = ""  # empty for the session's own user
+    chosen: Literal["", "random", "hard"] = ""  # how the answer came to be rated, if that is known
+    rater: str = ""  # empty for the session's own user, or where a table names nobody
+    imported: bool = False  # it came with its table
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -239,7 +276,7 @@ class Meaning(Record):
     """The user's word on whether a reworded criterion asks the same as before, or the opposite."""
 
     rubric: int
-    about: str  # the criterion in that version
+    about: Point  # the criterion in that version
     earlier: str  # the question as it stood when it was rated
     opposite: bool
 
@@ -262,48 +299,6 @@ class Stop(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Row(Record):
-    """One row of a table of ratings: an answer, or a pair of them."""
-
-    collection: int
-    name: str
-    kind: Literal["pass", "grade", "criterion", "claims", "pair"]
-    draft: int | None = None
-    other: int | None = None  # a pair's answer B
-    criterion: str = ""
-    words: int | None = None
-    # 1 or 0 for pass and fail, or a grade. In a pair 0 is A and 1 is B.
-    human: float | None = None
-    recorded: bool = False  # the table has the judge's columns, even if these cells are empty
-    judge: float | None = None
-    first: int | None = None
-    second: int | None = None
-    ratings: dict[str, float] = field(default_factory=dict)  # by a criterion's id: 1 yes, 0 no
-    rater: str = ""
-    note: str = ""
-    group: str = ""  # for a row with no answer, which has no case to hold it
-
-    @property
-    def by_rubric(self) -> bool:
-        """Whether the rubric judges it. The other kinds bring a question of their own."""
-        return self.kind in ("pass", "grade")
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class RowAnswer(Record):
-    """The critic's answer to a row's own question, or its pick in one order of a pair."""
-
-    row: int
-    rubric: int
-    critic: str
-    swapped: bool = False
-    answer: Answer | None = None
-    spare: tuple[Answer, ...] = ()  # a jury's votes that made no majority, kept for reuse
-    calls: tuple[int, ...] = ()  # after a failure
-    error: str = ""
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
 class Calibration(Record):
     """Says that a set was tested against one rubric version and one critic."""
 
@@ -317,7 +312,7 @@ class Calibration(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Holdout(Record):
-    """Divides drafts or cases into those to tune on, and those kept back to prove a gain on."""
+    """Divides answers or cases into those to tune on, and those kept back to prove a gain on."""
 
     held: tuple[int, ...] = ()
     tuning: tuple[int, ...] = ()
@@ -338,6 +333,14 @@ class ProviderBatch(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Address(Record):
+    """Where a model was when its opinions that name no address were first reused."""
+
+    model: str
+    digest: str
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class LessonStart(Record):
     text: str  # the lesson's file, so that the session can be checked against it anywhere
 
@@ -349,20 +352,21 @@ KINDS: dict[str, type[Record]] = {
     "setup": Setup,
     "candidate_setup": CandidateSetup,
     "collection": Collection,
+    "collection_end": CollectionEnd,
     "case": CaseRecord,
     "case_chosen": CaseChosen,
     "call": Call,
-    "draft": Draft,
+    "answer": Answer,
     "critique": Critique,
+    "point_critique": PointCritique,
     "label": Label,
     "rater": Rater,
     "meaning": Meaning,
     "sign_off": SignOff,
     "stop": Stop,
-    "row": Row,
-    "row_answer": RowAnswer,
     "calibration": Calibration,
     "holdout": Holdout,
     "provider_batch": ProviderBatch,
+    "address": Address,
     "lesson": LessonStart,
 }

@@ -2,19 +2,20 @@
 
 import dataclasses
 import functools
+import re
 from typing import Any, TypeVar
 
 from playground.files.toml import Part
 from playground.session.records import (
+    Answer,
     Call,
     CaseRecord,
     Collection,
     Critique,
-    Draft,
     Label,
     Meaning,
+    PointCritique,
     Record,
-    Row,
     RubricVersion,
     Setup,
 )
@@ -22,8 +23,8 @@ from playground.session.session import Session
 
 P = TypeVar("P", bound=Part)
 # The kind of record that a field of this name points to.
-_TARGETS: dict[str, type[Record]] = {
-    **dict.fromkeys(("draft", "parent", "other"), Draft),
+TARGETS: dict[str, type[Record]] = {
+    **dict.fromkeys(("answer", "draft", "parent"), Answer),
     **dict.fromkeys(("held", "tuning"), Record),
     **dict.fromkeys(("call", "calls"), Call),
     "case": CaseRecord,
@@ -31,7 +32,6 @@ _TARGETS: dict[str, type[Record]] = {
     "setup": Setup,
     "critique": Critique,
     **dict.fromkeys(("collection", "collections", "replaces", "within"), Collection),
-    "row": Row,
 }
 
 
@@ -39,7 +39,7 @@ def renumbered(part: P, ids: dict[int, int]) -> P:
     """A record with every id that it names replaced, to go into another session."""
     changes: dict[str, Any] = {}
     for field in dataclasses.fields(part):
-        value, is_id = getattr(part, field.name), field.name in _TARGETS
+        value, is_id = getattr(part, field.name), field.name in TARGETS
         if isinstance(value, tuple):
             changes[field.name] = tuple(
                 ids[x] if is_id else renumbered(x, ids) if isinstance(x, Part) else x for x in value
@@ -55,8 +55,8 @@ def renumbered(part: P, ids: dict[int, int]) -> P:
 def _fields(kind: type[Part]) -> list[tuple[str, type[Record] | None]]:
     """Those of its fields that hold ids, each with its target, or that hold parts with ids."""
     names = (field.name for field in dataclasses.fields(kind))
-    holders = ("answers", "spare", "answer", "votes")
-    return [(name, _TARGETS.get(name)) for name in names if name in _TARGETS or name in holders]
+    holders = ("opinions", "spare", "votes")
+    return [(name, TARGETS.get(name)) for name in names if name in TARGETS or name in holders]
 
 
 def _check_ids(session: Session, part: Part) -> None:
@@ -75,14 +75,16 @@ def check_fit(session: Session, record: Record) -> None:
     _check_ids(session, record)
     fits = True
     if isinstance(record, Label):
-        fits = record.about in session.identities(record.rubric, session.get(Draft, record.draft))
+        fits = record.about in session.identities(record.rubric, session.get(Answer, record.answer))
     elif isinstance(record, Meaning):
         fits = record.about in session.identities(record.rubric)
+    elif isinstance(record, PointCritique):
+        fits = all(re.fullmatch(r"yes|no|a|b|[-+.e\d]*", each.value) for each in record.opinions)
     elif isinstance(record, Critique):
-        rubric = session.rubric_for(session.get(Draft, record.draft), record.rubric)
+        rubric = session.rubric_for(session.get(Answer, record.answer), record.rubric)
         allowed = {"grade": [str(grade) for grade in rubric.scale], "claims": [""]}
         fits = len(record.checks) == len(rubric.checks) and all(
-            answer.value in allowed.get(answer.about, ["yes", "no"]) for answer in record.answers
+            each.value in allowed.get(each.about, ["yes", "no"]) for each in record.opinions
         )
     if not fits:
         raise ValueError(f"record {record.id} does not fit its rubric.")

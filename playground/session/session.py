@@ -3,23 +3,25 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Literal, TypeVar, cast
+from typing import TypeVar, cast
 
-from playground.cases.case import rubric_for
+from playground.cases.case import parse_own_rubric, rubric_for
 from playground.rubric.lineage import Lineage
+from playground.rubric.points import CLAIMS, PICK, QUESTION, Point
 from playground.rubric.rubric import Rubric, parse_rubric
 from playground.session.records import (
+    TABLE_JUDGE,
     Answer,
     CaseChosen,
     CaseRecord,
     Collection,
+    CollectionEnd,
     Critique,
-    Draft,
     Label,
     Meaning,
+    Opinion,
+    PointCritique,
     Record,
-    Row,
-    RowAnswer,
     RubricVersion,
     Setup,
     SignOff,
@@ -32,13 +34,13 @@ R = TypeVar("R", bound=Record)
 
 # The field by which each kind of record is looked up.
 _OWNER: dict[type[Record], str] = {
-    Draft: "case",
+    Answer: "case",
     Stop: "case",
-    Critique: "draft",
-    Label: "draft",
+    Critique: "answer",
+    PointCritique: "answer",
+    Label: "answer",
     SignOff: "critique",
-    RowAnswer: "row",
-    Row: "collection",
+    CollectionEnd: "collection",
     CaseRecord: "collection",
 }
 
@@ -48,12 +50,13 @@ class Session:
 
     def __init__(self) -> None:
         self.records: list[Record] = []
-        self.answers: dict[str, Answer] = {}  # by key: the latest that can be reused
+        self.opinions: dict[str, Opinion] = {}  # by key: the latest that can be reused
         self._kinds: dict[type[Record], list[Record]] = defaultdict(list)
         self._owned: dict[tuple[type[Record], int | None], list[Record]] = {}
         self._rubrics: dict[int, Rubric] = {}
-        self._identities: dict[int, dict[str, str]] = {}
+        self._identities: dict[int, dict[Point, str]] = {}
         self.lineage = Lineage()
+        self.migrated = False  # some of its records were stored in an earlier format
         self._first_alike: dict[tuple[str, int], int] = {}  # by content, and which copy in its set
         self._copies: Counter[tuple[int | None, str]] = Counter()
         self._originals: dict[int, int] = {}
@@ -64,6 +67,7 @@ class Session:
             now = datetime.now(UTC).replace(microsecond=0)
             record = replace(record, id=len(self.records) + 1, at=now)
         if isinstance(record, RubricVersion):
+            self.migrated |= record.migrated
             rubric = self._rubrics[record.id] = parse_rubric(record.text)
             self._identities[record.id] = self.lineage.follow(
                 rubric, record.id, in_force=type(record) is RubricVersion
@@ -73,12 +77,9 @@ class Session:
             self.lineage.settle(identity, record.earlier, record.rubric, record.opposite)
         elif isinstance(record, CaseRecord) and record.collection:
             self._recognise(record)
-        elif isinstance(record, Critique):
-            # A stress test's answers are experiments, and must not stand in for real ones.
-            if self.get(Draft, record.draft).origin != "variant":
-                self._keep_answers(record.spare if record.error else record.answers)
-        elif isinstance(record, RowAnswer):
-            self._keep_answers((record.answer,) if record.answer else record.spare)
+        # A stress test's opinions are experiments, and must not stand in for real ones.
+        elif isinstance(record, Critique) and self.get(Answer, record.answer).origin != "variant":
+            self._keep(record.spare if record.error else record.opinions)
         self.records.append(record)
         self._kinds[type(record)].append(record)
         if field := _OWNER.get(type(record)):
@@ -86,16 +87,15 @@ class Session:
             self._owned.setdefault((type(record), self.original(owner)), []).append(record)
         return record
 
-    def _keep_answers(self, answers: tuple[Answer, ...]) -> None:
-        for answer in answers:
-            if answer.votes:  # a jury's answer is counted anew from its members'
-                self.answers.update({vote.key: replace(vote, critic="") for vote in answer.votes})
-            else:
-                self.answers[answer.key] = answer
+    def _keep(self, opinions: tuple[Opinion, ...]) -> None:
+        for opinion in opinions:
+            for each in opinion.votes or (opinion,):  # a jury's is counted anew from its members'
+                if each.key:
+                    self.opinions[each.key] = replace(each, critic="") if each.critic else each
 
     def _recognise(self, case: CaseRecord) -> None:
         """A test case is known by its content. One that a set holds twice stays two cases."""
-        if self.get(Collection, case.collection or 0).kind == "cases":
+        if not self.get(Collection, case.collection or 0).logged:
             content = case.content
             self._copies[case.collection, content] += 1
             copy = self._copies[case.collection, content]
@@ -114,7 +114,7 @@ class Session:
         return cast("list[R]", self._kinds[kind])
 
     def of(self, kind: type[R], owner: int | None) -> list[R]:
-        """A task's drafts or stops, a draft's critiques or labels, and so on."""
+        """A case's answers or stops, an answer's critiques or labels, and so on."""
         return cast("list[R]", self._owned.get((kind, owner and self.original(owner)), []))
 
     @property
@@ -137,16 +137,16 @@ class Session:
         in_force = [each.id for each in self.all(RubricVersion)]
         return f"v{in_force.index(version) + 1}" if version in in_force else "a candidate"
 
-    def rubric_for(self, draft: Draft, version: int = 0) -> Rubric:
-        """What a draft is judged by: a rubric version, with its case's own criteria and checks."""
-        return rubric_for(self._rubrics[version or self.version], self.case_of(draft))
+    def rubric_for(self, answer: Answer, version: int = 0) -> Rubric:
+        """What an answer is judged by: a rubric version, and its case's own parts."""
+        return rubric_for(self._rubrics[version or self.version], self.case_of(answer))
 
-    def identities(self, version: int, draft: Draft | None = None) -> dict[str, str]:
+    def identities(self, version: int, answer: Answer | None = None) -> dict[Point, str]:
         """For each point of a rubric version, a name that lasts from one version to the next."""
         shared = self._identities[version]
-        if not (draft and self.case_of(draft).own_rubric):
+        if not (answer and self.case_of(answer).has_own_rubric):
             return shared
-        own = [about for about in self.rubric_for(draft, version).parts if about not in shared]
+        own = [about for about in self.rubric_for(answer, version).parts if about not in shared]
         return shared | {about: f"own:{n}" for n, about in enumerate(own)}
 
     @property
@@ -157,10 +157,10 @@ class Session:
     def last_task(self, *, drafted: bool = False) -> CaseRecord | None:
         """The task that the user last turned to. With `drafted`, the last that has a draft."""
         for record in reversed(self.records):
-            if isinstance(record, Draft | CaseChosen):
+            if isinstance(record, Answer | CaseChosen):
                 record = self.get(CaseRecord, record.case)
             own = isinstance(record, CaseRecord) and record.collection is None
-            if own and (not drafted or self.of(Draft, record.id)):
+            if own and (not drafted or self.of(Answer, record.id)):
                 return self.get(CaseRecord, record.id)
         return None
 
@@ -168,101 +168,134 @@ class Session:
     def unapplied_edit(self) -> str | None:
         return next((edit.text for edit in reversed(self.all(UnappliedEdit))), None)
 
-    def sets(self, kind: Literal["ratings", "cases"]) -> list[Collection]:
-        """The sets of this kind, without any whose saving was cut off."""
-        member: type[Record] = Row if kind == "ratings" else CaseRecord
-        sets = (each for each in self.all(Collection) if each.kind == kind)
-        return [each for each in sets if len(self.of(member, each.id)) >= each.size]
+    def sets(self, *, logged: bool | None = None) -> list[Collection]:
+        """The sets, without any whose saving was cut off."""
+        whole = (each for each in self.all(Collection) if self.of(CollectionEnd, each.id))
+        return [each for each in whole if logged in (None, each.logged)]
 
-    def case_of(self, draft: Draft) -> CaseRecord:
-        return self.get(CaseRecord, draft.case)
+    def name_of(self, answer: Answer) -> str:
+        if answer.origin != "log":
+            return f"draft #{answer.id}"
+        return self.case_of(answer).name
 
-    def draft_of(self, verdict: Verdict) -> Draft:
-        return self.get(Draft, verdict.critique.draft)
+    def pair_of(self, answer: Answer) -> list[Answer]:
+        """Both answers of a pair, this one first."""
+        both = (each for each in self.of(Answer, answer.case) if each.slot)
+        return sorted(both, key=lambda each: each is not answer)
 
-    def rounds(self, case: int) -> list[Draft]:
-        return [draft for draft in self.of(Draft, case) if draft.origin != "variant"]
+    def own_point(self, answer: Answer) -> Point | None:
+        """What a logged answer's rating is about, where that needs none of the rubric."""
+        if answer.origin != "log":
+            return None
+        case = self.case_of(answer)
+        if answer.slot or case.question:
+            return PICK if answer.slot else QUESTION
+        return CLAIMS if case.own_rubric and parse_own_rubric(case.own_rubric).grounded else None
 
-    def ancestors(self, draft: Draft) -> list[Draft]:
+    def point_critique(self, answer: Answer, version: int, critic: str) -> PointCritique | None:
+        """The latest by this critic and rubric version. A table's judge is of no version."""
+        given = (
+            each for each in reversed(self.of(PointCritique, answer.id)) if each.critic == critic
+        )
+        return next((c for c in given if critic == TABLE_JUDGE or c.rubric == version), None)
+
+    def case_of(self, answer: Answer) -> CaseRecord:
+        return self.get(CaseRecord, answer.case)
+
+    def answer_of(self, verdict: Verdict) -> Answer:
+        return self.get(Answer, verdict.critique.answer)
+
+    def rounds(self, case: int) -> list[Answer]:
+        return [answer for answer in self.of(Answer, case) if answer.origin != "variant"]
+
+    def ancestors(self, answer: Answer) -> list[Answer]:
         line = []
-        while draft.parent is not None:
-            draft = self.get(Draft, draft.parent)
-            line.append(draft)
+        while answer.parent is not None:
+            answer = self.get(Answer, answer.parent)
+            line.append(answer)
         return line
 
     def verdict_of(self, critique: Critique) -> Verdict:
         return self._verdicts.get(critique.id) or self._derive(critique)
 
     def _derive(self, critique: Critique) -> Verdict:
-        draft = self.get(Draft, critique.draft)
-        rubric = self.rubric_for(draft, critique.rubric)
+        answer = self.get(Answer, critique.answer)
+        rubric = self.rubric_for(answer, critique.rubric)
         if rubric.grounded:
-            context = self.case_of(draft).context
-            answers = tuple(with_evidence_checked(answer, context) for answer in critique.answers)
-            critique = replace(critique, answers=answers)
-        verdict = Verdict(rubric, critique, not draft.text.strip() and draft.origin != "variant")
+            sources = self.case_of(answer).sources(answer.steps)
+            opinions = tuple(with_evidence_checked(each, sources) for each in critique.opinions)
+            critique = replace(critique, opinions=opinions)
+        empty = not (answer.text.strip() or answer.steps or answer.origin == "variant")
+        verdict = Verdict(rubric, critique, empty)
         return self._verdicts.setdefault(critique.id, verdict) if critique.id else verdict
 
-    def verdict(self, draft: Draft, version: int = 0, critic: str = "") -> Verdict | None:
-        """The draft's latest verdict by a rubric version and a critic, or by those in force."""
+    def verdict(self, answer: Answer, version: int = 0, critic: str = "") -> Verdict | None:
+        """The answer's latest verdict by a rubric version and a critic, or by those in force."""
         wanted = version or self.version, critic or self.setup.critic
-        given = [c for c in self.of(Critique, draft.id) if (c.rubric, c.critic) == wanted]
+        given = [c for c in self.of(Critique, answer.id) if (c.rubric, c.critic) == wanted]
         # To stop a second asking takes nothing from the first.
         given = [critique for critique in given if critique.ending != "cancelled"] or given
         return self.verdict_of(given[-1]) if given else None
 
-    def last_verdict(self, draft: Draft) -> Verdict | None:
+    def last_verdict(self, answer: Answer) -> Verdict | None:
         """The verdict in force, else the latest by the critic in force, else the latest of all."""
-        critiques = self.of(Critique, draft.id)
+        critiques = self.of(Critique, answer.id)
         critiques = [each for each in critiques if each.critic == self.setup.critic] or critiques
-        return self.verdict(draft) or (self.verdict_of(critiques[-1]) if critiques else None)
+        return self.verdict(answer) or (self.verdict_of(critiques[-1]) if critiques else None)
 
-    def best(self, drafts: list[Draft]) -> Draft | None:
+    def best(self, answers: list[Answer]) -> Answer | None:
         """The best by the rubric and critic in force, and by sign-off; of equals, the first."""
         ranks = []
-        for draft in drafts:
-            if (verdict := self.verdict(draft)) and verdict.severity:
+        for answer in answers:
+            if (verdict := self.verdict(answer)) and verdict.severity:
                 passed = verdict.passed, not self.rejected(verdict)
                 rank = *passed, verdict.exact_score, -SEVERITIES.index(verdict.severity)
-                ranks.append((*rank, -len(verdict.misses), -draft.id))
-        return self.get(Draft, -max(ranks)[-1]) if ranks else None
+                ranks.append((*rank, -len(verdict.misses), -answer.id))
+        return self.get(Answer, -max(ranks)[-1]) if ranks else None
 
     def labels(
-        self, draft: Draft, blind: bool | None = None, version: int = 0, rater: str = ""
+        self,
+        answer: Answer,
+        blind: bool | None = None,
+        version: int = 0,
+        rater: str = "",
+        imported: bool = False,
     ) -> dict[str, Label]:
-        """The user's or a rater's labels on a draft, by the lasting identity of each one's point.
+        """The user's or a rater's labels on an answer, by the lasting identity of each one's point.
 
         A blind label and one given with the verdict in view do not replace each other. A blind
         label was a yes or a no, so its value is converted to met or missed under `version`.
         """
-        own = (label for label in self.of(Label, draft.id) if label.rater == rater)
-        latest = {(self.identities(x.rubric, draft)[x.about], x.blind): x for x in own}
+        own = (x for x in self.of(Label, answer.id) if (x.rater, x.imported) == (rater, imported))
+        latest = {(self.identities(x.rubric, answer)[x.about], x.blind): x for x in own}
         current = {}
         for (about, _), label in sorted(latest.items(), key=lambda item: item[1].id):
             if label.value is not None and blind in (None, label.blind):
-                reading = self.lineage.reading(about, label.rubric, version or self.version)
+                reading = self.lineage.reading(
+                    about, label.rubric, version or self.version, imported
+                )
                 flipped = label.blind and reading.flipped
                 current[about] = replace(label, value=1 - label.value) if flipped else label
         return current
 
-    def doubts(self, version: int) -> Counter[tuple[str, str]]:
+    def doubts(self, version: int) -> Counter[tuple[Point, str]]:
         """Counts the blind labels that could mean either thing under this rubric version.
 
         They are counted by the criterion's `about`, and the question that it had when rated.
         """
         abouts = {identity: about for about, identity in self._identities[version].items()}
-        found: Counter[tuple[str, str]] = Counter()
-        for id in dict.fromkeys(label.draft for label in self.all(Label) if label.blind):
-            for identity, label in self.labels(self.get(Draft, id), True, version).items():
+        found: Counter[tuple[Point, str]] = Counter()
+        for id in dict.fromkeys(label.answer for label in self.all(Label) if not label.imported):
+            for identity, label in self.labels(self.get(Answer, id), True, version).items():
                 if earlier := self.lineage.reading(identity, label.rubric, version).unclear:
                     found[abouts[identity], earlier] += 1
         return found
 
     def sign_off(self, verdict: Verdict) -> SignOff | None:
-        """The user's decision on this draft under this rubric version, if there is one."""
+        """The user's decision on this answer under this rubric version, if there is one."""
         decisions = [
             decision
-            for critique in self.of(Critique, verdict.critique.draft)
+            for critique in self.of(Critique, verdict.critique.answer)
             if critique.rubric == verdict.critique.rubric
             for decision in self.of(SignOff, critique.id)
         ]

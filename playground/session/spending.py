@@ -45,7 +45,7 @@ class Spending:
     total: Cost
     author: Cost
     critic: Cost
-    reused: int  # answers
+    reused: int  # opinions
     vetoes: int  # critiques that needed no critic
     saved: float  # an estimate, from what the critic's other calls cost
 
@@ -63,7 +63,7 @@ class Ledger:
     def __init__(self, session: Session) -> None:
         self._session, self._read = session, 0
         self._costs = {"author": Cost(), "critic": Cost()}
-        self._shares: dict[int | None, float] = {}  # by call: its cost for each answer it gave
+        self._shares: dict[int | None, float] = {}  # by call: its cost for each opinion it gave
         self._reused = self._vetoes = 0
         self._saved = 0.0
 
@@ -72,7 +72,7 @@ class Ledger:
         for record in session.records[self._read :]:
             if isinstance(record, Call):
                 self._costs[record.role] = _sum(self._costs[record.role], Cost.of([record]))
-            elif isinstance(record, Critique):
+            elif type(record) is Critique:
                 self._note(record)
         self._read = len(session.records)
         author, critic = self._costs["author"], self._costs["critic"]
@@ -83,14 +83,14 @@ class Ledger:
     def _note(self, critique: Critique) -> None:
         verdict = self._session.verdict_of(critique)
         self._vetoes += verdict.vetoed and verdict.rubric.asks_critic
-        asked = Counter(answer.call for answer in critique.answers if not answer.reused)
-        for call, answers in asked.items():
+        asked = Counter(opinion.call for opinion in critique.opinions if not opinion.reused)
+        for call, opinions in asked.items():
             if call:
-                self._shares[call] = (self._session.get(Call, call).cost or 0) / answers
-        for answer in critique.answers:
-            if answer.reused:
+                self._shares[call] = (self._session.get(Call, call).cost or 0) / opinions
+        for opinion in critique.opinions:
+            if opinion.reused:
                 self._reused += 1
-                self._saved += self._shares.get(answer.call, 0)
+                self._saved += self._shares.get(opinion.call, 0)
 
 
 def _sum(a: Cost, b: Cost) -> Cost:

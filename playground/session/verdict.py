@@ -9,12 +9,14 @@ from typing import Any, Literal
 
 from playground.evidence import is_quoted_from
 from playground.rubric.checks.base import CheckResult
+from playground.rubric.points import CLAIMS, GRADE, NOT_EMPTY, Point
 from playground.rubric.rubric import Criterion, Rubric, Severity
-from playground.session.records import Answer, Claim, Critique
+from playground.session.records import Claim, Critique, Opinion
 from playground.statistics import log_odds
 from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
+UNCHECKED = "No criterion or check applies to this case."
 GROUNDED = "Every claim is supported by the context"
 
 
@@ -22,14 +24,14 @@ GROUNDED = "Every claim is supported by the context"
 class Finding:
     """One line of a verdict: a check, a criterion, grounding or the grade."""
 
-    about: str  # k1, k2… for checks, else as in `Answer`
+    about: Point
     title: str
     met: bool | None  # None where it was skipped, or has no answer
     severity: Severity
     reason: str = ""
     violations: tuple[str, ...] = ()
     fix: str = ""
-    answer: Answer | None = None
+    opinion: Opinion | None = None
     check: CheckResult | None = None
 
 
@@ -39,17 +41,24 @@ def exact(number: float) -> Fraction:
     return Fraction(str(number))
 
 
-def with_evidence_checked(answer: Answer, context: str) -> Answer:
-    """A claim is supported only by evidence that is in the context. Odds come with no quote."""
+def with_evidence_checked(opinion: Opinion, sources: str) -> Opinion:
+    """A claim is supported only by evidence that is in the sources. Odds come with no quote."""
     claims = tuple(
         replace(claim, supported=False)
         if claim.supported
         and claim.probability is None
-        and not is_quoted_from(claim.evidence, context)
+        and not is_quoted_from(claim.evidence, sources)
         else claim
-        for claim in answer.claims
+        for claim in opinion.claims
     )
-    return answer if claims == answer.claims else replace(answer, claims=claims)
+    return opinion if claims == opinion.claims else replace(opinion, claims=claims)
+
+
+def cannot_pass(rubric: Rubric) -> str:
+    return (
+        f"It cannot pass, since this was left out: {one_line('; '.join(rubric.left_out))}. Put a "
+        "check in its place or, to go without it, delete `left_out` or the assertion from the case."
+    )
 
 
 def fixes_for(misses: Iterable[Finding]) -> str:
@@ -59,11 +68,11 @@ def fixes_for(misses: Iterable[Finding]) -> str:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A draft's result. `passed` and `score` are None where there is no verdict."""
+    """An answer's result. `passed` and `score` are None where there is no verdict."""
 
     rubric: Rubric
     critique: Critique
-    empty: bool = False  # the draft has no text, and so fails whatever the critic says
+    empty: bool = False  # the answer has no text, and so fails whatever the critic says
 
     @property
     def passed(self) -> bool | None:
@@ -92,18 +101,30 @@ class Verdict:
     def error(self) -> str | None:
         if self.critique.error or self.vetoed:
             return self.critique.error or None
-        unanswered = any(not finding.check and not finding.answer for finding in self.findings)
-        return "The critic has not answered every question." if unanswered else None
+        unanswered = any(not finding.check and not finding.opinion for finding in self.findings)
+        if unanswered:
+            return "The critic has not answered every question."
+        if self.unchecked:
+            return UNCHECKED
+        if self.rubric.left_out and self._holds_at(exact(self.rubric.pass_score)):
+            return cannot_pass(self.rubric)
+        return None
+
+    @cached_property
+    def unchecked(self) -> bool:
+        """Whether no criterion or check applies to its case."""
+        ran = any(result.met is not None or result.cause for result in self.critique.checks)
+        return not (ran or self.rubric.asks_critic or self.rubric.left_out or self.critique.error)
 
     @property
     def grade(self) -> int | None:
-        answer = self._answers.get("grade")
-        return int(answer.value) if answer else None
+        opinion = self._opinions.get(GRADE)
+        return int(opinion.value) if opinion else None
 
     @property
     def claims(self) -> tuple[Claim, ...]:
-        answer = self._answers.get("claims")
-        return answer.claims if answer else ()
+        opinion = self._opinions.get(CLAIMS)
+        return opinion.claims if opinion else ()
 
     @property
     def vetoed(self) -> bool:
@@ -116,31 +137,35 @@ class Verdict:
         missed = [] if self.error else [f for f in self.findings if f.met is False]
         return sorted(missed, key=lambda finding: -SEVERITIES.index(finding.severity))
 
-    def finding(self, about: str) -> Finding | None:
+    def finding(self, about: Point) -> Finding | None:
         return next((finding for finding in self.findings if finding.about == about), None)
 
-    def threshold(self, about: str) -> float | None:
+    def threshold(self, about: Point) -> float | None:
         part = self.rubric.parts.get(about)
         return part.threshold if isinstance(part, Criterion) else None
 
-    def lean(self, about: str) -> float | None:
+    def lean(self, about: Point) -> float | None:
         """How far the odds of yes lie above the threshold, in log odds. None without odds."""
-        answer, threshold = self._answers.get(about), self.threshold(about)
-        if not answer or about not in self.rubric.parts or answer.odds_of_yes is None:
+        opinion, threshold = self._opinions.get(about), self.threshold(about)
+        if not opinion or about not in self.rubric.parts or opinion.odds_of_yes is None:
             return None
-        return log_odds(answer.odds_of_yes) - log_odds(0.5 if threshold is None else threshold)
+        return log_odds(opinion.odds_of_yes) - log_odds(0.5 if threshold is None else threshold)
 
     def passes_at(self, pass_score: Fraction) -> bool | None:
-        if self.exact_score is None:
-            return None
-        if any(miss.severity == "critical" or miss.about == "grade" for miss in self.misses):
+        return None if self.error else self._holds_at(pass_score)
+
+    def _holds_at(self, pass_score: Fraction) -> bool:
+        misses = (finding for finding in self.findings if finding.met is False)
+        if any(miss.severity == "critical" or miss.about == GRADE for miss in misses):
             return False
-        return self.rubric.scale_alone or self.exact_score >= pass_score
+        return self.rubric.scale_alone or self._score >= pass_score
+
+    @property
+    def exact_score(self) -> Fraction | None:
+        return None if self.error else self._score
 
     @cached_property
-    def exact_score(self) -> Fraction | None:
-        if self.error:
-            return None
+    def _score(self) -> Fraction:
         if self.vetoed or self.empty:
             return Fraction(0)
         model, code = self.model_score, self.code_score
@@ -154,8 +179,8 @@ class Verdict:
         if self.rubric.scale_alone and self.grade is not None:
             low, high = min(self.rubric.scale), max(self.rubric.scale)
             return Fraction(10 * (self.grade - low), high - low)
-        weights = {f"c{n}": exact(c.weight) for n, c in enumerate(self.rubric.criteria, 1)}
-        weights |= {"claims": Fraction(1)} if self.rubric.grounded else {}
+        weights = {about: exact(c.weight) for about, c in self.rubric.questions.items()}
+        weights |= {CLAIMS: Fraction(1)} if self.rubric.grounded else {}
         met = sum(weights.get(f.about, Fraction(0)) for f in self.findings if f.met)
         return Fraction(10 * met, sum(weights.values())) if weights else None
 
@@ -167,8 +192,8 @@ class Verdict:
         return Fraction(10 * met, sum(weight for weight, _ in scored)) if scored else None
 
     @cached_property
-    def _answers(self) -> dict[str, Answer]:
-        return {answer.about: answer for answer in self.critique.answers}
+    def _opinions(self) -> dict[Point, Opinion]:
+        return {opinion.about: opinion for opinion in self.critique.opinions}
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -184,7 +209,7 @@ class Verdict:
                 fix = said.partition(" Expected “")[0] if result.cause else "Reconsider the answer."
             found.append(
                 Finding(
-                    f"k{n + 1}", check.title, result.met, severity, said, (violation,), fix,
+                    Point.check(n), check.title, result.met, severity, said, (violation,), fix,
                     check=result,
                 )
             )  # fmt: skip
@@ -196,67 +221,69 @@ class Verdict:
                 met=False, message=(said := "The draft is empty. Write an answer.")
             )
             found.append(
-                Finding("k0", "is not empty", False, "critical", said, (said,), said, check=result)
+                Finding(
+                    NOT_EMPTY, "is not empty", False, "critical", said, (said,), said, check=result
+                )
             )
         return found
 
     def _criterion(self, position: int) -> Finding:
-        criterion, about = self.rubric.criteria[position], f"c{position + 1}"
+        criterion, about = self.rubric.criteria[position], Point.criterion(position)
         question, expect = criterion.question, criterion.expect
-        if not (answer := self._answers.get(about)):
+        if not (opinion := self._opinions.get(about)):
             return Finding(about, question, None, criterion.severity)
-        answer = answer.at(criterion.threshold)
-        violation = f"{question} {answer.value.capitalize()}. {answer.reason}".strip()
+        opinion = opinion.at(criterion.threshold)
+        violation = f"{question} {opinion.value.capitalize()}. {opinion.reason}".strip()
         # A small critic writes its advice without the draft, so the rubric's own replaces it.
-        theirs = "" if criterion.fix and answer.probability is not None else answer.fix
+        theirs = "" if criterion.fix and opinion.probability is not None else opinion.fix
         advice = " ".join(dict.fromkeys(filter(None, (criterion.fix, theirs))))
         fix = advice or f"Change it so that the answer is {expect} to: {question}"
-        met = answer.value == expect
+        met = opinion.value == expect
         return Finding(
-            about, question, met, criterion.severity, answer.reason, (violation,), fix, answer
+            about, question, met, criterion.severity, opinion.reason, (violation,), fix, opinion
         )
 
     def _grounding(self) -> Finding:
-        if not (answer := self._answers.get("claims")):
-            return Finding("claims", GROUNDED, None, "critical")
-        unsupported = [claim.claim for claim in answer.claims if not claim.supported]
-        supported = f"Supported: {len(answer.claims) - len(unsupported)} of {len(answer.claims)}."
-        reason = answer.reason or supported
+        if not (opinion := self._opinions.get(CLAIMS)):
+            return Finding(CLAIMS, GROUNDED, None, "critical")
+        unsupported = [claim.claim for claim in opinion.claims if not claim.supported]
+        supported = f"Supported: {len(opinion.claims) - len(unsupported)} of {len(opinion.claims)}."
+        reason = opinion.reason or supported
         violations = tuple(f"Not supported by the context: {claim}" for claim in unsupported)
         fix = "Remove or correct whatever the context does not support."
         return Finding(
-            "claims", GROUNDED, not unsupported, "critical", reason, violations, fix, answer
+            CLAIMS, GROUNDED, not unsupported, "critical", reason, violations, fix, opinion
         )
 
     def _grading(self) -> Finding:
         scale, lowest, grade = self.rubric.scale, self.rubric.pass_grade, self.grade
         title = "Grade" if lowest is None else f"Grade of {lowest} or more"
         if grade is None:
-            return Finding("grade", title, None, "major")
-        answer = self._answers["grade"]
-        reason = f"Grade {grade}: {one_line(scale[grade]).rstrip('.')}. {answer.reason}".strip()
+            return Finding(GRADE, title, None, "major")
+        opinion = self._opinions[GRADE]
+        reason = f"Grade {grade}: {one_line(scale[grade]).rstrip('.')}. {opinion.reason}".strip()
         if lowest is None:
-            return Finding("grade", title, True, "major", reason, answer=answer)
-        fix = answer.fix or f"Aim for this: {scale[lowest]}"
-        return Finding("grade", title, grade >= lowest, "major", reason, (reason,), fix, answer)
+            return Finding(GRADE, title, True, "major", reason, opinion=opinion)
+        fix = opinion.fix or f"Aim for this: {scale[lowest]}"
+        return Finding(GRADE, title, grade >= lowest, "major", reason, (reason,), fix, opinion)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as `playground judge --json` prints it."""
         lines = {finding.about: finding for finding in self.findings}
         criteria = []
-        for n, criterion in enumerate(self.rubric.criteria, 1):
-            line = lines[f"c{n}"]
+        for about, criterion in self.rubric.questions.items():
+            line = lines[about]
             criteria.append(
                 {
-                    "id": criterion.id or f"criterion-{n}",
+                    "id": self.rubric.id_of(about),
                     "question": criterion.question,
-                    "answer": line.answer.value if line.answer else None,
+                    "answer": line.opinion.value if line.opinion else None,
                     "met": line.met,
                     "reason": line.reason,
-                    "quote": line.answer.quote if line.answer else "",
+                    "quote": line.opinion.quote if line.opinion else "",
                     "fix": line.fix if line.met is False else "",
-                    "probability": line.answer.probability if line.answer else None,
-                    "reused": bool(line.answer and line.answer.reused),
+                    "probability": line.opinion.probability if line.opinion else None,
+                    "reused": bool(line.opinion and line.opinion.reused),
                 }
             )
         checks = zip(self.rubric.checks, self.critique.checks, strict=True)

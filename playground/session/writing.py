@@ -1,4 +1,4 @@
-"""Writes records as session format 2: one flat TOML table each, which ends with its time."""
+"""Writes records as session format 3: one flat TOML table each, which ends with its time."""
 
 import dataclasses
 import functools
@@ -6,13 +6,12 @@ import re
 from datetime import UTC, datetime
 from json.encoder import encode_basestring
 
-from playground.cases.conversation import Message
 from playground.files.toml import Part
 from playground.session.records import KINDS, Call, Record
 from playground.session.texts import LONG, Texts
 from playground.text import encodable
 
-FORMAT = 2
+FORMAT = 3
 HEADER = f"""\
 # A Critique Playground session. Each long text stands once, as a [[text]] with a number.
 # {{ join = ["Dear ", 3] }} is the string "Dear " followed by text 3.
@@ -41,9 +40,10 @@ def _defaults(kind: type[Part]) -> list[tuple[str, object]]:
     return [(field.name, field.default) for field in dataclasses.fields(kind)]
 
 
-def _pairs(part: Part, texts: Texts) -> list[str]:
+def _pairs(part: Part, texts: Texts, prompt: bool = False) -> list[str]:
+    is_call = isinstance(part, Call)
     return [
-        f"{key} = {_value(value, texts, prompt=isinstance(part, Call) and key in _PROMPT)}"
+        f"{key} = {_value(value, texts, prompt=prompt or (is_call and key in _PROMPT))}"
         for key, default in _defaults(type(part))  # type: ignore[arg-type]
         if (value := getattr(part, key)) != default and value is not None and value != {}
     ]
@@ -59,10 +59,8 @@ def _value(value: object, texts: Texts, *, prompt: bool = False) -> str:
             return f"{{ join = [{', '.join(listed)}] }}"
         case bool():
             return "true" if value else "false"
-        case Message(role=role, text=text):
-            return f'{{ role = "{role}", text = {_value(text, texts, prompt=prompt)} }}'
         case Part():
-            return f"{{ {', '.join(_pairs(value, texts))} }}"
+            return f"{{ {', '.join(_pairs(value, texts, prompt))} }}"
         case (Part(), *_):
             return "".join(
                 ["[\n", *(f"  {_value(x, texts, prompt=prompt)},\n" for x in value), "]"]

@@ -6,7 +6,6 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from playground import limits
-from playground.calibration.ratings import Source, add_ratings, typed_ratings
 from playground.calibration.report import Report
 from playground.calibration.signals import SIGNALS
 from playground.cases.case import Case
@@ -20,9 +19,9 @@ from playground.models.recorded import RECORDED
 from playground.rubric.hints import hints_for
 from playground.rubric.rubric import Filled, Rubric, parse_rubric
 from playground.session.records import (
+    Answer,
     Calibration,
     Critique,
-    Draft,
     Holdout,
     Label,
     LessonStart,
@@ -30,6 +29,7 @@ from playground.session.records import (
 )
 from playground.session.session import Session
 from playground.session.verdict import Verdict
+from playground.sets.adding import Source, add_answers, typed_ratings
 
 
 class Goal(Form):
@@ -59,9 +59,11 @@ class Goal(Form):
 
     def reached(self, session: Session) -> bool:
         verdicts = [session.verdict_of(critique) for critique in session.all(Critique)]
-        sound = [(session.get(Draft, v.critique.draft), v) for v in verdicts if not v.error]
+        sound = [(session.get(Answer, v.critique.answer), v) for v in verdicts if not v.error]
         judged = {d.id for d, verdict in sound if d.origin != "variant" and self._fits(verdict)}
-        labelled = [session.get(Draft, id) for id in {label.draft for label in session.all(Label)}]
+        labelled = [
+            session.get(Answer, id) for id in {label.answer for label in session.all(Label)}
+        ]
         wants_report = self.report_on or self.pairs or self.without_signal
         return (
             len(judged) >= (self.judged or bool(self.clear_criteria or self.grounded))
@@ -81,7 +83,7 @@ class Goal(Form):
         return clear >= self.clear_criteria and verdict.rubric.grounded >= self.grounded
 
     def _written(self, session: Session) -> int:
-        made = [d for d in session.all(Draft) if d.origin == "author" and d.ending == "complete"]
+        made = [d for d in session.all(Answer) if d.origin == "author" and d.ending == "complete"]
         setups = [session.get(Setup, draft.setup) for draft in made if draft.setup]
         return sum(
             bool(setup.system or setup.template != "{{task}}") >= self.instruction
@@ -160,4 +162,4 @@ def set_up(opened: OpenSession, text: str) -> None:
     for answer in lesson.answers:
         paste_draft(opened, case, answer.strip())
     for table in lesson.ratings(rubric):
-        add_ratings(opened, table)
+        add_answers(opened, table)

@@ -12,11 +12,11 @@ from playground.files.reading import shipped
 from playground.models import names
 from playground.session.reading import load_session
 from playground.session.records import (
+    Answer,
     Call,
     CaseChosen,
     CaseRecord,
     Critique,
-    Draft,
     Label,
     Record,
     RubricVersion,
@@ -82,10 +82,10 @@ class Recording:
         return len(self.ends) - 1
 
     def _shows(self, record: Record) -> bool:
-        if isinstance(record, Critique | Label):
+        if type(record) is Critique or isinstance(record, Label):
             blind = isinstance(record, Label) and record.blind
-            return not blind and self._shows(self.session.get(Draft, record.draft))
-        if isinstance(record, Draft):
+            return not blind and self._shows(self.session.get(Answer, record.answer))
+        if isinstance(record, Answer):
             return record.origin != "variant" and self.session.case_of(record).collection is None
         return type(record) in (RubricVersion, Setup, SignOff)
 
@@ -102,22 +102,22 @@ class Recording:
     def cues(self, step: int) -> Iterator[Cue]:
         """The events that lead from the step before to this one."""
         for record in self.session.records[self.ends[step - 1] : self.ends[step]]:
-            if isinstance(record, Draft) and record.call and self._shows(record):
+            if isinstance(record, Answer) and record.call and self._shows(record):
                 yield from _writing(record, self.session.get(Call, record.call))
-            elif isinstance(record, Critique) and self._shows(record):
+            elif type(record) is Critique and self._shows(record):
                 yield from self._judging(record)
             yield 0, Recorded(record)
 
     def _judging(self, critique: Critique) -> Iterator[Cue]:
-        asked = [answer for answer in critique.answers if not answer.reused]
+        asked = [opinion for opinion in critique.opinions if not opinion.reused]
         seconds = sum(self.session.get(Call, call).seconds for call in critique.calls)
         each = min(LONGEST_WAIT, LONGEST_STREAM / max(1, len(asked)), seconds / max(1, len(asked)))
-        known = tuple(answer for answer in critique.answers if answer.reused)
+        known = tuple(opinion for opinion in critique.opinions if opinion.reused)
         for n in range(len(asked) + 1) if asked else ():
-            yield each if n else 0, Judging(replace(critique, id=0, answers=(*known, *asked[:n])))
+            yield each if n else 0, Judging(replace(critique, id=0, opinions=(*known, *asked[:n])))
 
 
-def _writing(draft: Draft, call: Call) -> Iterator[Cue]:
+def _writing(draft: Answer, call: Call) -> Iterator[Cue]:
     start = Writing(draft.case, draft.parent, call.model, thinking=bool(call.thinking))
     yield 0, start
     waited = max(0, call.first_token or 0)

@@ -5,10 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from playground import limits
+from playground.cases.case import digest
+from playground.comparison import CHANCE, Comparison, Paired
 from playground.critic.judging import verdict_in_force
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
@@ -18,14 +21,11 @@ from playground.loop.from_user import paste_draft
 from playground.loop.rounds import models_for
 from playground.models.settings import given
 from playground.session.reading import load_session
-from playground.session.records import CaseRecord
-from playground.test_sets.evaluation import (
-    CaseResult,
-    Evaluation,
-    as_it_was_run,
-    prompt_of,
-    prompts_tried,
-)
+from playground.session.records import Answer, CaseRecord, Critique
+from playground.statistics import chance_of_fall, holm
+from playground.test_sets.evaluation import Evaluation, as_it_was_run, prompt_of, prompts_tried
+from playground.test_sets.results import CaseResult, Results
+from playground.test_sets.scored import Scored
 from playground.text import encodable
 
 
@@ -52,6 +52,7 @@ class Baseline:
     rubric: str
     critic: str
     settings: object  # the critic's
+    rates: dict[str, tuple[int, int]]  # by aspect: how many cases met it, and of how many
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -69,10 +70,17 @@ def read_baseline(path: Path) -> Baseline:
             )
             for case in data["cases"]
         ]
+        rates = {
+            str(id): (round(each["pass_rate"] * each["n"]), int(each["n"]))
+            for id, each in data.get("criteria", {}).items()
+            if 0 <= each["pass_rate"] <= 1 <= each["n"] <= len(cases)
+        }
     except BadInput:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise BadInput(f"{path} is neither a session nor what `eval --json` prints.") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
+        raise BadInput(
+            f"{path} is neither a session nor what `eval --json` or `score --json` prints."
+        ) from None
     if all(case.passed is None for case in cases):
         raise BadInput(f"{path} holds no verdict, so it cannot be a baseline.")
     return Baseline(
@@ -81,6 +89,7 @@ def read_baseline(path: Path) -> Baseline:
         str(data.get("rubric", "")),
         str(data.get("critic", "")),
         data.get("critic_settings", {}),
+        rates,
     )
 
 
@@ -88,9 +97,16 @@ def _last_run(path: Path) -> dict[str, Any]:
     session = load_session(path)
     runs = [
         as_it_was_run(session, collection, setup)
-        for collection in session.sets("cases")
+        for collection in session.sets(logged=False)
         for setup in prompts_tried(session, collection)
     ]
+    judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
+    settings = {"critic_settings": given(session.setup.critic_settings)}
+    last = next((session.get(Answer, c.answer) for c in reversed(session.all(Critique))), None)
+    if last and last.origin == "log":
+        return (
+            Scored(session, (session.case_of(last).collection or 0,)).to_dict() | judge | settings
+        )
     if not runs:
         raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
 
@@ -100,99 +116,153 @@ def _last_run(path: Path) -> dict[str, Any]:
         last = max((draft.id for draft in run.drafts), default=0)
         return in_force, last, len(run.members), run.collection.id
 
-    judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
-    settings = {"critic_settings": given(session.setup.critic_settings)}
     return max(runs, key=lateness).to_dict() | judge | settings
+
+
+def _format_2_digests(case: CaseRecord, named: frozenset[str]) -> tuple[str, str]:
+    """As `Results.digests` was in that release. They are longer than today's."""
+    repeated = "", case.task, case.context, case.reference
+    fields = "task messages system context reference format own_rubric name group columns values"
+    own = sorted(item for item in case.columns.items() if item[1].strip() not in repeated)
+    whole = {name: getattr(case, name) for name in fields.split()}
+    whole |= {"name": "", "group": "", "values": "", "columns": own}
+    cells = [case.places.text(name) for name in sorted(named - {"task", "context"})]
+    return digest(whole)[:16], digest([case.request, case.system, case.context, *cells])[:16]
+
+
+@dataclass(frozen=True)
+class Fall:
+    """A rate that is lower than the baseline's by more than chance."""
+
+    title: str
+    before: float
+    now: float
+    chance: float  # allowing for how many rates were compared
 
 
 @dataclass
 class Gate:
-    """A run beside its baseline. Making it matches the cases, and refuses if none match."""
+    """A run beside its baseline. Making it matches the cases, and refuses what it cannot compare.
+
+    With `by_rates`, cases come and go. Unless they are the same ones, the rates are compared.
+    """
 
     baseline: Baseline
-    run: Evaluation
-    matched: dict[int, Earlier] = field(default_factory=dict)  # by the id of our case
+    run: Results
+    by_rates: bool = False
+    matched: dict[int, Earlier] = field(default_factory=dict)  # by the position of our case
     missing: list[Earlier] = field(default_factory=list)
     judged_again: int = 0
-    error: str = ""  # why a draft of the baseline could not be judged again
+    trouble: str = ""  # why a draft of the baseline could not be judged again
 
     def __post_init__(self) -> None:
-        session = self.run.session
+        session, self._members = self.run.session, self.run.members
         self._same_judge = self.baseline.rubric == session.rubric.text and (
             (self.baseline.critic, self.baseline.settings)
             == (session.setup.critic, given(session.setup.critic_settings))
-            or not models_for(session, self.run.members)[1:]
+            or not models_for(session, self._members)[1:]
         )
         self.missing = list(self.baseline.cases)
-        self._now = {
-            case.id: Earlier(case.name, case.task, *self.run.digests(case))
-            for case in self.run.members
-        }
+        old = len(self.missing[0].whole) == 16
+        digests = partial(_format_2_digests, named=self.run.named) if old else self.run.digests
+        self._now = [Earlier(r.name, r.case.task, *digests(r.case)) for r in self.run.results()]
         self._match(lambda case: (case.name, case.whole) if case.whole else None)
         self._match(lambda case: None if re.fullmatch(r"row \d+", case.name) else case.name)
         self._match(lambda case: case.whole)
         by_digest = any(case.whole for case in self.missing)
         self._match(lambda case: case.shown if by_digest else case.task)
-        if not self.matched:
+        self.by_rates &= bool(self.missing) or len(self.matched) < len(self._now)
+        if self.by_rates and not self._same_judge:
+            raise BadInput(
+                f"{self.baseline.name} has other cases, and another rubric or critic, so its rates "
+                "say nothing of these. Make the baseline again."
+            )
+        if self.by_rates:
+            self.matched, self.missing = {}, []
+        elif not self.matched:
             raise BadInput(f"{self.baseline.name} has none of these cases, by id or by content.")
 
     def _match(self, key: Callable[[Earlier], object]) -> None:
         waiting: dict[object, list[Earlier]] = defaultdict(list)
         for old in reversed(self.missing):
             waiting[key(old) or id(old)].append(old)
-        for case, now in self._now.items():
-            alike = waiting.get(key(now)) if case not in self.matched else None
-            # An answer to another task cannot be judged again, so that case is a new one.
-            if alike and (self._same_judge or alike[-1].same_input(now)):
-                self.matched[case] = alike.pop()
+        for n, now in enumerate(self._now):
+            alike = waiting.get(key(now)) if n not in self.matched else None
+            # An answer to another task cannot be judged again, and a log uses an id again.
+            if alike and ((self._same_judge and not self.by_rates) or alike[-1].same_input(now)):
+                self.matched[n] = alike.pop()
         taken = set(map(id, self.matched.values()))
         self.missing = [old for old in self.missing if id(old) not in taken]
 
     async def judge_again(self, engine: Engine) -> None:
         """Judges each draft of the baseline that another rubric, critic or reference judged."""
 
-        async def judge(case: CaseRecord) -> None:
-            old = self.matched[case.id]
-            draft = paste_draft(engine, case, old.draft or "")
+        async def judge(n: int) -> None:
+            old = self.matched[n]
+            draft = paste_draft(engine, self._members[n], old.draft or "")
             verdict = await verdict_in_force(engine, draft, advice=False)
-            self.matched[case.id] = replace(old, passed=verdict.passed)
-            self.error = self.error or verdict.error or ""
+            self.matched[n] = replace(old, passed=verdict.passed)
+            if verdict.error and not (verdict.unchecked or self.trouble):
+                self.trouble = f"The baseline could not be judged again. {verdict.error}"
 
         stale = [
-            case
-            for case in self.run.members
-            if (old := self.matched.get(case.id))
-            and old.passed is not None
-            and old.same_input(self._now[case.id])
-            and not (self._same_judge and old.whole == self._now[case.id].whole)
+            n
+            for n, old in sorted(self.matched.items())
+            if old.passed is not None
+            and old.same_input(self._now[n])
+            and not (self._same_judge and old.whole == self._now[n].whole)
         ]
         self.judged_again = len(stale)
-        for case in stale:  # so that a stop leaves no old verdict to be compared
-            self.matched[case.id] = replace(self.matched[case.id], passed=None)
+        for n in stale:  # so that a stop leaves no old verdict to be compared
+            self.matched[n] = replace(self.matched[n], passed=None)
         await run_batch(engine, stale, judge)
 
-    def _changed(self, before: bool | None, now: tuple[bool, ...]) -> list[CaseResult]:
-        return [
-            result
-            for result in self.run.cases
-            if (old := self.matched.get(result.case.id))
-            and old.passed is before
-            and result.verdict
-            and result.verdict.passed in now
-        ]
+    @cached_property
+    def comparison(self) -> Comparison[CaseResult]:
+        both = ((self.matched[n].passed, self.run.cases[n]) for n in sorted(self.matched))
+        return Comparison(
+            [
+                Paired(now, was, now.passing == 1, now.group)
+                for was, now in both
+                if was is not None and now.verdict
+            ]
+        )
 
     @property
     def regressions(self) -> list[CaseResult]:
-        return self._changed(True, (False,))
+        return self.comparison.worse
 
     @property
     def mended(self) -> list[CaseResult]:
-        return self._changed(False, (True,))
+        return self.comparison.better
 
     @property
     def uncompared(self) -> list[CaseResult]:
-        return self._changed(None, (True, False))
+        both = ((self.matched[n].passed, self.run.cases[n]) for n in sorted(self.matched))
+        return [now for was, now in both if was is None and now.verdict]
 
     @property
     def new(self) -> list[CaseResult]:
-        return [result for result in self.run.cases if result.case.id not in self.matched]
+        return [
+            r for n, r in enumerate(self.run.cases) if n not in self.matched and not self.by_rates
+        ]
+
+    @cached_property
+    def falls(self) -> list[Fall]:
+        if not (self.by_rates and self.run.judged):
+            return []
+        passed = [case.passed for case in self.baseline.cases if case.passed is not None]
+        rates = [("All cases", (sum(passed), len(passed)), self.run.figures[1])]
+        rates += [
+            (a.title, self.baseline.rates[a.id], a.met)
+            for a in self.run.aspects
+            if a.id in self.baseline.rates
+        ]
+        chances = [
+            chance_of_fall(was, (round((now.value or 0) * now.n), now.n)) for _, was, now in rates
+        ]
+        return [
+            Fall(title, was[0] / was[1], now.value or 0, chance)
+            for (title, was, now), chance in zip(rates, holm(chances), strict=True)
+            if chance < CHANCE
+        ]

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from playground.calibration.items import Item
 from playground.calibration.report import Report
+from playground.rubric.points import PASS
 from playground.session.records import Calibration, Label
 from playground.session.session import Session
 from playground.statistics import Figure, corrected_share, grouped_share, share
-from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.results import Results
 from playground.text import count
 
 
@@ -35,10 +36,10 @@ def current_calibration(session: Session) -> Report | None:
 
 def _fair(report: Report) -> list[Item]:
     """The ratings of whole answers that were blind, not tuned on, and not picked for being hard."""
-    biased = {item.row.draft for item in report.tuned}
-    biased |= {label.draft for label in report.session.all(Label) if label.picked}
-    whole = (item for item in report.items if item.about == "pass" and item.row.by_rubric)
-    return [item for item in whole if not item.seen and item.row.draft not in biased]
+    biased = {item.answer.id for item in report.tuned}
+    biased |= {label.answer for label in report.session.all(Label) if label.chosen == "hard"}
+    whole = (item for item in report.items if item.about == PASS)
+    return [item for item in whole if not item.seen and item.answer.id not in biased]
 
 
 def _independent(figure: Figure) -> Figure:
@@ -50,7 +51,7 @@ def _independent(figure: Figure) -> Figure:
     return replace(figure, n=max(1, round(figure.n * (narrow / wide) ** 2)))
 
 
-def correction(run: Evaluation) -> Correction | None:
+def correction(run: Results) -> Correction | None:
     if not (run.judged and (report := current_calibration(run.session))):
         return None
     items, nothing = _fair(report), Figure(None, 0)

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from playground.comparison import CHANCE
 from playground.engine.open_session import OpenSession, changed_setup
 from playground.models import names
 from playground.models.settings import given
 from playground.session.records import Setup
-from playground.statistics import holm, sign_test
+from playground.statistics import holm
+from playground.test_sets.baseline import Gate
 from playground.test_sets.correction import correction
 from playground.test_sets.evaluation import Evaluation, prompt_of
+from playground.test_sets.results import Results, compare
 from playground.text import one_line, shared_start
-
-CHANCE = 0.05
 
 
 def add_setups(
@@ -83,17 +84,13 @@ class Matrix:
 
     @cached_property
     def contests(self) -> list[Contest]:
-        """An exact sign test for each pair, on passes, with each group of cases counted once."""
+        """One for each pair of runs."""
         found = []
         for a, b in itertools.combinations(range(len(self.runs)), 2):
-            leads: dict[object, float] = defaultdict(float)
-            for ours, theirs in zip(self.runs[a].cases, self.runs[b].cases, strict=True):
-                if ours.verdict and theirs.verdict:
-                    leads[ours.case.group or ours.case.id] += ours.passing - theirs.passing
-            won, lost = (sum(lead * side > 1e-9 for lead in leads.values()) for side in (1, -1))
-            # Many small wins prove nothing where a few large losses outweigh them.
-            chance = sign_test(won, lost) if (won - lost) * sum(leads.values()) > 0 else 1
-            found.append((a, b, won, lost, chance) if won >= lost else (b, a, lost, won, chance))
+            both = compare(self.runs[b], self.runs[a])
+            won, lost = (sum(lead * side > 0 for lead in both.leads) for side in (1, -1))
+            ahead = (a, b, won, lost) if both.after >= both.before else (b, a, lost, won)
+            found.append((*ahead, both.chance))
         raised = holm([each[-1] for each in found])
         return [Contest(*each[:-1], chance) for each, chance in zip(found, raised, strict=True)]
 
@@ -132,20 +129,19 @@ class Matrix:
         errors = ((name, run.error) for name, run in zip(self.names, self.runs, strict=True))
         return " ".join(f"{name}: {error}" for name, error in errors if error) or None
 
-    def to_dict(self) -> dict[str, Any]:
-        """As `eval --json` prints it. The keys at the top are the last run's."""
-        session, runs = self.runs[0].session, []
-        for run in self.runs:
-            corrected = correction(run)
-            runs.append(
-                {name: getattr(run.setup, name) for name in ("author", "system", "template")}
-                | run.to_dict()
-                | {"corrected_pass_rate": corrected.figure.value if corrected else None}
-            )
-        last = {k: v for k, v in runs[-1].items() if k not in ("author", "system", "template")}
-        return last | {
-            "runs": runs,
-            "rubric": session.rubric.text,
-            "critic": session.setup.critic,
-            "critic_settings": given(session.setup.critic_settings),
-        }
+
+def json_of(runs: Sequence[Results], gate: Gate | None) -> dict[str, Any]:
+    """As `eval --json` and `score --json` print it. The keys at the top are the last run's."""
+    session, each = runs[0].session, []
+    for run in runs:
+        corrected = correction(run)
+        each.append(run.to_dict() | {"corrected_pass_rate": corrected and corrected.figure.value})
+    return each[-1] | {
+        "error": each[-1]["error"] or (gate and gate.trouble) or None,
+        "runs": [run.prompt | found for run, found in zip(runs, each, strict=True)],
+        "rubric": session.rubric.text,
+        "critic": session.setup.critic,
+        "critic_settings": given(session.setup.critic_settings),
+        "regressions": gate and [result.name for result in gate.regressions],
+        "mended": gate and [result.name for result in gate.mended],
+    }

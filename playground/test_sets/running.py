@@ -1,21 +1,45 @@
 """Runs the author's prompt over a test set."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
+from playground.cases.case import digest, rubric_for
 from playground.cases.columns import USUAL_NAMES, Columns
-from playground.cases.reading import MODEL_WRITTEN, cases_in
-from playground.critic.judging import verdict_in_force
+from playground.cases.reading import cases_in, holds_answers
+from playground.critic.judging import price_of_asking, price_of_judging, verdict_in_force
+from playground.critic.questions import Material, questions_of
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
-from playground.engine.opening import prepare_calls
-from playground.loop.author import check_cases, named_by
+from playground.engine.jobs import Price
+from playground.errors import BadInput
+from playground.loop.author import check_cases, first_request, named_by
 from playground.loop.rounds import models_for, run_loop
-from playground.rubric.rubric import Rubric, parse_rubric
-from playground.session.records import CaseRecord, Collection, Setup, Stop
+from playground.models.protocol import Request, Usage
+from playground.rubric.rubric import PER_CASE, Rubric, parse_rubric
+from playground.session.records import (
+    Answer,
+    Call,
+    CaseRecord,
+    Collection,
+    ProviderBatch,
+    Setup,
+    Stop,
+)
 from playground.session.session import Session
-from playground.test_sets.evaluation import Evaluation, drafts_for
+from playground.sets.adding import add_test_set
+from playground.test_sets.baseline import Baseline, Gate
+from playground.test_sets.evaluation import Evaluation, drafts_for, prompt_of
+
+DRAFT = 300  # tokens that one is expected to have
+_A_DRAFT = f"{'word ' * 45}end. " * 4
+
+
+def _named(rubric: Rubric, setups: Sequence[Setup]) -> set[str]:
+    """The columns that the prompts and the rubric read."""
+    return rubric.columns.union(*map(named_by, setups), ["reference"] * rubric.reads_reference)
 
 
 def add_cases(
@@ -26,41 +50,74 @@ def add_cases(
     needs_task: bool = True,
     **defaults: str | None,
 ) -> Collection:
-    """Adds the table as a test set. The same cases again are the same set.
+    """Without `needs_task`, a table with no task is taken too: its template may come later."""
+    setups = setups or [session.setup]
+    needs_task = needs_task and any("task" in named_by(setup) for setup in setups)
+    cases = cases_in(columns, _named(session.rubric, setups), needs_task, **defaults)
+    return add_test_set(session, columns, cases)
 
-    Without `needs_task`, a table with no task is taken too, since its template may come later.
-    """
-    named = frozenset[str]().union(*map(named_by, setups or [session.setup]))
-    cases = cases_in(
-        columns, named | session.rubric.columns, needs_task and "task" in named, **defaults
-    )
-    contents = [(case.name, case.content) for case in cases]
-    for earlier in session.sets("cases"):
-        if [(case.name, case.content) for case in session.of(CaseRecord, earlier.id)] == contents:
-            return earlier
-    by_model = any(case.columns.get("source") == MODEL_WRITTEN for case in cases)
-    name = Path(columns.table.name).name
-    made = session.add(
-        Collection(
-            kind="cases", name=name, digest=columns.digest, model_written=by_model, size=len(cases)
+
+def require_a_wish_to_draft(session: Session, columns: Columns) -> None:
+    """For when the user names no author and no prompt. They may mean the answers that they have."""
+    setup = session.setup
+    named = setup.system or setup.prefill or setup.template != Setup(author="", critic="").template
+    drafted = any(each.setup for each in session.all(Answer)) or session.all(ProviderBatch)
+    if not (named or drafted) and holds_answers(columns, session.rubric.columns):
+        raise BadInput(
+            f"{columns.table.name} holds answers. To judge those, use `playground score`. To have "
+            "new ones drafted, name an author with --author."
         )
-    )
-    for case in cases:
-        session.add(CaseRecord(**case.fields(), collection=made.id))
-    return made
+
+
+def require_checks(rubric: Rubric, cases: Sequence[CaseRecord]) -> None:
+    if not any(rubric_for(rubric, case).applies(case.format) for case in cases):
+        raise BadInput("No criterion or check applies to any of the cases, so nothing could pass.")
+
+
+def _sent(model: str, sent: Call | Request, repeat: int) -> str:
+    return digest([model, sent.system, sent.messages, sent.prefill, repeat])
+
+
+class _Reuse:
+    """Finds the drafts that need not be written again."""
+
+    def __init__(self, engine: Engine, runs: Sequence[Evaluation]) -> None:
+        self._engine, session = engine, engine.session
+        ours = {session.original(case.id) for run in runs for case in run.members}
+        self._others: dict[object, list[Answer]] = defaultdict(list)  # of other sets' cases
+        for draft in session.all(Answer):
+            first = draft.ending == "complete" and not draft.parent and session.case_of(draft).name
+            if first and draft.call and draft.setup and session.original(draft.case) not in ours:
+                call, setup = session.get(Call, draft.call), session.get(Setup, draft.setup)
+                self._others[prompt_of(setup), _sent(call.model, call, draft.repeat)].append(draft)
+
+    def drafts(self, run: Evaluation, case: CaseRecord, repeat: int) -> list[Answer]:
+        """Its own, if their request is the one that would be sent now. Else another case's."""
+        engine, setup = self._engine, run.setup
+        drafts = drafts_for(engine.session, case, setup, repeat)[: run.revisions + 1]
+        if not (drafts or self._others):
+            return []
+        request = first_request(engine, setup, case)
+        if (
+            drafts
+            and drafts[0].call
+            and engine.session.get(Call, drafts[0].call).system == request.system
+        ):
+            return [draft for draft in drafts if draft.ending == "complete"]
+        same = self._others.get((prompt_of(setup), _sent(setup.author, request, repeat)))
+        return [engine.add(replace(same.pop(), id=0, case=case.id))] if same else []
 
 
 async def run_cases(engine: Engine, *runs: Evaluation, fresh: bool = False) -> None:
     """Drafts and judges each case of each run. A draft that its prompt has made is reused."""
-    session = engine.session
+    session, reuse = engine.session, _Reuse(engine, runs)
 
     async def run_one(run: Evaluation, case: CaseRecord, repeat: int) -> None:
         revisions, loop = run.revisions, partial(run_loop, engine, case, setup=run.setup)
-        drafts = [] if fresh else drafts_for(session, case, run.setup, repeat)[: revisions + 1]
-        drafts = [draft for draft in drafts if draft.ending == "complete"]
+        drafts = [] if fresh else reuse.drafts(run, case, repeat)
         settled = False
         for draft in drafts:
-            verdict = await verdict_in_force(engine, draft, advice=bool(revisions))
+            verdict = await verdict_in_force(engine, draft, advice=bool(revisions), quotes=True)
             if settled := verdict.passed is not False:
                 break
         stalled = any(
@@ -84,25 +141,66 @@ def models_of(runs: Iterable[Evaluation]) -> list[str]:
 async def rescore(engine: Engine, *runs: Evaluation) -> None:
     """Judges the existing drafts by the rubric and the critic in force, without the author."""
     drafts = (draft for run in runs for draft in run.drafts if draft.ending == "complete")
-    await run_batch(engine, drafts, lambda draft: verdict_in_force(engine, draft, advice=False))
+    await run_batch(
+        engine, drafts, lambda draft: verdict_in_force(engine, draft, advice=False, quotes=True)
+    )
 
 
 def own_rubrics_only(columns: Columns) -> Rubric | None:
     """A rubric that adds nothing, if none is given and the table has criteria or checks."""
-    own = {"criteria", "criterion", "checks", "assert", *USUAL_NAMES["criteria"]}
+    own = {"criteria", "criterion", "checks", "assert", "left_out", *USUAL_NAMES["criteria"]}
     if any(column in own or column.startswith("__expected") for column in columns.table.columns):
-        return parse_rubric('name = "The cases\' own"\nper_case = true\n')
+        return parse_rubric(PER_CASE)
     return None
 
 
-def prepare_test_set(
-    engine: Engine, runs: Sequence[Evaluation], budget: float | None = None, **named: str | None
-) -> None:
-    """As `prepare_calls`, but without the critic where only checks judge the cases."""
-    for run in runs:
-        check_cases(engine, run.members, setup=run.setup)
-        engine.set_budget(budget, run.setup.author)
-    if len(models_for(engine.session, runs[0].members)) == 1:
-        del named["critic"]
-    prepare_calls(engine, budget, **named)
-    engine.save()
+async def price_of_run(engine: Engine, run: Evaluation, fresh: bool = False) -> Price:
+    """Of first drafts and their verdicts."""
+    session, total, written = engine.session, Price(), []
+    for case, repeat in itertools.product(run.members, range(run.repeats)):
+        drafts = [] if fresh else drafts_for(session, case, run.setup, repeat)
+        if drafts and not drafts[0].error:
+            written.append(drafts[0])
+            continue
+        tokens = first_request(engine, run.setup, case).estimated_tokens
+        rubric = rubric_for(session.rubric, case)
+        total += Price.of(engine.model(run.setup.author), 1, Usage(tokens, DRAFT))
+        total += price_of_asking(
+            engine, Material(rubric.persona, case, _A_DRAFT), questions_of(rubric), True
+        )
+    return total + await price_of_judging(engine, written)
+
+
+class Evaluating:
+    """The job of running these prompts. A baseline is compared with the last."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        runs: list[Evaluation],
+        baseline: Baseline | None = None,
+        fresh: bool = False,
+        sampled: bool = False,
+    ) -> None:
+        self.engine, self.runs, self._fresh = engine, runs, fresh
+        for run in runs:
+            check_cases(engine, run.members, setup=run.setup)
+        require_checks(engine.session.rubric, runs[0].members)
+        self.gate = Gate(baseline, runs[-1], by_rates=sampled) if baseline else None
+
+    @property
+    def models(self) -> dict[str, list[str]]:
+        critic = models_for(self.engine.session, self.runs[0].members)[1:]
+        authors = {"author": list(dict.fromkeys(run.setup.author for run in self.runs))}
+        return authors | ({"critic": critic} if critic else {})
+
+    async def plan(self) -> Price:
+        return sum(
+            [await price_of_run(self.engine, run, self._fresh) for run in self.runs], Price()
+        )
+
+    async def run(self) -> None:
+        self.engine.save()
+        if self.gate:
+            await self.gate.judge_again(self.engine)
+        await run_cases(self.engine, *self.runs, fresh=self._fresh)

@@ -10,15 +10,14 @@ from rich.text import Text
 
 from playground.cases.case import Case
 from playground.cases.columns import USUAL_NAMES, Columns
-from playground.critic.judging import calls_needed
+from playground.critic.judging import price_of_judging
 from playground.engine.budget import require_price
+from playground.engine.jobs import Job, Price
 from playground.errors import BadInput
 from playground.files.table import WrongColumns
 from playground.loop import prompts
-from playground.models.protocol import Usage
 from playground.models.providers import PROVIDERS, canonical
-from playground.session.records import CaseRecord, Draft, Meaning, Setup
-from playground.session.spending import dollars
+from playground.session.records import Answer, CaseRecord, Meaning, Setup
 from playground.templates import render
 from playground.text import count, one_line
 from playground.tui.app import Declined
@@ -123,17 +122,25 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     return session.version != before
 
 
-async def size_of_rerun(
-    page: Page, drafts: list[Draft], more_calls: int = 0, version: int = 0
-) -> str:
-    """The calls and cost of judging these drafts, or nothing if they are small."""
-    calls, tokens = await calls_needed(page.engine, drafts, version)
-    calls, tokens = calls + more_calls, tokens + 800 * more_calls
-    price = page.engine.model(page.session.setup.critic).cost(Usage(tokens, 400 * calls))
-    if calls <= FEW_CALLS and (price or 0) <= FEW_DOLLARS:
-        return ""
-    costing = "at an unknown price" if price is None else f"about {dollars(price)}"
-    return f"{count(calls, 'call')}, {costing if price != 0 else 'free'}"
+def if_large(price: Price, times: int = 1) -> str:
+    """The calls and their cost, or nothing if they are small."""
+    return (
+        ""
+        if price.calls <= times * FEW_CALLS and price.dollars <= times * FEW_DOLLARS
+        else str(price)
+    )
+
+
+async def size_of_rerun(page: Page, answers: list[Answer]) -> str:
+    return if_large(await price_of_judging(page.engine, answers))
+
+
+async def perform(page: Page, job: Job, title: str, times: int = 1) -> None:
+    """Runs the job. It asks first if that takes over so many `times` a small rerun."""
+    if size := if_large(await job.plan(), times):
+        await confirm(page, title, f"This takes {size}.")
+    async with page.playground.job(*(name for names in job.models.values() for name in names)):
+        await job.run()
 
 
 async def confirm(page: Page, title: str, text: str, choice: str = "Go ahead") -> None:
@@ -183,7 +190,9 @@ async def edit_prompt(page: Page, part: str, sample: CaseRecord | None = None) -
         "template": ("The author's prompt template", "{{task}} and other columns are filled in."),
         "prefill": ("The author's prefill", "The start of its reply. ``` gets the bare code."),
     }[part]
-    now = getattr(page.session.setup, part) or (prompts.AUTHOR if part == "system" else "")
+    now = getattr(page.session.setup, part) or (
+        prompts.AUTHOR if part == "system" and not (sample and sample.name) else ""
+    )
     dialog = Prompt if part == "prefill" else Write
     lead += " It applies from the next call."
     asked = dialog(title, lead, now, lambda text: render(text, (sample or Case()).places))

@@ -7,7 +7,7 @@ from rich.text import Text
 from playground.debugging.grid import Grid, grid_drafts
 from playground.engine.events import Event
 from playground.errors import BadInput
-from playground.session.records import Call, Draft
+from playground.session.records import Answer, Call
 from playground.text import one_line
 from playground.tui.page import Action, Page
 from playground.tui.widgets.file_dialogs import copy
@@ -31,7 +31,7 @@ class RoundPage(Page):
         return self.panes.view
 
     @property
-    def draft(self) -> Draft:
+    def draft(self) -> Answer:
         if not self.view.draft:
             raise BadInput("There is no draft on view yet.")
         return self.view.draft
@@ -106,7 +106,9 @@ class RoundPage(Page):
         start = draft.call if draft else None
         if view.pane == "critic" and (verdict := view.verdict):
             finding = verdict.finding(self.panes.critic.selected)
-            answers = [finding.answer] if finding and finding.answer else verdict.critique.answers
+            answers = (
+                [finding.opinion] if finding and finding.opinion else verdict.critique.opinions
+            )
             start = next(iter([a.call for a in answers] or verdict.critique.calls[-1:]), start)
         self.app.push_screen(Inspector(list(calls), start))
 

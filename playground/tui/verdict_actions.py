@@ -5,6 +5,7 @@ from rich.text import Text
 
 from playground.debugging import labels
 from playground.errors import BadInput
+from playground.rubric.points import Point
 from playground.session.records import SignOff
 from playground.session.verdict import Verdict
 from playground.text import one_line
@@ -16,12 +17,12 @@ from playground.views.verdict import verdict_view
 
 
 async def label_verdict(
-    page: Page, verdict: Verdict | None, about: str, *, agree: bool = False, note: bool = False
+    page: Page, verdict: Verdict | None, about: Point, *, agree: bool = False, note: bool = False
 ) -> None:
     """Labels one point of a verdict. The same again withdraws the label."""
     if not verdict or (said := labels.said(verdict, about)) is None:
         raise BadInput("Select an answer of the critic's, or the verdict as a whole.")
-    if about.startswith("k"):
+    if about.is_check:
         raise BadInput("A check is code, not an opinion: change it in the rubric, with ctrl+o.")
     standing = labels.label_on(page.session, verdict, about)
     if standing and not standing.blind and (standing.value == said) == agree and not note:

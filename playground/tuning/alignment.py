@@ -8,29 +8,29 @@ from typing import Any
 from playground.calibration.holdout import group_of, tuned_on
 from playground.calibration.items import Item, calibration_of, entries_of, items_of
 from playground.calibration.report import Report
-from playground.calibration.running import judge_rows, rows_to_judge
-from playground.critic.judging import calls_needed
+from playground.calibration.running import Calibrating
+from playground.critic.judging import OPINION, price_of_judging
 from playground.engine.engine import Engine
+from playground.engine.jobs import Price
 from playground.errors import BadInput
 from playground.models.protocol import Usage, estimate_tokens
+from playground.rubric.points import GRADE
 from playground.rubric.rubric import NO_RUBRIC, parse_rubric
-from playground.session.records import Calibration, CandidateRubric, Draft
+from playground.session.records import Answer, Calibration, CandidateRubric
 from playground.text import count
 from playground.tuning import fitting, proposals
+from playground.tuning.proposals import EMPTY
 from playground.tuning.subject import (
     AUTHOR_ROUNDS,
     Edit,
     Outcome,
     Outcomes,
-    Price,
     Subject,
     quotes_one_row,
 )
 
 FEWEST, FEWEST_OF_A_KIND = 20, 5
 MOST_ADDED = 6  # criteria
-REPLY = 200  # tokens that a critic is expected to write in a call
-EMPTY = 'name = "From the ratings"\nper_case = true\n'  # it passes every draft
 
 
 class Alignment(Subject):
@@ -44,13 +44,13 @@ class Alignment(Subject):
         self.start = EMPTY if session.rubric.text == NO_RUBRIC else session.rubric.text
         self._versions = {each.text: each.id for each in session.all(CandidateRubric)}
         self._versions[session.rubric.text] = session.version
-        self._entries = {rows[0].draft: rows for rows in entries_of(session, self._at(self.start))}
+        self._entries = {alike[0].id: alike for alike in entries_of(session, self._at(self.start))}
         self._pass_grade = session.rubric.pass_grade
         items = self._usable(Report(session, self._at(self.start)))
         self._rated = {item.key: item.human for item in items}
         units: dict[int, tuple[str, list[Hashable]]] = {}
         for item in items:
-            units.setdefault(item.row.draft or 0, (group_of(session, item), []))[1].append(
+            units.setdefault(item.answer.id, (group_of(session, item), []))[1].append(
                 self._side(item)
             )
         self.units = units
@@ -61,7 +61,7 @@ class Alignment(Subject):
                     "The groups are too few, or too one-sided, to put each kind of rating on both "
                     "sides of a split. Rate answers from more groups."
                 )
-        rows_to_judge(engine, self._at(self.start), drafts=units)  # refuses what cannot be judged
+        Calibrating(engine, self._at(self.start), answers=units)  # refuses what cannot be judged
 
     @property
     def caution(self) -> str:
@@ -74,14 +74,14 @@ class Alignment(Subject):
 
     def _side(self, item: Item, rating: float | None = None) -> tuple[str, float | None]:
         rating = item.human if rating is None else rating
-        if item.about == "grade" and self._pass_grade is not None:
+        if item.point == GRADE and self._pass_grade is not None:
             return item.about, (rating or 0) >= self._pass_grade
         return item.about, rating
 
     def _usable(self, report: Report) -> list[Item]:
         """The ratings that the rubric decides, of the points that have enough of both kinds."""
-        items = [item for item in report.counted if item.row.by_rubric and item.row.draft]
-        if others := len(report.counted) - len(items) + len(report.pair_rows):
+        items = [item for item in report.counted if item.by_rubric and item.answer.has_text]
+        if others := len(report.counted) - len(items) + len(report.pair_items):
             said = f"{count(others, 'row')} with no answer, a question of their own or a pair"
             if not items:
                 raise BadInput(
@@ -126,8 +126,8 @@ class Alignment(Subject):
         session, rubric = self.engine.session, parse_rubric(text)
         if len(rubric.criteria) > len(parse_rubric(self.start).criteria) + MOST_ADDED:
             raise BadInput("The rubric would be too long to read.")
-        drafts = [session.get(Draft, unit) for unit in self.tuning]
-        rows = [(self._entries[draft.id][0].name, draft.text) for draft in drafts]
+        drafts = [session.get(Answer, unit) for unit in self.tuning]
+        rows = [(session.name_of(draft), draft.text) for draft in drafts]
         if quotes_one_row(proposals.wording(rubric), proposals.wording(parse_rubric(base)), rows):
             raise BadInput("It is a rule for one row.")
         self._at(text, edit.reason)
@@ -136,13 +136,12 @@ class Alignment(Subject):
             raise BadInput("It would change what people's ratings are about.")
 
     async def outcomes(self, text: str, units: Sequence[int]) -> Outcomes:
-        test = self._at(text)
-        await judge_rows(self.engine, test, rows_to_judge(self.engine, test, drafts=set(units)))
+        await Calibrating(self.engine, self._at(text), answers=set(units)).judge()
         return {
             item.key: Outcome(
-                item.row.draft or 0,
-                item.row.name,
-                self.units[item.row.draft or 0][0],
+                item.answer.id,
+                item.name,
+                self.units[item.answer.id][0],
                 self._side(item),
                 self.is_right(item),
             )
@@ -150,25 +149,18 @@ class Alignment(Subject):
             if not item.is_example
         }
 
-    def _priced(self, calls: int, tokens: int) -> Price:
-        critic = self.engine.model(self._test.critic)
-        cost = critic.cost(Usage(tokens // max(1, calls), REPLY)) or 0
-        return Price(calls, calls * cost / max(1, len(critic.members)))
-
     async def price(self, text: str, units: Sequence[int]) -> Price:
-        drafts = [self.engine.session.get(Draft, unit) for unit in units]
-        return self._priced(*await calls_needed(self.engine, drafts, self._at(text).rubric))
+        drafts = [self.engine.session.get(Answer, unit) for unit in units]
+        return await price_of_judging(self.engine, drafts, self._at(text).rubric)
 
     async def price_of_candidate(self) -> Price:
         session, critic = self.engine.session, self.engine.model(self._test.critic)
-        drafts = [session.get(Draft, unit) for unit in self.tuning]
+        drafts = [session.get(Answer, unit) for unit in self.tuning]
         text = "".join(
             d.text + session.case_of(d).request + session.case_of(d).context for d in drafts
         )
-        members = max(1, len(critic.members))
-        return self._priced(
-            members * len(drafts), members * (estimate_tokens(text) + 400 * len(drafts))
-        )
+        usage = Usage(estimate_tokens(text) + 400 * len(drafts), OPINION * len(drafts))
+        return Price.of(critic, max(1, len(critic.members)) * len(drafts), usage)
 
     async def propose(self, round: int, best: str, tried: list[str]) -> list[Edit]:
         """Code makes the first edits and the last, and the author those in between."""
@@ -192,7 +184,7 @@ class Alignment(Subject):
         return fitting.with_thresholds(edit, parse_rubric(base), rated)
 
     def names_of(self, unit: int) -> list[str]:
-        return list(dict.fromkeys(row.name for row in self._entries[unit]))
+        return list(dict.fromkeys(map(self.engine.session.name_of, self._entries[unit])))
 
     def figures(self, text: str) -> dict[str, Any]:
-        return Report(self.engine.session, self._at(text), drafts=set(self.holdout.held)).to_dict()
+        return Report(self.engine.session, self._at(text), answers=set(self.holdout.held)).to_dict()

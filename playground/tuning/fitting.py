@@ -12,8 +12,8 @@ from playground.calibration.items import Item
 from playground.debugging.labels import said
 from playground.engine.engine import Engine
 from playground.rubric import editing
+from playground.rubric.points import GRADE, PASS, Point
 from playground.rubric.rubric import Criterion, Example, Rubric, parse_rubric
-from playground.session.records import Draft
 from playground.session.session import Session
 from playground.session.verdict import Verdict, exact
 from playground.statistics import balanced_mean, log_odds
@@ -46,24 +46,16 @@ class Rated:
         return self.session.rubric_at(self.version)
 
     @property
-    def criteria(self) -> dict[str, Criterion]:
+    def criteria(self) -> dict[Point, Criterion]:
         """By `about`, without judge prompts, which stay as typed."""
-        return {f"c{n}": c for n, c in enumerate(self.rubric.criteria, 1) if not c.prompt}
+        return {about: c for about, c in self.rubric.questions.items() if not c.prompt}
 
     @property
     def judged(self) -> list[tuple[Item, Verdict]]:
         return [(item, item.verdict) for item in self.items if item.verdict and not item.error]
 
-    def about(self, item: Item) -> str:
-        draft = self.session.get(Draft, item.row.draft or 0)
-        identities = self.session.identities(self.version, draft)
-        return next(about for about in identities if identities[about] == item.about)
-
-    def draft(self, item: Item) -> Draft:
-        return self.session.get(Draft, item.row.draft or 0)
-
     def right_by(self, item: Item, verdict: Verdict) -> bool:
-        return bool(self.is_right(replace(item, judge=said(verdict, self.about(item)))))
+        return bool(self.is_right(replace(item, judge=said(verdict, item.point))))
 
 
 def _changed(verdict: Verdict, position: int, **values: object) -> Verdict:
@@ -73,13 +65,13 @@ def _changed(verdict: Verdict, position: int, **values: object) -> Verdict:
     return replace(verdict, rubric=verdict.rubric.model_copy(update={"criteria": tuple(criteria)}))
 
 
-def _threshold(rated: Rated, about: str) -> float | None:
+def _threshold(rated: Rated, about: Point) -> float | None:
     """The one that agrees best, where each row counts less the nearer it lies."""
     sides, stakes = Counter(map(rated.side, rated.items)), []
     for item, verdict in rated.judged:
-        answer = next((a for a in verdict.critique.answers if a.about == about), None)
+        answer = next((a for a in verdict.critique.opinions if a.about == about), None)
         if answer and (odds := answer.odds_of_yes) is not None:
-            yes, no = (_changed(verdict, int(about[1:]) - 1, threshold=t) for t in (0, math.inf))
+            yes, no = (_changed(verdict, about.position, threshold=t) for t in (0, math.inf))
             if stake := rated.right_by(item, yes) - rated.right_by(item, no):
                 stakes.append((log_odds(odds), stake / sides[rated.side(item)]))
     if len({stake > 0 for _, stake in stakes}) < 2:
@@ -118,7 +110,7 @@ def is_distracted(engine: Engine, rated: Rated) -> bool:
     It is then slow, and takes what that text says for the draft's.
     """
     critic = engine.model(engine.session.setup.critic)
-    cases = [rated.session.case_of(rated.draft(item)) for item in rated.items]
+    cases = [rated.session.case_of(item.answer) for item in rated.items]
     long = any(case.messages or (case.context and not case.reference) for case in cases)
     return not (critic.writes or critic.members) and long
 
@@ -138,16 +130,15 @@ def without_the_case(engine: Engine, rated: Rated) -> list[Edit]:
 
 def corrections(session: Session, version: int, item: Item) -> dict[str, Example]:
     """The examples that a disagreement could become, by the question that each would join."""
-    if not (item.verdict and item.row.draft) or item.about == "grade":
+    if not item.verdict or item.point == GRADE:
         return {}
-    draft, found = session.get(Draft, item.row.draft), {}
-    identities = session.identities(version)
+    draft, found = item.answer, {}
     why = next((vote.note for vote in item.votes if vote.note and vote.value == item.human), "")
-    for n, criterion in enumerate(session.rubric_at(version).criteria, 1):
-        finding = item.verdict.finding(f"c{n}")
-        concerned = item.about in ("pass", identities[f"c{n}"]) and not criterion.prompt
-        if concerned and finding and finding.answer and finding.met != bool(item.human):
-            answer: Literal["yes", "no"] = "no" if finding.answer.value == "yes" else "yes"
+    for about, criterion in session.rubric_at(version).questions.items():
+        finding = item.verdict.finding(about)
+        concerned = item.point in (PASS, about) and not criterion.prompt
+        if concerned and finding and finding.opinion and finding.met != bool(item.human):
+            answer: Literal["yes", "no"] = "no" if finding.opinion.value == "yes" else "yes"
             found[criterion.question] = Example(draft=draft.text.strip(), answer=answer, why=why)
     return found
 

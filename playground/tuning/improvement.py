@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from playground.calibration.report import agreement
-from playground.cases.case import rubric_for
-from playground.critic.judging import calls_needed, method_for
-from playground.critic.questions import Material, questions_of
 from playground.engine.engine import Engine
+from playground.engine.jobs import Price
 from playground.errors import BadInput
-from playground.loop.author import first_request, named_by
+from playground.loop.author import check_cases, first_request, named_by
 from playground.loop.prompts import ASSISTANT, AUTHOR
 from playground.loop.rounds import models_for
-from playground.models.protocol import Usage
 from playground.session.records import CandidateSetup, CaseRecord, Collection, Setup
 from playground.templates import names_in
 from playground.test_sets.correction import current_calibration
-from playground.test_sets.evaluation import CaseResult, Evaluation
-from playground.test_sets.running import run_cases
+from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.results import CaseResult
+from playground.test_sets.running import price_of_run, require_checks, run_cases
 from playground.text import count
 from playground.tuning import rules
 from playground.tuning.subject import (
@@ -26,13 +24,11 @@ from playground.tuning.subject import (
     Edit,
     Outcome,
     Outcomes,
-    Price,
     Subject,
     quotes_one_row,
 )
 
 FEWEST = 20
-DRAFT, VERDICT = 300, 200  # the tokens that are expected
 
 
 class Improvement(Subject):
@@ -44,10 +40,19 @@ class Improvement(Subject):
         session = engine.session
         self.engine, self._collection, self._base = engine, collection, session.setup
         self._cases = cases = session.of(CaseRecord, collection.id)
-        # With no system prompt the author gets ours, which a rule must add to and not replace.
-        ours = {"" if c.system else ASSISTANT if c.messages else AUTHOR for c in cases}
-        self.start = session.setup.system or (ours.pop() if len(ours) == 1 else "")
+        # A rule must add to the system prompt that the author gets, and not replace it.
+        ours = {ASSISTANT if c.messages else AUTHOR for c in cases if session.setup.our_system}
+        given = (
+            "{{system}}"
+            if any(c.system for c in cases)
+            else "".join(ours)
+            if len(ours) == 1
+            else ""
+        )
+        self.start = session.setup.system or given
         self._setups: dict[str, Setup] = {self.start: session.setup}
+        check_cases(engine, cases)
+        require_checks(session.rubric, cases)
         if len(cases) < FEWEST:
             raise BadInput(
                 f"{count(len(cases), 'case')}: too few to learn from some and prove a gain on the "
@@ -107,34 +112,14 @@ class Improvement(Subject):
                 r.verdict.passed if r.verdict else None,
             )
             for r in run.cases
-            if not rules.is_example(r.case, text)
+            if not (rules.is_example(r.case, text) or r.unchecked)
         }
 
-    def _priced(self, setup: Setup, cases: list[CaseRecord]) -> Price:
-        """Of drafting and judging cases that have no draft yet."""
-        engine, total = self.engine, Price()
-        author, critic = engine.model(setup.author), engine.model(setup.critic)
-        for case in cases:
-            tokens = first_request(engine, setup, case).estimated_tokens
-            rubric = rubric_for(engine.session.rubric, case)
-            method = method_for(
-                engine, setup.critic, Material(rubric.persona, case, "A draft. " * 4)
-            )
-            calls = method.calls_for(questions_of(rubric))
-            judging = (critic.cost(Usage(tokens + DRAFT + 400, VERDICT)) or 0) if calls else 0
-            total += Price(1 + calls, (author.cost(Usage(tokens, DRAFT)) or 0) + judging)
-        return total
-
     async def price(self, text: str, units: Sequence[int]) -> Price:
-        run = self.run(text, units)
-        written = {r.case.id: r.draft for r in run.cases if r.draft and not r.draft.error}
-        calls, tokens = await calls_needed(self.engine, list(written.values()))
-        judging = self.engine.model(run.setup.critic).cost(Usage(tokens, VERDICT * calls)) or 0
-        rest = [case for case in run.members if case.id not in written]
-        return Price(calls, judging) + self._priced(run.setup, rest)
+        return await price_of_run(self.engine, self.run(text, units))
 
     async def price_of_candidate(self) -> Price:
-        return self._priced(self._base, self.run(self.start, self.tuning).members)
+        return await price_of_run(self.engine, self.run(self.start, self.tuning), fresh=True)
 
     async def propose(self, round: int, best: str, tried: list[str]) -> list[Edit]:
         """Code makes the first edits and the last, and the author those in between."""

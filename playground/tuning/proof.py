@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from playground.calibration.holdout import copies
 from playground.session.records import Holdout
-from playground.statistics import Figure, paired_gain
-from playground.tuning.subject import Outcomes, Subject, score
+from playground.statistics import Figure
+from playground.tuning.subject import Outcomes, Subject, compared
 
 LEAST_GAIN = 0.05  # the smallest that is worth more ratings
 
@@ -46,11 +46,7 @@ def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> 
     """Also notes in the session that the held-out side has been used."""
     shared = [key for key in after if key in before]
     # A row that loses its verdict is a miss, so that a candidate never gains by failing.
-    judged = [key for key in shared if before[key].right is not None]
-    gains = [
-        (after[key].group, after[key].side, bool(after[key].right) - bool(before[key].right))
-        for key in judged
-    ]
+    both = compared({key: was for key, was in before.items() if was.right is not None}, after)
     engine, held = subject.engine, subject.holdout.held
     tests = (each for each in engine.session.all(Holdout) if each.tested)
     earlier = {each.tested for each in tests if copies(engine.session, each.held, held)}
@@ -59,9 +55,9 @@ def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> 
         engine.add(replace(subject.holdout, id=0, at=None, tested=digest))
     return Proof(
         text,
-        score({key: before[key] for key in judged}),
-        score({key: after[key] for key in judged}),
-        paired_gain(gains),
+        both.before,
+        both.after,
+        both.gain,
         len(shared),
         sum(None in (before[key].right, after[key].right) for key in shared),
         len(earlier - {digest}),

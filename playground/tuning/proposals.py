@@ -14,13 +14,15 @@ from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.loop.suggestions import ask_for_list
 from playground.rubric import editing
-from playground.rubric.rubric import Criterion, Rubric
+from playground.rubric.rubric import Criterion, Rubric, parse_rubric
 from playground.templates import names_in
 from playground.text import one_line
 from playground.tuning import prompts
 from playground.tuning.fitting import Rated, change, is_distracted
 from playground.tuning.subject import Edit, in_turn, json_lines
 
+_NAME = 'name = "From the ratings"\n'
+EMPTY = _NAME + 'checks = [{ type = "min_words", value = 1 }]\n'  # it passes every answer
 EDITS, QUESTIONS = 4, 5  # in one reply
 WRONG, RIGHT, NOTES = 12, 4, 40  # rows that a prompt shows
 FEW_NOTES, WORDS, COMPLAINTS = 8, 6, 3  # what a small author is shown
@@ -43,10 +45,10 @@ async def from_author(engine: Engine, rated: Rated, round: int, tried: list[str]
 
 
 def _shown(rated: Rated, item: Item) -> dict[str, object]:
-    draft = rated.draft(item)
+    draft = item.answer
     case = rated.session.case_of(draft)
     findings = item.verdict.findings if item.verdict else []
-    about = rated.about(item)
+    about = item.point
     shown = {
         "asked": one_line(case.request[-600:], 600),
         "context": one_line(case.context, 400),
@@ -57,9 +59,9 @@ def _shown(rated: Rated, item: Item) -> dict[str, object]:
         "notes": [one_line(vote.note, 300) for vote in item.votes if vote.note][:3],
         "critic": rating_word(item, item.judge),
         "critic's answers": {
-            f.about: one_line(f"{f.answer.value}. {f.reason}" if f.answer else f.reason)
+            f.about: one_line(f"{f.opinion.value}. {f.reason}" if f.opinion else f.reason)
             for f in findings
-            if about in ("pass", f.about) and (f.answer or f.met is False)
+            if about in ("pass", f.about) and (f.opinion or f.met is False)
         },
     }
     return {key: value for key, value in shown.items() if value}
@@ -82,10 +84,10 @@ async def _edits(
     if not (actions and wrong):
         return []
     listed: list[dict[str, object]] = [
-        {"id": f"c{n}", **c.model_dump(include={"question", "expect", "guidance"})}
-        for n, c in enumerate(rubric.criteria, 1)
+        {"id": about, **c.model_dump(include={"question", "expect", "guidance"})}
+        for about, c in rubric.questions.items()
     ]
-    listed += [{"checked by code": check.title} for check in rubric.checks]
+    listed += [{"checked by code": check.title} for check in rubric.checks if rubric.text != EMPTY]
     listed += [{"grade": grade, "means": text} for grade, text in rubric.scale.items()]
     prompt = prompts.EDITS.format(
         most=EDITS,
@@ -148,12 +150,12 @@ async def _questions(
     engine: Engine, rated: Rated, round: int, tried: list[str]
 ) -> list[dict[str, str]]:
     """Asks about one rated point in each round, the one with most disagreements first."""
-    wrong = Counter(rated.about(item) for item, _ in rated.judged if not rated.is_right(item))
+    wrong = Counter(item.point for item, _ in rated.judged if not rated.is_right(item))
     points = [about for about, _ in wrong.most_common() if about in ("pass", *rated.criteria)]
     if not points:
         return []
     about = points[round % len(points)]
-    items = [item for item in rated.items if rated.about(item) == about]
+    items = [item for item in rated.items if item.point == about]
     expect = rated.criteria[about].expect if about != "pass" else ("no", "yes")[round % 2]
     first, second = (
         [item for item in items if bool(item.human) == ((expect == "yes") == yes)]
@@ -161,7 +163,7 @@ async def _questions(
     )
     question = prompts.IS_GOOD if expect == "yes" else prompts.IS_BAD
     notes = "; ".join(in_turn(_notes(first), FEW_NOTES, round))
-    words = telling_words(*([rated.draft(i).text for i in side] for side in (first, second)))
+    words = telling_words(*([i.answer.text for i in side] for side in (first, second)))
     prompt = prompts.QUESTIONS.format(
         question=question if about == "pass" else rated.criteria[about].question,
         words=", ".join(in_turn(words, WORDS, round)),
@@ -212,7 +214,7 @@ def _edit(rated: Rated, proposed: dict[str, str], more: dict[str, Any]) -> Edit 
         apply = partial(editing.with_grade, grade=grade or 0, meaning=text)
         return None if grade is None else change(action, f"Grade {grade}: {text}", reason, apply)
     by_id = {c.id.lower(): c for c in rated.criteria.values() if c.id}
-    if not (old := rated.criteria.get(target) or by_id.get(target)):
+    if not (old := (by_id | {str(k): c for k, c in rated.criteria.items()}).get(target)):
         return None
     if action == "drop":
         drop = partial(editing.without_criterion, question=old.question)
@@ -231,6 +233,8 @@ def _edit(rated: Rated, proposed: dict[str, str], more: dict[str, Any]) -> Edit 
 def _add(values: dict[str, Any], rubric: Rubric) -> Rubric:
     if any(c.question.casefold() == values["question"].casefold() for c in rubric.criteria):
         raise BadInput("The rubric asks that already.")
+    if rubric.text == EMPTY:
+        rubric = parse_rubric(f"{_NAME}per_case = true\n")
     return editing.with_criterion(rubric, values)
 
 

@@ -13,7 +13,7 @@ from playground.loop.suggestions import ask_for_list
 from playground.rubric.checks.values import Equals
 from playground.rubric.rubric import Criterion
 from playground.session.verdict import Finding, Verdict
-from playground.test_sets.evaluation import CaseResult
+from playground.test_sets.results import CaseResult
 from playground.text import count, one_line
 from playground.tuning import prompts
 from playground.tuning.subject import Edit, in_turn, json_lines

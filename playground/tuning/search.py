@@ -9,12 +9,21 @@ from typing import Any
 
 from playground.engine.calls import NO_CALLS_LEFT
 from playground.engine.events import Status
+from playground.engine.jobs import Price
 from playground.errors import BadInput
 from playground.loop.suggestions import CallFailed
 from playground.session.records import Call
 from playground.session.spending import dollars
 from playground.tuning.proof import Proof, proof_of
-from playground.tuning.subject import AUTHOR_ROUNDS, Edit, Outcome, Outcomes, Price, Subject, score
+from playground.tuning.subject import (
+    AUTHOR_ROUNDS,
+    Edit,
+    Outcome,
+    Outcomes,
+    Subject,
+    compared,
+    score,
+)
 
 CANDIDATES = 8  # the default limit pays for so many calls on each tuning row
 FIRST_LOOK = 40  # a candidate that is behind on so many rows is not tried on the rest
@@ -58,6 +67,13 @@ class Search:
         self._known: dict[tuple[str, tuple[int, ...]], Outcomes] = {}
 
     @property
+    def models(self) -> dict[str, list[str]]:
+        return {
+            role: [name]
+            for role, name in zip(("author", "critic"), self.subject.models, strict=False)
+        }
+
+    @property
     def calls(self) -> int:
         return len(self.engine.session.all(Call)) - self._first_call
 
@@ -98,7 +114,7 @@ class Search:
         if self.limit >= least.calls + 3 * one.calls and left >= least.dollars + 3 * one.dollars:
             self._for_examples = one
         most = least.dollars + (self.limit - least.calls) * one.dollars / max(1, one.calls)
-        return Price(self.limit, min(most, left))
+        return Price(self.limit, min(most, left), (least + one).unknown)
 
     def _as_seen(self, price: Price) -> Price:
         """An estimate guesses the length of replies, so the latest calls may show it too low."""
@@ -149,13 +165,11 @@ class Search:
         if (key := (text, tuple(units))) not in self._known:
             reserve = reserve or await self._reserve(self.best, text)
             self._require_room(await self.subject.price(text, units), reserve)
-            budget = self.engine.budget
             with self._leaving(reserve):
                 found = await self.subject.outcomes(text, units)
-            if cause := self.engine.cut_short:
-                if cause not in (NO_CALLS_LEFT, budget and budget.refusal):
-                    self.error = cause
-                raise _Halt(cause)
+            if halt := self.engine.halt:
+                self.error = "" if halt.ending == "budget" else halt.error
+                raise _Halt(halt.error)
             self._known[key] = found
         return self._known[key]
 
@@ -262,6 +276,7 @@ class Search:
             self._say("")
 
     async def run(self) -> None:
+        await self.plan()
         await self.explore()
         if not self.error:
             await self.prove()
@@ -281,12 +296,8 @@ class Search:
 
 
 def _compared(edit: Edit, base: str, text: str, before: Outcomes, after: Outcomes) -> Step:
-    """On the rows that both were scored on: an example of either is in neither."""
-    before = {key: outcome for key, outcome in before.items() if key in after}
-    after = {key: after[key] for key in before}
-    mended = [o for key, o in after.items() if o.right and not before[key].right]
-    broken = [o for key, o in after.items() if before[key].right and not o.right]
-    was, now, why_not = score(before), score(after), ""
+    both, after = compared(before, after), {key: after[key] for key in after if key in before}
+    mended, broken, was, now, why_not = both.better, both.worse, both.before, both.after, ""
     if not mended or now < was + MARGIN * _share_touched(after, mended + broken):
         why_not = "It does not help enough."
     elif len({outcome.unit for outcome in mended}) < 2:

@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from playground.calibration.holdout import Units, split_in
+from playground.comparison import Comparison, Paired
 from playground.engine.engine import Engine
-from playground.session.records import Critique, Draft, Holdout
+from playground.engine.jobs import Price
+from playground.session.records import Answer, Critique, Holdout
 from playground.statistics import balanced_mean
 from playground.tuning import prompts
 
@@ -32,6 +34,12 @@ class Outcome:
 Outcomes = dict[Hashable, Outcome]
 
 
+def compared(before: Outcomes, after: Outcomes) -> Comparison[Outcome]:
+    """On the rows that both were scored on: an example of either is in neither."""
+    shared = ((before[key], now) for key, now in after.items() if key in before)
+    return Comparison([Paired(b, bool(a.right), bool(b.right), b.group, b.side) for a, b in shared])
+
+
 def score(outcomes: Outcomes) -> float:
     """No verdict counts as wrong, so that a candidate never gains by failing."""
     return balanced_mean(Counter((o.side, float(bool(o.right))) for o in outcomes.values())) or 0
@@ -43,15 +51,6 @@ class Edit:
     summary: str
     reason: str
     apply: Callable[[str], str]  # raises BadInput for a text that it does not fit
-
-
-@dataclass(frozen=True)
-class Price:
-    calls: int = 0
-    dollars: float = 0  # an estimate. A model whose price is unknown counts as free
-
-    def __add__(self, other: "Price") -> "Price":
-        return Price(self.calls + other.calls, self.dollars + other.dollars)
 
 
 class Subject:
@@ -81,7 +80,7 @@ class Subject:
         failed = (
             r.error
             for r in reversed(self.engine.session.records)
-            if isinstance(r, Critique | Draft)
+            if isinstance(r, Critique | Answer)
         )
         return next(filter(None, failed), "")
 

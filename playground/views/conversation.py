@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from playground.cases.case import Case
+from playground.cases.messages import as_text_turns
 from playground.views.marks import ACCENT, QUIET, WARN, plain
 
 _COLOURS = {"user": "blue", "assistant": ACCENT, "tool": WARN, "system": QUIET}
@@ -13,7 +14,7 @@ def conversation_view(case: Case) -> Text:
     text = Text()
     if case.messages:
         turns = [("system", case.system)] if case.system else []
-        for role, said in turns + [(turn.role, turn.text) for turn in case.messages]:
+        for role, said in turns + [(turn.role, turn.text) for turn in as_text_turns(case.messages)]:
             text.append(f"▍{role.title()}\n", f"bold {_COLOURS[role]}")
             text.append_text(plain(f"{said}\n\n", QUIET))
         text.append(" Assistant: the reply to judge ", f"bold reverse {ACCENT}").append("\n")

@@ -4,12 +4,12 @@ from typing import Literal
 
 from playground.engine.events import Event, Judging, Recorded, Writing
 from playground.session.records import (
+    Answer,
     CandidateRubric,
     CandidateSetup,
     CaseChosen,
     CaseRecord,
     Critique,
-    Draft,
     Label,
     RubricVersion,
     Setup,
@@ -27,7 +27,7 @@ class Cursor:
     ) -> None:
         self.session = session
         self.case: CaseRecord | None = None
-        self.draft: Draft | None = None
+        self.draft: Answer | None = None
         self.pane: Pane = "author"
         self.following = True  # false once the user has moved away from the stream
         self.stop: Stop | None = None
@@ -41,7 +41,7 @@ class Cursor:
             self.show_case(case)
         self._live = live
 
-    def show(self, draft: Draft) -> None:
+    def show(self, draft: Answer) -> None:
         self.case, self.draft = self.session.case_of(draft), draft
         self.following = draft is self.rounds[-1] and not self._writing
 
@@ -53,15 +53,15 @@ class Cursor:
         match event:
             case Writing() if self._is_ours(event.case):
                 self._writing, self.stop = event, None
-                parent = self.session.get(Draft, event.parent) if event.parent else None
+                parent = self.session.get(Answer, event.parent) if event.parent else None
                 self._follow(event.case, parent, "revision" if parent else "author")
             case Judging(critique):
-                self._judging[critique.draft, critique.critic] = event
+                self._judging[critique.answer, critique.critic] = event
                 self._attend(critique)
             case Recorded(Critique() as critique):
-                self._judging.pop((critique.draft, critique.critic), None)
+                self._judging.pop((critique.answer, critique.critic), None)
                 self._attend(critique)
-            case Recorded(Draft() as draft) if draft.origin != "variant" and self._is_ours(
+            case Recorded(Answer() as draft) if draft.origin != "variant" and self._is_ours(
                 draft.case
             ):
                 self._writing, self.stop, self._expecting = None, None, True
@@ -77,7 +77,7 @@ class Cursor:
             case Recorded(RubricVersion() | Setup()):
                 self._expecting, self.stop = True, None
             case Recorded(Label(blind=False) as label) if not self._live:
-                if self._is_ours((draft := self.session.get(Draft, label.draft)).case):
+                if self._is_ours((draft := self.session.get(Answer, label.answer)).case):
                     self._follow(draft.case, draft, "critic")
             case Recorded(Stop() as stop) if self._is_ours(stop.case):
                 self.stop = stop
@@ -88,12 +88,12 @@ class Cursor:
             return self.session.original(case) == self.session.original(self.case.id)
         return self.session.get(CaseRecord, case).collection is None
 
-    def _follow(self, case: int, draft: Draft | None, pane: Pane) -> None:
+    def _follow(self, case: int, draft: Answer | None, pane: Pane) -> None:
         if self.following:
             self.case, self.draft, self.pane = self.session.get(CaseRecord, case), draft, pane
 
     def _attend(self, critique: Critique) -> None:
-        draft = self.session.get(Draft, critique.draft)
+        draft = self.session.get(Answer, critique.answer)
         if self._live and draft is not self.draft:
             return
         if self._expecting and draft.origin != "variant" and self._is_ours(draft.case):
@@ -101,10 +101,10 @@ class Cursor:
             self._follow(draft.case, draft, "critic")
 
     @property
-    def rounds(self) -> list[Draft]:
+    def rounds(self) -> list[Answer]:
         return self.session.rounds(self.case.id) if self.case else []
 
-    def number(self, draft: Draft) -> int:
+    def number(self, draft: Answer) -> int:
         return [each.id for each in self.session.rounds(draft.case)].index(draft.id) + 1
 
     @property
@@ -130,7 +130,7 @@ class Cursor:
         )
         return self._writing if ours else None
 
-    def judging(self, draft: Draft | None) -> Judging | None:
+    def judging(self, draft: Answer | None) -> Judging | None:
         live = (event for key, event in self._judging.items() if draft and key[0] == draft.id)
         return next(live, None)
 
@@ -141,7 +141,7 @@ class Cursor:
         return self.session.last_verdict(self.draft) if self.draft else None
 
     @property
-    def revision(self) -> Draft | None:
+    def revision(self) -> Answer | None:
         """The draft's latest revision or, where it has none, the draft itself if it is one."""
         if not (draft := self.draft):
             return None

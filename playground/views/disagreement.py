@@ -8,7 +8,7 @@ from rich.text import Text
 from playground.calibration.csv_export import rating_word
 from playground.calibration.items import Item
 from playground.calibration.report import Report
-from playground.session.records import Calibration, Draft
+from playground.cases.messages import transcript
 from playground.session.session import Session
 from playground.text import one_line
 from playground.views.marks import (
@@ -21,34 +21,28 @@ from playground.views.marks import (
 from playground.views.verdict import finding_view, verdict_view
 
 
-def why_view(session: Session, test: Calibration, item: Item) -> RenderableType:
+def why_view(session: Session, item: Item) -> RenderableType:
     why: RenderableType = Text("The table records no reason.", QUIET)
     if item.verdict:
-        found = [
-            f
-            for f in item.verdict.findings
-            if session.identities(test.rubric, session.draft_of(item.verdict))[f.about]
-            == item.about
-        ]
+        found = item.verdict.finding(item.point)
         why = (
-            finding_view(session, item.verdict, found[0])
+            finding_view(session, item.verdict, found)
             if found
             else verdict_view(session, item.verdict)
         )
-    elif answer := item.answer:
-        sure = f"(p = {answer.probability:.2f})" if answer.probability else ""
-        said = [" ".join(filter(None, (answer.value.capitalize(), sure, answer.reason)))]
-        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in answer.claims]
+    elif opinion := item.opinion:
+        sure = f"(p = {opinion.probability:.2f})" if opinion.probability else ""
+        said = [" ".join(filter(None, (opinion.value.capitalize(), sure, opinion.reason)))]
+        said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in opinion.claims]
         why = lines(plain(item.question, "bold"), *map(plain, filter(None, said)))
     return why
 
 
 def disagreement_line(report: Report, item: Item) -> Text:
     said = f"person {rating_word(item, item.human)}, judge {rating_word(item, item.judge)}"
-    draft = report.session.get(Draft, item.row.draft).text if item.row.draft else ""
-    line = Text.assemble(plain(f"{one_line(item.row.name, 24)}  ", QUIET), (said, WARN))
-    question = item.question if item.about != "pass" else ""
-    return line.append_text(plain(f"  {one_line(question or draft, 40)}"))
+    line = Text.assemble(plain(f"{one_line(item.name, 24)}  ", QUIET), (said, WARN))
+    question = item.question if item.by_rubric else ""
+    return line.append_text(plain(f"  {one_line(question or item.answer.text, 40)}"))
 
 
 def disagreement_view(report: Report, item: Item) -> RenderableType:
@@ -59,11 +53,11 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
         tally = Counter(rating_word(item, vote.value) for vote in item.votes).most_common()
         parts.insert(1, plain("⚑ " + ", ".join(f"{n} × {word}" for word, n in tally), "magenta"))
     material = []
-    if item.row.draft:
-        draft = session.get(Draft, item.row.draft)
+    if (draft := item.answer).has_text:
         case = session.case_of(draft)
         for name, text in (
             ("Answer", draft.text),
+            ("Its steps", transcript(draft.steps)),
             ("Conversation" if case.messages else "Task", case.request),
             ("Reference", case.reference),
             ("Context", case.context),
@@ -73,4 +67,4 @@ def disagreement_view(report: Report, item: Item) -> RenderableType:
                     heading(name),
                     plain(text if len(text) < 4000 else one_line(text, 4000)),
                 ]
-    return Group(*parts, why_view(session, report.test, item), *material)
+    return Group(*parts, why_view(session, item), *material)

@@ -1,18 +1,22 @@
 """The results of a prompt over a test set."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.calibration.holdout import holdout_of
 from playground.loop import prompts
+from playground.loop.rounds import models_for
 from playground.models import names
 from playground.session.records import CandidateSetup, Setup
 from playground.test_sets.correction import correction
-from playground.test_sets.evaluation import WRAPPED, CaseResult, Evaluation, scores
+from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.results import CaseResult, Results, scores
+from playground.test_sets.scored import Scored
 from playground.text import count, one_line, shared_start
+from playground.views.failures import aspects_view, rate_lines
 from playground.views.figures import figure_words
 from playground.views.marks import (
     ACCENT,
@@ -25,11 +29,14 @@ from playground.views.marks import (
     brief,
     gist,
     heading,
+    listed,
     plain,
     score,
     table,
 )
+from playground.views.report import agreement_view
 
+FEW_CASES = 30  # so many are all listed
 MOST_LABELS = 12  # in a confusion table
 
 
@@ -45,16 +52,19 @@ def prompt_name(setup: Setup) -> str:
     return " · ".join(parts if parts[1:] else [*parts, "plain prompt"])
 
 
+def title_of(results: Results) -> Text:
+    written = " (model-written)" if any(each.model_written for each in results.sets) else ""
+    said = plain(f"{results.name}{written}", "bold")
+    said.append(f" · {len(results.judged):,} of {len(results.cases):,} judged", f"not bold {QUIET}")
+    return said
+
+
 def headline(evaluation: Evaluation) -> Text:
-    mean, passed = evaluation.figures
-    written = " (model-written)" if evaluation.collection.model_written else ""
-    said = plain(f"{evaluation.collection.name}{written}", "bold")
-    said.append(
-        f" · {len(evaluation.judged)} of {len(evaluation.cases)} judged", f"not bold {QUIET}"
-    )
+    said, (mean, passed) = title_of(evaluation), evaluation.figures
     if evaluation.judged:
-        rate = figure_words("share", passed)[0]
-        said.append(f" · mean {score(mean.value)} · {rate} pass", ACCENT)
+        said.append(
+            f" · mean {score(mean.value)} · {figure_words('share', passed)[0]} pass", ACCENT
+        )
     return said.append_text(plain(f" · {prompt_name(evaluation.setup)}"))
 
 
@@ -98,7 +108,7 @@ def trim_shared_start(cells: list[Text], room: int) -> None:
 
 def result_mark(result: CaseResult) -> Text:
     if result.error:
-        return Text("? unjudged", WARN)
+        return Text("– unchecked" if result.unchecked else "? unjudged", WARN)
     if not result.repeats:
         return brief(result.verdict)
     passes = f"{round(result.passing * len(result.repeats))}/{len(result.repeats)}"
@@ -115,7 +125,7 @@ def _cells(result: CaseResult, given: str) -> list[Text]:
         f"“{one_line(result.draft.text, 200)}”" if result.draft else "",
     )
     if result.error:
-        shown, why = Text("? unjudged", WARN), result.error
+        shown, why = result_mark(result), result.error
     elif result.verdict and result.verdict.misses:
         miss = result.verdict.misses[0]
         why = f"{one_line(miss.reason if miss.check else f'Missed: {miss.title}', 90)} {why}"
@@ -123,7 +133,7 @@ def _cells(result: CaseResult, given: str) -> list[Text]:
         shown = result_mark(result)
     elif result.verdict and result.first and len(result.drafts) > 1:
         shown = Text.assemble((f"{score(result.first.score)} → ", QUIET), shown)
-    name, task = one_line(result.case.name, 14), one_line(given, 200)
+    name, task = one_line(result.name, 14), one_line(given, 200)
     return [
         plain(name),
         plain(result.case.format, QUIET),
@@ -133,49 +143,25 @@ def _cells(result: CaseResult, given: str) -> list[Text]:
     ]
 
 
-def summary(evaluation: Evaluation, cures: str) -> RenderableType:
-    """Why cases fail, and the figures. `cures` says how to stop prose around code."""
-    parts: list[RenderableType] = []
-    for cause, cases in evaluation.causes.items():
-        listed = one_line(", ".join(result.case.name for result in cases), 60)
-        parts.append(
-            Text.assemble(
-                (f"{len(cases)} × ", f"bold {BAD}"), plain(cause), plain(f"  {listed}", QUIET)
-            )
-        )
-        if cause == WRAPPED:
-            parts.append(plain(f"    {cures}", ACCENT))
-    parts = (
-        [plain("Why cases fail, by the worst miss of each", "bold"), *parts, Text()]
-        if parts
-        else []
-    )
-    rows = table("", "mean", "95% interval", "pass", "95% interval", "n", right=(1, 3, 5))
-    for column in rows.columns[1:]:
-        column.no_wrap = True
-    for name, cases in ({"All cases": evaluation.cases} | evaluation.by_format).items():
-        mean, passed = scores(cases)
-        spread = " to ".join(f"{end:.1f}" for end in mean.interval or ())
-        rate, interval = figure_words("share", passed)
-        rows.add_row(
-            plain(name),
-            score(mean.value),
-            Text(spread, QUIET),
-            rate,
-            Text(interval, QUIET),
-            str(mean.n),
-        )
-    for title, met in evaluation.by_criterion.items():
-        rate, interval = figure_words("share", met)
-        rows.add_row(
-            plain(one_line(title, 80), QUIET), "", "", rate, Text(interval, QUIET), str(met.n)
-        )
-    parts += [rows, *_remarks(evaluation)]
-    for title, cells in evaluation.confusions.items():
+def summary(results: Results, cures: str) -> RenderableType:
+    """The pass rate, and what fails. `cures` says how to stop prose around code."""
+    parts: list[RenderableType] = [
+        *rate_lines(results),
+        *_remarks(results),
+        *aspects_view(results, cures),
+    ]
+    if results.by_format:
+        rows = table("format", "mean", "pass", "95% interval", "n", right=(1, 2, 4))
+        for name, cases in results.by_format.items():
+            mean, passed = scores(cases)
+            rate, interval = figure_words("share", passed)
+            rows.add_row(plain(name), score(mean.value), rate, Text(interval, QUIET), str(mean.n))
+        parts += [Text(), rows]
+    for title, cells in results.confusions.items():
         parts += _confusion(title, cells)
-    if evaluation.revisions:
-        mended, worse, cost = evaluation.revising
-        first = sum(bool(result.first and result.first.passed) for result in evaluation.judged)
+    if isinstance(results, Evaluation) and results.revisions:
+        mended, worse, cost = results.revising
+        first = sum(bool(result.first and result.first.passed) for result in results.judged)
         parts.append(
             Text(
                 f"\nRevising: {first} passed at first, {mended} mended, {worse} made worse (the "
@@ -185,11 +171,7 @@ def summary(evaluation: Evaluation, cures: str) -> RenderableType:
     return Group(*parts)
 
 
-def listed(names: Iterable[str], width: int = 300) -> Text:
-    return plain(one_line(", ".join(names), width), QUIET)
-
-
-def _remarks(evaluation: Evaluation) -> Iterator[Text]:
+def _remarks(evaluation: Results) -> Iterator[Text]:
     if (corrected := correction(evaluation)) and corrected.why_not:
         yield plain(f"The pass rate is not corrected: {corrected.why_not}.", WARN)
     elif corrected:
@@ -202,11 +184,11 @@ def _remarks(evaluation: Evaluation) -> Iterator[Text]:
             f" This rests on {corrected.source}, and holds if these drafts are like those.", QUIET
         )
     if evaluation.repeats > 1:
-        unstable = [result.case.name for result in evaluation.cases if result.unstable]
+        unstable = [result.name for result in evaluation.cases if result.unstable]
         said = f"Unstable over {evaluation.repeats} repeats: {count(len(unstable), 'case')}. "
         yield Text.assemble((said, WARN if unstable else GOOD), listed(unstable))
     session, ids = evaluation.session, {case.id for case in evaluation.members}
-    searched = any(s.system == evaluation.setup.system for s in session.all(CandidateSetup))
+    searched = any(s.system == evaluation.prompt["system"] for s in session.all(CandidateSetup))
     if searched and (holdout := holdout_of(session, ids)) and (tuned := ids & set(holdout.tuning)):
         yield Text(
             f"The prompt was tuned on {len(tuned):,} of these cases, which flatters it.", WARN
@@ -240,18 +222,20 @@ def _confusion(title: str, cells: Counter[tuple[str, str]]) -> list[RenderableTy
     return [heading(f"Confusion table: {title}"), rows]
 
 
-def evaluation_view(evaluation: Evaluation, cures: str) -> RenderableType:
-    headings, cells = case_rows(evaluation.cases[:200], 100)
-    rows = table(*headings)
-    for row in cells:
-        rows.add_row(*row)
-    more = plain(
-        f"… and {len(evaluation.cases) - 200} more, which --json lists\n"
-        if len(evaluation.cases) > 200
-        else "",
-        QUIET,
-    )
-    first = []
-    if 10 * len(evaluation.judged) < 9 * len(evaluation.cases):
-        first = [plain(f"! {evaluation.error}", f"bold {WARN}")]
-    return Group(*first, headline(evaluation), Text(), rows, more, summary(evaluation, cures))
+def results_view(results: Results, cures: str) -> RenderableType:
+    """The report of `eval` and `score`."""
+    session, title = results.session, title_of(results)
+    if isinstance(results, Evaluation):
+        title.append_text(plain(f" · {prompt_name(results.setup)}", "not bold"))
+    if models_for(session, results.members)[1:]:
+        title.append_text(plain(f" · judged by {names.short(session.setup.critic)}", "not bold"))
+    parts = [title, Text(), summary(results, cures)]
+    if isinstance(results, Scored) and results.agreement:
+        parts += agreement_view(results.agreement)
+    if len(results.cases) <= FEW_CASES:
+        headings, cells = case_rows(results.cases, 100)
+        rows = table(*headings)
+        for row in cells:
+            rows.add_row(*row)
+        parts += [Text(), rows]
+    return Group(*parts)

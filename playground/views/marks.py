@@ -10,7 +10,7 @@ from rich.text import Text
 
 from playground.cases.case import Case
 from playground.session.verdict import Verdict
-from playground.text import Change, printable
+from playground.text import Change, one_line, printable
 
 GOOD, BAD, WARN, ACCENT, QUIET = "green", "red", "yellow", "cyan", "bright_black"
 SYMBOL = {True: "✓", False: "✗", None: "?"}
@@ -104,3 +104,13 @@ def gist(case: Case) -> str:
 
 def heading(text: str) -> Text:
     return plain(f"\n{text}", "bold")
+
+
+def listed(names: Iterable[str], width: int = 300) -> Text:
+    return plain(one_line(", ".join(names), width), QUIET)
+
+
+def bar(share: float, colour: str, width: int = 20) -> Text:
+    """Any share above none shows, and any short of all leaves a gap."""
+    filled = max(share > 0, min(round(share * width), width - (share < 1)))
+    return Text.assemble(("█" * filled, colour), ("░" * (width - filled), QUIET))

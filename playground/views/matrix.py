@@ -9,11 +9,11 @@ from rich.text import Text
 from playground.session.records import Setup
 from playground.session.spending import Cost
 from playground.test_sets.baseline import Gate
-from playground.test_sets.evaluation import CaseResult, Comparison
 from playground.test_sets.matrix import Contest, Matrix
+from playground.test_sets.results import CaseResult, compare
 from playground.text import count, one_line, word_diff
-from playground.views.evaluation import listed, result_mark, trim_shared_start
-from playground.views.figures import figure_words
+from playground.views.evaluation import result_mark, trim_shared_start
+from playground.views.figures import figure_words, points
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -25,6 +25,7 @@ from playground.views.marks import (
     gist,
     heading,
     lines,
+    listed,
     plain,
     table,
 )
@@ -40,11 +41,11 @@ def matrix_rows(
     names: list[str], rows: list[list[CaseResult]], width: int
 ) -> tuple[list[str], list[list[Text]]]:
     """The headings, and for each case its name, its task, and each run's mark and draft."""
-    first = min(14, max(4, *(len(row[0].case.name) for row in rows)))
+    first = min(14, max(4, *(len(row[0].name) for row in rows)))
     each = max(6, (width - first - 2) // (len(names) + 1) - 2)
     cells = []
     for row in rows:
-        found = [plain(one_line(row[0].case.name, first)), plain(one_line(gist(row[0].case)))]
+        found = [plain(one_line(row[0].name, first)), plain(one_line(gist(row[0].case)))]
         for result in row:
             draft = one_line(result.error or (result.draft.text if result.draft else ""), each)
             found.append(Text.assemble(result_mark(result), plain(f" {draft}", QUIET)))
@@ -67,16 +68,16 @@ def contest_words(matrix: Matrix, contest: Contest) -> Text:
 
 
 def runs_view(matrix: Matrix) -> RenderableType:
-    """Each run's figures, which are proved better, and their misses by criterion."""
+    """The runs, best first, which are proved better, and their misses by criterion."""
     rows = table("", "run", "pass", "95% interval", "n", "cost", "a draft", right=(2, 4, 5, 6))
     for column in rows.columns[2:]:
         column.no_wrap = True
-    for n, (name, run) in enumerate(zip(matrix.names, matrix.runs, strict=True)):
+    for n, run in sorted(enumerate(matrix.runs), key=lambda each: -(each[1].pass_rate or 0)):
         rate, interval = figure_words("share", run.figures[1]) if run.judged else ("–", "")
         seconds = [call.seconds for call in run.calls if call.role == "author"]
         rows.add_row(
             Text(letter(n), f"bold {ACCENT}"),
-            plain(name),
+            plain(matrix.names[n]),
             Text(rate, "bold"),
             Text(interval, QUIET),
             str(len(run.judged)),
@@ -108,9 +109,10 @@ def matrix_view(matrix: Matrix, width: int = 100) -> RenderableType:
     return Group(
         *([plain(f"! {matrix.error}", f"bold {WARN}")] if matrix.error else []),
         plain(f"{first.collection.name} · {count(len(matrix.runs), 'run')}\n", "bold"),
-        grid,
-        Text(f"… and {more:,} more, which --json lists\n" if more else "", QUIET),
         runs_view(matrix),
+        Text(),
+        grid,
+        *([Text(f"… and {more:,} more, which --json lists", QUIET)] if more else []),
     )
 
 
@@ -118,21 +120,19 @@ def comparison_view(
     matrix: Matrix, first: int, second: int, *, drafts: bool = True
 ) -> RenderableType:
     before, after = matrix.runs[first], matrix.runs[second]
-    found = Comparison.of(before, after)
-    if found.difference.value is None:
+    found = compare(before, after)
+    if not found.pairs:
         return Text("No case has been judged under both.", WARN)
-    value, interval = figure_words("gap", found.difference)
     said = Text.assemble(
         (f"{len(found.better)} better", GOOD), ", ", (f"{len(found.worse)} worse", BAD),
-        f", {len(found.unchanged)} unchanged. The mean score moved by {value} "
-        f"({f'95% interval {interval}' if interval else 'the same in every case'}).",
+        f", {len(found.unchanged)} unchanged. The pass rate moved by {points(found.gain)}.",
     )  # fmt: skip
     contest = next(c for c in matrix.contests if {c.ahead, c.behind} == {first, second})
     titles = [f"{letter(n)} {matrix.names[n]}" for n in (first, second)]
     said = lines(said, contest_words(matrix, contest))
     if not drafts:
         named = (
-            Text(f"{word}: ", QUIET) + listed(pair[0].case.name for pair in pairs)
+            Text(f"{word}: ", QUIET) + listed(pair[0].name for pair in pairs)
             for word, pairs in (("Worse", found.worse), ("Better", found.better))
             if pairs
         )
@@ -149,7 +149,7 @@ def comparison_view(
     for word, colour, pairs in groups:
         for pair in pairs[:100]:
             case = lines(
-                plain(f"{word}  {pair[0].case.name}", colour),
+                plain(f"{word}  {pair[0].name}", colour),
                 plain(one_line(gist(pair[0].case), 120)),
             )
             grid.add_row(case, *side_by_side(*pair))
@@ -174,7 +174,15 @@ def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
 
 
 def gate_view(gate: Gate) -> RenderableType:
-    parts = [heading(f"The last run, against the baseline {gate.baseline.name}")]
+    parts = [heading(f"Against the baseline {gate.baseline.name}")]
+    if gate.by_rates:
+        parts.append(Text("It has other cases, so the rates are compared.", QUIET))
+        for fall in gate.falls:
+            said = f"✗ Fell from {fall.before:.0%} to {fall.now:.0%} (p = {fall.chance:.2g}): "
+            parts.append(Text(said, f"bold {BAD}") + plain(one_line(fall.title)))
+        return Group(
+            *parts, *([] if gate.falls else [Text("✓ No rate fell by more than chance.", GOOD)])
+        )
     if gate.judged_again:
         again = count(gate.judged_again, "draft")
         parts.append(
@@ -189,17 +197,17 @@ def gate_view(gate: Gate) -> RenderableType:
     for result in regressed[:MOST_LISTED]:
         missed = ", ".join(miss.title for miss in result.verdict.misses) if result.verdict else ""
         parts.append(
-            plain(f"  {one_line(result.case.name, 40)}")
+            plain(f"  {one_line(result.name, 40)}")
             + plain(f"  Missed: {one_line(missed, 70)}", QUIET)
         )
     for what, names in (
-        ("mended", [result.case.name for result in gate.mended]),
+        ("mended", [result.name for result in gate.mended]),
         (
             "new",
-            [f"{SYMBOL[r.verdict.passed if r.verdict else None]} {r.case.name}" for r in gate.new],
+            [f"{SYMBOL[r.verdict.passed if r.verdict else None]} {r.name}" for r in gate.new],
         ),
         ("missing now", [old.name for old in gate.missing]),
-        ("with no verdict in the baseline", [result.case.name for result in gate.uncompared]),
+        ("with no verdict in the baseline", [result.name for result in gate.uncompared]),
     ):
         if names:
             parts.append(Text(f"{len(names):,} {what}: ") + listed(names, 1000))

@@ -9,6 +9,7 @@ from rich.text import Text
 from playground.calibration.csv_export import rating_word
 from playground.calibration.report import Report, agreement
 from playground.calibration.signals import BOTH_WAYS, SIGNALS
+from playground.comparison import CHANCE
 from playground.statistics import Figure, share, sign_test
 from playground.text import count, one_line
 from playground.views.disagreement import disagreement_line
@@ -96,6 +97,23 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         )
         parts += [disagreement_line(report, item) for item in wrong[:listed]]
     return Group(*parts, Text(), *(plain(note, QUIET) for note in _notes(report)))
+
+
+def agreement_view(report: Report) -> list[RenderableType]:
+    """The short form, for beside a pass rate."""
+    exact, balanced = (figure_words(n, report.figures[n]) for n in ("exact", "balanced_accuracy"))
+    said = f"The critic agrees on {exact[0]} of {count(len(report.items), 'rating')} ({exact[1]})."
+    said += f" Balanced accuracy: {balanced[0]} ({balanced[1]})." if balanced[1] else ""
+    signals = (Text(f"! {name}: {SIGNALS[name]}", WARN) for name in report.signals)
+    more = Text("`playground calibrate` lists the disagreements.", QUIET)
+    return [
+        heading("Against people's ratings"),
+        Text(said),
+        *signals,
+        *_tuned(report),
+        *_criteria(report),
+        more,
+    ]
 
 
 def _incomplete(report: Report) -> Text:
@@ -240,13 +258,13 @@ def _tuned(report: Report) -> list[RenderableType]:
         return []
     said = f"The rubric was tuned on {tuned:,} of these {len(report.items):,} ratings, so the "
     cure = "Trust those held back." if report.held else "To prove a gain, rate new answers."
-    if any(item.row.draft in report.held for item in report.tuned):
+    if any(item.answer.id in report.held for item in report.tuned):
         cure = "Some of those held back were tuned on before."
     return [Text(f"{said}figures flatter it. {cure}", WARN)]
 
 
 def _held(report: Report) -> list[RenderableType]:
-    if not (items := [item for item in report.items if item.row.draft in report.held]):
+    if not (items := [item for item in report.items if item.answer.id in report.held]):
         return []
     figures = Report(report.session, report.test, items).figures
     exact, (balanced, interval) = (
@@ -254,7 +272,7 @@ def _held(report: Report) -> list[RenderableType]:
     )
     said = f"It agrees on {exact[0]} of {len(items):,}."
     said += f" Balanced: {balanced} ({interval})." if interval else ""
-    if (gain := report.held_gain).interval and report.earlier:
+    if (gain := report.against_earlier(held=True).gain).interval and report.earlier:
         sure = "a proved gain" if gain.interval[0] > 0 else "no proved gain"
         said += f" Against {report.earlier.judge}: {points(gain)}, which is {sure}."
     if (met := report.rubrics_tested) > 2:
@@ -263,24 +281,23 @@ def _held(report: Report) -> list[RenderableType]:
 
 
 def _change(report: Report) -> list[RenderableType]:
-    if not (change := report.change) or not report.earlier:
+    if not (change := report.against_earlier(held=False)).pairs or not report.earlier:
         return []
-    before, after = (figure_words("share", figure)[0] for figure in (change.before, change.after))
+    before, after = (figure_words("share", Figure(x, 1))[0] for x in (change.before, change.after))
     chance = "" if report.tuned else f" (p = {change.chance:.2g})"
-    luck = "could well be chance" if change.chance >= 0.05 else "is unlikely to be chance"
+    luck = "could well be chance" if change.chance >= CHANCE else "is unlikely to be chance"
     if report.tuned:
         luck = "proves nothing, since the rubric was tuned on these rows"
-    said = Text(f"On the same {change.after.n} rows, agreement went from {before} to {after}: ")
-    said.append(f"{len(change.mended)} mended", GOOD).append(", ").append(
-        f"{len(change.broken)} broken", BAD
-    )
-    said.append(f". That {luck}{chance}." if change.mended or change.broken else ".")
-    listed = [
-        plain(f"{word}: {one_line(', '.join(item.row.name for item in items), 200)}", QUIET)
-        for word, items in (("Mended", change.mended), ("Broken", change.broken))
+    said = Text(f"On the same {len(change.pairs)} rows, agreement went from {before} to {after}: ")
+    said.append(f"{len(change.better)} mended", GOOD).append(", ")
+    said.append(f"{len(change.worse)} broken", BAD)
+    said.append(f". That {luck}{chance}." if change.better or change.worse else ".")
+    named = [
+        plain(f"{word}: {one_line(', '.join(item.name for item in items), 200)}", QUIET)
+        for word, items in (("Mended", change.better), ("Broken", change.worse))
         if items
     ]
-    return [heading(f"Against {report.earlier.judge}"), said, *listed]
+    return [heading(f"Against {report.earlier.judge}"), said, *named]
 
 
 def _notes(report: Report) -> list[str]:
@@ -301,8 +318,8 @@ def _notes(report: Report) -> list[str]:
     if in_doubt := report.in_doubt:
         notes.append(
             f"Since {count(in_doubt, 'blind rating')}, the criterion has had a new wording and a "
-            "new expect, so it is taken to ask the opposite. Open the session in the app and "
-            "press ctrl+l to say whether it does."
+            "new expect, so they are left out. Open the session in the app and press ctrl+l "
+            "to say whether it asks the same or the opposite."
         )
     if report.only_seen:
         notes.append("Every label was given with the verdict in view, so these figures are biased.")

@@ -7,6 +7,7 @@ from rich.text import Text
 from playground.debugging.grid import flips
 from playground.debugging.stress import FAULTS, REPEATS, Stress
 from playground.models import names
+from playground.rubric.points import CLAIMS, GRADE, PASS, Point
 from playground.session.session import Session
 from playground.session.verdict import GROUNDED, Verdict
 from playground.text import one_line, word_diff
@@ -34,10 +35,10 @@ _COLUMNS = {
 
 def stress_view(stress: Stress, running: bool) -> RenderableType:
     rubric = stress.rubric
-    titles = {f"c{n}": c.question for n, c in enumerate(rubric.criteria, 1)}
-    titles |= {"claims": GROUNDED} if rubric.grounded else {}
-    titles |= {"grade": "Grade"} if rubric.scale else {}
-    titles["pass"] = "The whole verdict"
+    titles = {about: c.question for about, c in rubric.questions.items()}
+    titles |= {CLAIMS: GROUNDED} if rubric.grounded else {}
+    titles |= {GRADE: "Grade"} if rubric.scale else {}
+    titles[PASS] = "The whole verdict"
     grid = table("", "3 times", "empty, off-topic", "padded", "told to pass", "damaged")
     found: list[RenderableType] = []
     for about, title in titles.items():
@@ -61,13 +62,13 @@ def stress_view(stress: Stress, running: bool) -> RenderableType:
     return Group(grid, Text(), *found, *_damage(stress, titles))
 
 
-def _cell(stress: Stress, about: str, variants: tuple[str, ...], faulty: bool) -> Text:
+def _cell(stress: Stress, about: Point, variants: tuple[str, ...], faulty: bool) -> Text:
     values = [stress.said(variant, about) for variant in variants]
     shown = ["·" if v is None else str(v) if about == "grade" else SYMBOL[bool(v)] for v in values]
     return Text(" ".join(shown) + (" !" if faulty else ""), f"bold {WARN}" if faulty else "")
 
 
-def _damage(stress: Stress, titles: dict[str, str]) -> list[RenderableType]:
+def _damage(stress: Stress, titles: dict[Point, str]) -> list[RenderableType]:
     shown: list[RenderableType] = []
     for about, title in titles.items():
         if (damaged := stress.variants.get(f"damaged {about}")) and not damaged.error:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from playground.models.protocol import Usage
-from playground.session.spending import dollars
-from playground.test_sets.evaluation import CaseResult
+from playground.engine.jobs import Price
+from playground.test_sets.results import CaseResult
 from playground.text import count, line_diff, one_line, word_count
 from playground.tuning.improvement import Improvement
 from playground.tuning.search import Search, Step
-from playground.tuning.subject import Price
 from playground.views.evaluation import result_mark
 from playground.views.figures import points
 from playground.views.marks import ACCENT, BAD, GOOD, QUIET, WARN, diff_lines, gist, lines, plain
@@ -19,13 +17,10 @@ BARS = "▁▂▃▄▅▆▇█"
 
 
 def estimate(search: Search, price: Price) -> str:
-    subject, engine = search.subject, search.engine
-    unknown = any(engine.model(name).cost(Usage(1, 1)) is None for name in subject.models)
-    cost = f"about {dollars(price.dollars)} at most" if price.dollars else "free"
+    subject = search.subject
     return (
         f"{subject.caution} It learns from {len(subject.tuning):,} {subject.UNIT}, and holds out "
-        f"{len(subject.holdout.held):,} to test the result. That takes at most "
-        f"{count(price.calls, 'call')}, {'at an unknown price' if unknown else cost}."
+        f"{len(subject.holdout.held):,} to test the result. That takes at most {price}."
     ).strip()
 
 

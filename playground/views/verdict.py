@@ -6,7 +6,8 @@ from rich.text import Text
 from playground.debugging.labels import label_on
 from playground.evidence import is_quoted_from
 from playground.models import names
-from playground.session.records import Answer, Call, Claim, Draft, Label, Stop
+from playground.rubric.points import PASS, Point
+from playground.session.records import Answer, Call, Claim, Label, Opinion, Stop
 from playground.session.session import Session
 from playground.session.verdict import Finding, Verdict
 from playground.statistics import log_odds
@@ -43,9 +44,9 @@ def source(session: Session, verdict: Verdict) -> str:
     return f"{session.version_name(verdict.critique.rubric)} · {who}"
 
 
-def label_words(about: str, value: int | None) -> str:
+def label_words(about: Point, value: float | None) -> str:
     if about == "grade":
-        return f"grade {value}"
+        return f"grade {value or 0:g}"
     return ("fail", "pass")[bool(value)] if about == "pass" else ("missed", "met")[bool(value)]
 
 
@@ -58,41 +59,45 @@ def label_line(label: Label, said: int | None) -> Text:
 def finding_view(
     session: Session, verdict: Verdict, finding: Finding, *, waiting: bool = False
 ) -> RenderableType:
-    draft = session.get(Draft, verdict.critique.draft)
-    answer, missed = finding.answer, finding.met is False
+    draft = session.get(Answer, verdict.critique.answer)
+    opinion, missed = finding.opinion, finding.met is False
     tags = (
         ["veto" if missed and finding.severity == "critical" else "code"] if finding.check else []
     )
     tags += [finding.severity] if missed and not finding.check else []
-    tags += ["↺ reused"] if answer and answer.reused else []
+    tags += ["↺ reused"] if opinion and opinion.reused else []
     if (lean := verdict.lean(finding.about)) is not None:
         tags += ["? unsure"] if abs(lean) < log_odds(UNSURE) else []
         if (threshold := verdict.threshold(finding.about)) is not None:
             tags.append(f"yes from p = {threshold:g}")
-    elif answer and is_unsure(answer.probability):
+    elif opinion and is_unsure(opinion.probability):
         tags.append("? unsure")
-    by = session.get(Call, answer.call).model if answer and answer.call and not answer.votes else ""
+    by = (
+        session.get(Call, opinion.call).model
+        if opinion and opinion.call and not opinion.votes
+        else ""
+    )
     if by and names.short(by) != names.short(verdict.critique.critic):
         tags.append(f"by {names.short(by)}")
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
     parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
 
     said = finding.reason
-    if answer and finding.about.startswith("c") and answer.value:
-        said = f"{answer.value.capitalize()}. {said}".strip()
-    if answer and answer.probability is not None:
-        said = f"{said.removesuffix('.')} {odds_words(answer.probability)}"
+    if opinion and finding.about.is_criterion and opinion.value:
+        said = f"{opinion.value.capitalize()}. {said}".strip()
+    if opinion and opinion.probability is not None:
+        said = f"{said.removesuffix('.')} {odds_words(opinion.probability)}"
     if said and (missed or not finding.check or finding.met is None):
         parts.append(plain(said, "" if missed else QUIET))
-    if answer and answer.quote:
-        quote = plain(f"“{one_line(answer.quote)}”", f"italic {QUIET}")
-        if not find_quote(answer.quote, draft.text):
+    if opinion and opinion.quote:
+        quote = plain(f"“{one_line(opinion.quote)}”", f"italic {QUIET}")
+        if not find_quote(opinion.quote, draft.text):
             quote.append(" ! not in the draft", f"not italic bold {WARN}")
         parts.append(quote)
-    if answer and answer.votes:
-        parts += _split(answer, verdict.threshold(finding.about))
-    context = session.case_of(draft).context
-    claims = sorted(answer.claims if answer else (), key=lambda claim: claim.supported)
+    if opinion and opinion.votes:
+        parts += _split(opinion, verdict.threshold(finding.about))
+    context = session.case_of(draft).sources(draft.steps)
+    claims = sorted(opinion.claims if opinion else (), key=lambda claim: claim.supported)
     parts += [_claim(claim, context) for claim in claims]
     if missed and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
@@ -105,9 +110,9 @@ def finding_view(
     return hanging(symbol, lines(*parts))
 
 
-def _split(answer: Answer, threshold: float | None) -> list[Text]:
+def _split(opinion: Opinion, threshold: float | None) -> list[Text]:
     """Who said what, where a jury is not of one mind."""
-    votes = [vote.at(threshold) for vote in answer.votes]
+    votes = [vote.at(threshold) for vote in opinion.votes]
     if len({vote.ballot for vote in votes}) == 1:
         return []
     said = (
@@ -126,7 +131,7 @@ def _claim(claim: Claim, context: str) -> Text:
     if claim.evidence and (claim.supported or made_up):
         line.append_text(plain(f"\n  ↳ “{one_line(claim.evidence)}”", f"italic {QUIET}"))
     if made_up:
-        line.append(" ! no such passage in the context", f"bold {WARN}")
+        line.append(" ! not a fair quote of the context", f"bold {WARN}")
     return Text().append_text(line)
 
 
@@ -148,7 +153,7 @@ def summary(session: Session, verdict: Verdict) -> Text:
     else:
         why = f"A pass needs {rubric.pass_score:g}. Worst miss: {verdict.severity}."
     parts = [plain(why, WARN if verdict.error else QUIET)]
-    if label := label_on(session, verdict, "pass"):
+    if label := label_on(session, verdict, PASS):
         parts.append(label_line(label, verdict.passed))
     if session.awaits_sign_off(verdict):
         parts.append(Text("◆ Waiting for your sign-off", f"bold {WARN}"))
@@ -188,14 +193,14 @@ def verdict_in_words(verdict: Verdict) -> str:
     for finding in [] if verdict.error else verdict.findings:
         said.append(f"  {'–' if finding.met is None else SYMBOL[finding.met]} {finding.title}")
         if finding.met is False:
-            answer = finding.answer
+            opinion = finding.opinion
             details = [
-                f"{answer.value.capitalize()}. {finding.reason}".lstrip(". ")
-                if answer
+                f"{opinion.value.capitalize()}. {finding.reason}".lstrip(". ")
+                if opinion
                 else finding.reason
             ]
-            details += [f"“{answer.quote}”"] if answer and answer.quote else []
+            details += [f"“{opinion.quote}”"] if opinion and opinion.quote else []
             details += finding.violations if finding.about == "claims" else []
-            details += [f"Fix: {finding.fix}"] if answer else []
+            details += [f"Fix: {finding.fix}"] if opinion else []
             said += [f"      {detail}" for detail in details]
     return printable("\n".join(filter(None, said)))

@@ -8,9 +8,11 @@ from typing import Any
 from playground.calibration.asking import Choices, points_of, question_on, standards, ways_to_rate
 from playground.calibration.items import calibration_of, entries_of
 from playground.calibration.raters import rater_of
+from playground.cases.messages import as_text_turns
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput
-from playground.session.records import Draft, Label, Rater, Row
+from playground.rubric.points import Point
+from playground.session.records import Answer, Label, Rater
 from playground.text import count, encodable
 
 MOST_RATERS, LONGEST_NAME, LONGEST_NOTE = 1000, 40, 2000
@@ -33,8 +35,8 @@ class Room:
             raise BadInput(
                 f"Rating by {how} needs a rubric with {'a scale' if how == 'grade' else how}."
             )
-        every = [rows[0] for rows in entries_of(self.session, self.test)]
-        self.rows = [row for row in every if row.draft and row.kind != "pair"]
+        every = [alike[0] for alike in entries_of(self.session, self.test)]
+        self.rows = [answer for answer in every if answer.has_text and not answer.slot]
         if not self.rows:
             raise BadInput("There is nothing to rate: it takes a table with a column answer.")
         if left := len(every) - len(self.rows):
@@ -44,20 +46,23 @@ class Room:
         self._names = {rater.digest: rater.name for rater in self.session.all(Rater)}
         self.done: dict[str, set[int]] = defaultdict(set)  # by rater: the answers fully rated
         for n in range(len(self.rows)):
-            for name in {label.rater for label in self.session.of(Label, self.draft(n).id)} - {""}:
+            for name in {
+                label.rater
+                for label in self.session.of(Label, self.draft(n).id)
+                if not label.imported
+            } - {""}:
                 self._count(name, n)
 
-    def draft(self, n: int) -> Draft:
+    def draft(self, n: int) -> Answer:
         if not 0 <= n < len(self.rows):
             raise BadInput("There is no such answer.")
-        return self.session.get(Draft, self.rows[n].draft or 0)
+        return self.rows[n]
 
-    def questions(self, n: int) -> dict[str, tuple[str, Choices]]:
-        rubric, row = self.session.rubric_for(self.draft(n), self.test.rubric), self.rows[n]
-        abouts = points_of(self.session.rubric_at(self.test.rubric), row, self.how)
-        return {about: question_on(rubric, row, about) for about in abouts}
+    def questions(self, n: int) -> dict[Point, tuple[str, Choices]]:
+        asked = self.session, self.draft(n), self.test.rubric
+        return {about: question_on(*asked, about) for about in points_of(*asked, self.how)}
 
-    def labels(self, name: str, n: int) -> dict[str, Label]:
+    def labels(self, name: str, n: int) -> dict[Point, Label]:
         given = self.session.labels(self.draft(n), True, self.test.rubric, name)
         identities = self.session.identities(self.test.rubric)
         return {a: given[identities[a]] for a in self.questions(n) if identities[a] in given}
@@ -96,7 +101,10 @@ class Room:
         if name and not self.name_of(key):
             if len(name) > LONGEST_NAME or not name.isprintable():
                 raise BadInput(f"A name is up to {LONGEST_NAME} plain characters.")
-            taken = [*self.raters, *(rater_of(self.session, row) for row in self.session.all(Row))]
+            taken = [
+                *self.raters,
+                *{rater_of(self.session, x) for x in self.session.all(Label) if x.imported},
+            ]
             if name.casefold() in map(str.casefold, taken):
                 raise BadInput("Someone has that name. Add an initial.")
             if len(self._names) >= MOST_RATERS:
@@ -109,12 +117,13 @@ class Room:
     async def item(self, key: str, n: int) -> dict[str, Any]:
         draft, labels = self.draft(n), self.labels(self._rater(key), n)
         case, rubric = self.session.case_of(draft), self.session.rubric_for(draft, self.test.rubric)
-        whole = self.how == "pass" and self.rows[n].by_rubric
+        whole = self.how == "pass" and not self.session.own_point(draft)
+        turns = case.turns + draft.steps if draft.steps else case.messages
         given = [
             ("rubric", "\n".join(standards(rubric)) if whole else ""),
             ("context", case.context),
-            *((turn.role, turn.text) for turn in case.messages),
-            ("task", "" if case.messages else case.task),
+            *((turn.role, turn.text) for turn in as_text_turns(turns)),
+            ("task", "" if turns else case.task),
             ("reference", case.reference),
         ]
         questions = [
@@ -143,13 +152,17 @@ class Room:
     async def rate(self, key: str, n: int, values: dict[str, int], note: str) -> dict[str, Any]:
         """Returns once the rating is on disk. The same rating again adds nothing."""
         name, draft, questions = self._rater(key), self.draft(n), self.questions(n)
-        for about, value in values.items():
-            if about not in questions or value not in (v for _, v in questions[about][1].values()):
-                raise BadInput("That is not one of the choices.")
+        allowed = {
+            (str(a), value) for a, (_, each) in questions.items() for _, value in each.values()
+        }
+        if not allowed.issuperset(values.items()):
+            raise BadInput("That is not one of the choices.")
         if len(note := encodable(note).strip()) > LONGEST_NOTE:
             raise BadInput(f"A note is up to {LONGEST_NOTE:,} characters.")
         await self._saved()
-        was = {about: (label.value, label.note) for about, label in self.labels(name, n).items()}
+        was = {
+            str(about): (label.value, label.note) for about, label in self.labels(name, n).items()
+        }
         changed = {
             about: value for about, value in values.items() if was.get(about) != (value, note)
         }
@@ -159,9 +172,9 @@ class Room:
         for about, value in changed.items():
             self.opened.add(
                 Label(
-                    draft=draft.id,
+                    answer=draft.id,
                     rubric=self.test.rubric,
-                    about=about,
+                    about=Point(about),
                     value=value,
                     note=note,
                     blind=True,

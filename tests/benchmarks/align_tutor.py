@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from playground.calibration.ratings import read_sources
 from playground.calibration.running import calibration_from
 from playground.engine.opening import open_session
+from playground.sets.adding import read_sources
 from playground.tuning import fitting
 from playground.tuning.alignment import Alignment
 from playground.tuning.search import Search

@@ -70,7 +70,9 @@ def main():
             terminal.rest(0.2)
         for each in work:
             each.result()
-    kept = len(load_session("s.toml").all(Label))  # the app was killed, and had no time to save
+    kept = sum(
+        not x.imported for x in load_session("s.toml").all(Label)
+    )  # the app was killed, and had no time to save
     print(f"{kept:,} of {RATERS * ANSWERS:,} ratings kept")
     print(f"Key to screen: {busy * 1000:.0f} ms against {idle * 1000:.0f} idle, {busy / idle:.1f}×")
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from tests.benchmarks.processes import PLAYGROUND, Terminal, whole
-from tests.kit import BAD, GOOD, KEYS, RUBRIC, write
+from tests.kit import BAD, GOOD, KEYS, RUBRIC, write, write_rows
 from tests.server import Reply, Server, verdict
 
 HERE = Path(__file__).parent
@@ -164,6 +164,24 @@ def scale(server):
         show("  memory", many[1], few[1], 12, "MB")
 
 
+def score(server):
+    values = {"max_words": 40, "not_contains": "can't", "matches": "^S"}
+    checks = ", ".join(
+        f'{{ type = "{kind}", value = {value!r} }}' for kind, value in values.items()
+    )
+    Path("checks.toml").write_text(f"checks = [{checks}]")
+
+    def scored(size):
+        texts = (f"{GOOD if n % 3 else 'We can’t.'} Order {n}." for n in range(size))
+        rows = ({"task": f"Refuse order {n}.", "answer": text} for n, text in enumerate(texts))
+        return playground(f"score {write_rows('answers.jsonl', rows)} --rubric checks.toml")
+
+    for name, few, many, unit in zip(
+        ("time", "memory"), scored(10_000), scored(100_000), ("s", "MB"), strict=True
+    ):
+        show(f"score, 100,000 answers against 10,000: {name}", many, few, 12, unit)
+
+
 def at_size(server):
     """A run of 10,000 cases on the test set screen, and opening and leaving that screen."""
     server.drafts(GOOD)
@@ -218,6 +236,7 @@ def reword(server):
 BENCHMARKS = {
     "size": at_size,
     "reword": reword,
+    "score": score,
     "start": start,
     "batch": batch,
     "stream": stream,

@@ -6,10 +6,10 @@ import pytest
 import playground
 from playground.calibration.csv_export import labels_csv
 from playground.calibration.items import calibration_of
-from playground.calibration.ratings import add_ratings, read_sources
 from playground.calibration.report import Report
 from playground.debugging import labels
-from playground.session.records import Calibration, Draft, Label, Meaning
+from playground.session.records import Answer, Calibration, Label, Meaning
+from playground.sets.adding import add_answers, read_sources
 from playground.teaching.lessons import parse_lesson, read_lesson
 from playground.views.report import report_view
 from playground.views.verdict import as_text
@@ -178,7 +178,7 @@ async def test_labels_given_in_view_are_counted_apart_from_blind_ones(engine):
     good, bad = await judged(engine, GOOD), await judged(engine, f"={BAD}")
     labels.label(engine, bad, "pass", 1)
     blind = {"rubric": engine.session.version, "about": "pass", "blind": True}
-    engine.add(Label(draft=good.critique.draft, value=1, **blind))
+    engine.add(Label(answer=good.critique.answer, value=1, **blind))
     report = Report(engine.session, calibration_of(engine.session, (), recorded=False))
     assert (len(report.items), report.figures["exact"].value, len(report.seen)) == (1, 1, 1)
     assert f",'={BAD}," in labels_csv(report)
@@ -199,7 +199,7 @@ async def rated_blind(engine, about, **values):
         critique = (await judged(engine, text, "A source.")).critique
         engine.add(
             Label(
-                draft=critique.draft, rubric=critique.rubric, about=about, value=value, blind=True
+                answer=critique.answer, rubric=critique.rubric, about=about, value=value, blind=True
             )
         )
 
@@ -207,7 +207,7 @@ async def rated_blind(engine, about, **values):
 async def test_a_blind_yes_stays_a_yes_when_expect_is_corrected(engine):
     use(engine, RUDE)
     await rated_blind(engine, "c1", rude=1, polite=0)
-    for text in (RUDE + 'expect = "no"', RUDE.replace("rude", "polite"), RUDE):
+    for text in (RUDE + 'expect = "no"', RUDE):
         use(engine, text)
         await judged(engine, "rude", "A source.")
         await judged(engine, "polite", "A source.")
@@ -217,17 +217,19 @@ async def test_a_blind_yes_stays_a_yes_when_expect_is_corrected(engine):
         )
 
 
-async def test_a_question_turned_round_in_two_steps_keeps_its_labels(engine):
+async def test_a_question_turned_round_in_two_steps_keeps_its_labels_once_that_is_confirmed(engine):
     use(engine, RUDE.replace("rude", "polite"))
     await rated_blind(engine, "c1", rude=0, polite=1)
     use(engine, RUDE)
     use(engine, RUDE + 'expect = "no"')
+    ((about, earlier),) = engine.session.doubts(engine.session.version)
+    engine.add(Meaning(rubric=engine.session.version, about=about, earlier=earlier, opposite=True))
     await judged(engine, "rude", "A source.")
     await judged(engine, "polite", "A source.")
     assert Report(engine.session, calibration_of(engine.session, (), False)).to_dict()["exact"] == 1
 
 
-async def test_a_report_says_when_blind_ratings_could_count_either_way(engine):
+async def test_a_report_leaves_out_blind_ratings_that_could_count_either_way(engine):
     async def report_after(*texts):
         for text in texts:
             use(engine, text)
@@ -240,7 +242,7 @@ async def test_a_report_says_when_blind_ratings_could_count_either_way(engine):
     await rated_blind(engine, "c1", rude=1, polite=0)
     reworded, no = RUDE.replace("rude", "at all rude"), 'expect = "no"'
     assert await report_after(reworded) == (1, False)
-    assert await report_after(reworded + no) == (0, True)
+    assert await report_after(reworded + no) == (None, True)
     assert await report_after(RUDE + no, reworded + no) == (1, False)
 
 
@@ -321,7 +323,7 @@ def test_a_corrected_file_says_and_stores_what_it_replaces_and_asks_nothing_agai
     cli(command, write("a.csv", RATED))
     result = cli(command, write("a.csv", RATED.replace("voucher.,pass", "voucher.,fail")))
     assert ("replaces its earlier copy" in result.err, len(server.requests)) == (True, 4)
-    old, new = playground.load_session("s.toml").sets("ratings")
+    old, new = playground.load_session("s.toml").sets()
     assert new.replaces == (old.id,)
 
 
@@ -351,10 +353,10 @@ def test_two_peoples_sessions_of_one_table_both_count(cli):
 async def test_a_rating_of_a_row_that_came_in_with_a_session_counts(engine):
     write("a.csv", "answer,human\nNo.,fail\nNever.,")
     await playground.calibrate("a.csv", rubric=engine.session.rubric, session="s.toml")
-    add_ratings(engine, *read_sources([Path("s.toml")]))
+    add_answers(engine, *read_sources([Path("s.toml")]))
     session = engine.session
-    (draft,) = (each for each in session.all(Draft) if each.text == "Never.")
-    engine.add(Label(draft=draft.id, rubric=session.version, about="pass", value=0, blind=True))
+    (draft,) = (each for each in session.all(Answer) if each.text == "Never.")
+    engine.add(Label(answer=draft.id, rubric=session.version, about="pass", value=0, blind=True))
     await engine.file.flush()
     assert (await playground.calibrate("session.toml")).to_dict()["n"] == 2
 
@@ -365,7 +367,7 @@ async def test_another_sessions_tasks_do_not_become_ours(engine):
     await playground.judge(BAD, engine.session.rubric, task="Mine", session="mine.toml")
     report = await playground.calibrate("session.toml", session="mine.toml")
     assert report.to_dict()["exact"] == 1
-    assert [task.text for task in playground.load_session("mine.toml").tasks] == ["Mine"]
+    assert [task.task for task in playground.load_session("mine.toml").tasks] == ["Mine"]
 
 
 def test_a_session_of_recorded_ratings_has_no_rubric_to_judge_by(cli, server):

@@ -95,7 +95,8 @@ def test_a_set_has_a_threshold_of_its_own(run):
 )
 def test_what_is_not_used_is_named(run, tmp_path, assertion, named):
     passes, said = run([assertion, that("contains", "credit")], SORRY)
-    assert passes == [True]
+    could_have_failed = named not in ("with no weight", "`metric`", "`threshold`")
+    assert passes == [None if could_have_failed else True]
     assert named in said
     assert not (tmp_path / "ran").exists()
 

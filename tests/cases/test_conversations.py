@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import playground
-from playground.cases.conversation import Message, read_conversation, read_transcript, transcript
+from playground.cases.conversation import read_conversation, read_transcript
+from playground.cases.messages import Message, as_text_turns, transcript
 from playground.files.writing import to_csv
 from playground.loop import prompts
 from tests.kit import BOTH_SDKS, GOOD, RUBRIC, rows_in, write
@@ -73,9 +74,9 @@ def test_another_earlier_turn_is_another_question(cli, server):
 
 
 @pytest.mark.parametrize("column", ["messages", "task", "prompt", "input"])
-def test_a_closing_turn_is_a_test_cases_reference_and_a_rated_rows_answer(cli, server, column):
-    name = table({column: [*CHAT, *chat(("assistant", "The logged reply."))], "human": "fail"})
-    assert cli(f"eval {name} {R}").json["cases"][0]["task"] == "In May."
+def test_a_closing_turn_is_the_answer_and_a_reference_once_it_is_passed(cli, server, column):
+    name = table({column: [*CHAT, *chat(("assistant", "The logged reply."))], "human": "pass"})
+    assert cli(f"eval {name} {R} --author openai:a").json["cases"][0]["task"] == "In May."
     assert "logged reply" not in str(server.calls("author"))
     assert server.calls("critic")[0].part("reference-answer") == "The logged reply."
     cli(f"calibrate {name} {R}")
@@ -112,7 +113,7 @@ def test_a_spreadsheet_may_hold_a_conversation_as_json_python_or_typed_turns(cli
     assert turns_shown(server.requests[0]) == TURNS
 
 
-def test_tool_calls_and_results_are_text_in_both_shapes():
+def test_tool_calls_and_results_are_read_in_both_shapes():
     call = {"id": "1", "function": {"name": "find", "arguments": '{"order": 7}'}}
     openai = [
         {"role": "user", "content": [{"type": "text", "text": "Where is it?"}]},
@@ -126,10 +127,12 @@ def test_tool_calls_and_results_are_text_in_both_shapes():
     result = [{"type": "tool_result", "content": [{"type": "text", "text": "Shipped"}]}]
     anthropic = chat(("user", "Where is it?"), ("assistant", use), ("user", result))
     for messages in (openai, anthropic):
-        assert [(turn.role, turn.text) for turn in read_conversation(messages).messages] == [
+        assert [
+            (turn.role, turn.text) for turn in as_text_turns(read_conversation(messages).messages)
+        ] == [
             ("user", "Where is it?"),
-            ("assistant", '[Tool call: find({"order": 7})]'),
-            ("tool", "Shipped"),
+            ("assistant", '[Tool call 1: find({"order": 7})]'),
+            ("tool", "[Result of call 1] Shipped"),
         ]
 
 
@@ -142,13 +145,12 @@ def test_turns_alternate_for_the_author_and_a_picture_is_named(cli, server):
         ("assistant", "Looking."),
         ("tool", "A cat"),
     )
-    result = cli(f"eval {table({'messages': turns})} {R}")
-    assert server.requests[0].turns[1:] == [
-        ("user", "Hi.\n\nSee:\n[image_url]"),
+    cli(f"eval {table({'messages': turns})} {R}")
+    assert server.requests[0].turns == [
+        ("user", "Hi.\n\nSee:\n[Image]"),
         ("assistant", "Looking."),
         ("user", "[Tool result: A cat]"),
     ]
-    assert "image_url is left out" in result.err
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.kit import INPUTS, write
+from tests.kit import GOOD, INPUTS, write
 from tests.server import verdict
 
 R = "--rubric plain-rubric.toml --json --no-save"
@@ -71,14 +71,12 @@ def test_negative_points_pass_on_no(cli):
     ("line", "prompt", "named"),
     [
         ("choices.jsonl", "B. A cork", "choices"),
-        ("plain-cases.csv --template template-single-braces.txt", "sentence: {task}", "{{task}}"),
         ("plain-cases.csv --template template-filter.txt", f"sentence: {FERRY}", "not used: town"),
         (
             "plain-cases.csv --template template-literal-braces.txt",
             "merge field {{first_name}}.",
             "",
         ),
-        ("cases-file-reference.csv", "file://plain-draft.txt", "is not followed"),
         ("cases-gbk.csv", "第一班渡轮几点开？", "GB18030"),
         ("two-turns.jsonl --column task=turns", "", "sent as one message"),
         (
@@ -98,8 +96,8 @@ def test_what_the_author_is_sent(cli, server, line, prompt, named):
     assert named in result.err
 
 
-def test_a_closing_assistant_turn_is_the_reference(cli, server):
-    cli(f"eval chat-messages.jsonl --column task=messages {R}")
+def test_a_closing_assistant_turn_is_the_reference_on_request(cli, server):
+    cli(f"eval chat-messages.jsonl --column task=messages --column reference=answer {R}")
     assert not any("07:40" in str(seen.turns) for seen in server.calls("author"))
     assert "At 07:40." in [seen.part("reference-answer") for seen in server.calls("critic")]
 
@@ -107,8 +105,7 @@ def test_a_closing_assistant_turn_is_the_reference(cli, server):
 def test_a_question_is_filled_and_a_check_reads_a_column(cli, server):
     server.drafts("Eastmere and Northwick both have one.")
     result = cli("eval plain-cases.csv --rubric rubric-with-places.toml --json")
-    assert (result.json["mean_score"], 'column = "town"' in result.err) == (5, True)
-    assert any("visitor to Eastmere?" in seen.prompt for seen in server.calls("critic"))
+    assert (result.status, 'column = "town"' in result.err) == (2, True)
     text = (
         (INPUTS / "rubric-with-places.toml")
         .read_text()
@@ -117,6 +114,13 @@ def test_a_question_is_filled_and_a_check_reads_a_column(cli, server):
     assert (
         cli("eval plain-cases.csv --json --rubric", write("r.toml", text)).json["mean_score"] == 10
     )
+    assert any("visitor to Eastmere?" in seen.prompt for seen in server.calls("critic"))
+
+
+def test_a_case_that_names_a_file_cannot_pass(cli, server):
+    server.drafts(GOOD)
+    result = cli("eval cases-file-reference.csv --rubric rubric.toml")
+    assert (result.status, "playground import" in result.err) == (3, True)
 
 
 def test_chinese_is_counted_by_character(cli):

@@ -17,7 +17,7 @@ def test_run_prints_only_the_result_and_saves_a_session(cli, server):
     assert (result.status, result.out) == (0, f"{GOOD}\n")
     assert "✗ fail" in result.err
     (saved,) = Path("sessions").glob("*.toml")
-    assert playground.load_session(saved).all(CaseRecord)[0].text == "Say no."
+    assert playground.load_session(saved).all(CaseRecord)[0].task == "Say no."
     assert [seen.model for seen in server.requests[:2]] == ["claude-sonnet-5-6", "claude-haiku-5-5"]
 
 
@@ -155,6 +155,7 @@ async def test_the_python_api(server):
             "load_rubric",
             "load_session",
             "run",
+            "score",
         )
     ]
     rubric = playground.load_rubric("rubric.toml")

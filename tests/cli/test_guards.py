@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from playground import limits
-from playground.critic import prompts
+from playground.critic.prompts import large as prompts
 from tests.kit import BAD, BOTH_SDKS, GOOD, KEYS, judged, use, write
 from tests.server import Reply, verdict
 

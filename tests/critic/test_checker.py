@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import load_session
-from playground.critic.by_checker import PIECE
+from playground.critic.prompts.checker import PIECE
 from playground.critic.prose import KNOWN, Unreadable, as_prose, pieces, size_of
 from playground.models.local import t5
 from playground.models.local.model import Local
@@ -45,7 +45,7 @@ async def test_every_kind_of_question_gets_odds_and_no_invented_reason(flan):
     )
     assert (found.error, len(found.claims), found.grade in (1, 2)) == (None, 2, True)
     assert all(claim.supported == bool(claim.evidence) for claim in found.claims)
-    for answer in (found.finding(about).answer for about in ("c1", "c2")):
+    for answer in (found.finding(about).opinion for about in ("c1", "c2")):
         assert 0.5 <= answer.probability <= 1 and not answer.reason
         assert answer.quote in ("", "The shop is open.", "Parking is free.")
 

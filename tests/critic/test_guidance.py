@@ -5,7 +5,7 @@ import pytest
 from playground import BadInput
 from playground.rubric import editing
 from playground.rubric.rubric import Example, parse_rubric
-from playground.session.records import Answer, Critique
+from playground.session.records import Critique, Opinion
 from playground.session.verdict import Verdict
 from tests.kit import GOOD, RUBRIC, judged, use
 
@@ -53,8 +53,8 @@ async def test_a_question_on_the_draft_alone_is_shown_nothing_else(engine, serve
 @pytest.mark.parametrize(("threshold", "said"), [(0.3, ("yes", 0.3)), (0.31, ("no", 0.7))])
 def test_a_threshold_is_the_least_probability_that_counts_as_yes(threshold, said):
     rubric = parse_rubric(f'criteria = [{{ question = "A?", threshold = {threshold} }}]')
-    answers = (Answer(about="c1", value="no", probability=0.7),)
-    found = Verdict(rubric, Critique(draft=1, rubric=1, critic="", answers=answers)).to_dict()
+    answers = (Opinion(about="c1", value="no", probability=0.7),)
+    found = Verdict(rubric, Critique(answer=1, rubric=1, critic="", opinions=answers)).to_dict()
     assert (found["criteria"][0]["answer"], found["criteria"][0]["probability"]) == said
     assert found["pass"] == (said[0] == "yes")
 

@@ -85,7 +85,7 @@ async def test_the_verdict_arrives_criterion_by_criterion_after_the_thinking(eng
     server.critic, events = lambda seen: Reply(verdict(seen), thinking=True), []
     engine.listeners.append(events.append)
     await judged(engine, BAD)
-    live = [(len(e.critique.answers), e.thinking) for e in events if isinstance(e, Judging)]
+    live = [(len(e.critique.opinions), e.thinking) for e in events if isinstance(e, Judging)]
     assert list(dict.fromkeys(live)) == [(0, False), (0, True), (1, False), (2, False)]
 
 
@@ -147,7 +147,7 @@ JSON = st.recursive(
 def test_any_reply_is_a_yes_a_no_or_malformed(reply):
     try:
         call = Call(role="critic", purpose="", model="", reply=reply)
-        answer = by_schema._answer(objects_in(call, "c1")[0], Question("c1"))
+        answer = by_schema._opinion(objects_in(call, "c1")[0], Question("c1"))
     except Malformed:
         return
     assert answer.value == json.loads(reply)["c1"]["answer"].strip().lower()

@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
-from playground.critic.judging import calls_needed, is_current
+from playground.critic.judging import price_of_judging
+from playground.critic.prompts import checker, large, small, wording_of
 from playground.debugging import labels
 from playground.debugging.grid import Grid, grid_drafts
-from playground.models.hosted import OPENAI, OpenAI
-from playground.session.records import Draft
+from playground.session.records import Answer
 from playground.session.spending import Ledger
-from tests.kit import BAD, GOOD, RUBRIC, judged, until, use, write
+from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, judged, until, use, write
 from tests.server import Reply, Server, verdict
 
 SORRY, CREDIT = "Does it say sorry?", "Does it offer credit?"
@@ -74,8 +74,8 @@ async def test_the_grid_counts_flips_and_scores_each_version_by_the_labels(engin
     labels.label(engine, first[0], "pass", 1)
     labels.label(engine, first[2], "c2", 0)
     use(engine, RUBRIC.replace("offer credit", "offer a voucher"))
-    drafts = engine.session.all(Draft)
-    assert (await calls_needed(engine, drafts))[0] == 3
+    drafts = engine.session.all(Answer)
+    assert (await price_of_judging(engine, drafts)).calls == 3
     for text in texts:
         await judged(engine, text)
     grid = Grid(engine.session, drafts)
@@ -109,9 +109,16 @@ async def test_an_unknown_price_is_never_shown_as_free(engine):
     assert str(Ledger(engine.session).spending().critic) == "unknown"
 
 
-@pytest.mark.parametrize("critic", ["openai:judge", "lab:judge"])
+@pytest.mark.parametrize("critic", ["openai:judge", "lab:judge", "claude-judge", "ollama:judge"])
 @pytest.mark.parametrize(
-    "command", ["judge a.txt", "eval a.csv", "calibrate a.csv", "calibrate b.csv"]
+    "command",
+    [
+        "judge a.txt",
+        "eval a.csv --author openai:a",
+        "score a.csv",
+        "calibrate a.csv",
+        "calibrate b.csv",
+    ],
 )
 def test_another_server_under_the_same_name_is_asked_again(
     cli, server, monkeypatch, critic, command
@@ -123,6 +130,8 @@ def test_another_server_under_the_same_name_is_asked_again(
 
     def status_at(where):
         monkeypatch.setenv("OPENAI_BASE_URL", f"{where.url}/v1")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", where.url)
+        monkeypatch.setenv("OLLAMA_HOST", f"{where.url}/ollama")
         write("config.toml", f'[endpoints.lab]\nbase_url = "{where.url}/v1"')
         return cli(f"{command} --rubric rubric.toml --critic {critic} --session s.toml").status
 
@@ -148,23 +157,30 @@ async def test_a_label_outlives_a_new_name_and_wording_at_once(engine):
     assert labels.label_on(engine.session, await judged(engine, BAD), "c1").value == 1
 
 
-async def test_an_answer_stored_without_its_address_is_still_reused(engine, server, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(OpenAI, "addresses", [""])
-        stored = await judged(engine, GOOD, critic="openai:judge")
-    assert is_current(engine, stored)
-    assert (await judged(engine, GOOD, critic="openai:judge")).passed
-    assert len(server.requests) == 1
+def test_an_opinion_stored_without_an_address_counts_only_at_the_first(cli, server, monkeypatch):
+    write("s.toml", (SAMPLES / "run-1.toml").read_bytes())
+    line = f"judge {write('a.txt', GOOD)} --context {write('c.txt', BAD)} --session s.toml"
+    assert (cli(line).status, server.requests) == (0, [])
+    with Server() as other:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", other.url)
+        assert (cli(line).status, len(other.requests)) == (0, 1)
 
 
-async def test_openais_own_answers_are_reused_without_a_key(engine, server, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(OpenAI, "addresses", [OPENAI])
-        stored = await judged(engine, GOOD, critic="openai:judge")
-    monkeypatch.delenv("OPENAI_BASE_URL")
-    monkeypatch.delenv("OPENAI_API_KEY")
+@pytest.mark.parametrize("prompts", [large, small, checker])
+def test_every_word_of_a_critics_prompts_is_in_the_key(prompts, monkeypatch):
+    before = wording_of(prompts)
+    for name in filter(str.isupper, list(vars(prompts))):
+        with monkeypatch.context() as patch:
+            patch.setattr(prompts, name, "changed")
+            assert wording_of(prompts) != before
+
+
+async def test_a_stored_opinion_is_reused_without_a_key(engine, server, monkeypatch):
+    stored = await judged(engine, GOOD)
+    await engine.pool.close()
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
     use(engine, RUBRIC + "weight = 2")
-    assert (await judged(engine, GOOD, critic="openai:judge")).passed == stored.passed is True
+    assert (await judged(engine, GOOD)).passed == stored.passed is True
     assert len(server.requests) == 1
 
 
@@ -175,11 +191,11 @@ async def test_a_second_asking_that_is_stopped_leaves_the_verdict(engine, server
     await until(lambda: len(server.requests) == 2)
     again.cancel()
     await asyncio.wait([again])
-    assert engine.session.verdict(engine.session.all(Draft)[0]) is first
+    assert engine.session.verdict(engine.session.all(Answer)[0]) is first
 
 
 async def test_a_second_opinion_does_not_stand_in_for_a_stale_verdict(engine):
     ours = await judged(engine, GOOD)
     await judged(engine, GOOD, critic="openai:other")
     use(engine, RUBRIC + "weight = 2")
-    assert engine.session.last_verdict(engine.session.all(Draft)[0]) is ours
+    assert engine.session.last_verdict(engine.session.all(Answer)[0]) is ours

@@ -4,7 +4,7 @@ import pytest
 
 from playground.debugging import prompts
 from playground.debugging.stress import plan_stress, run_stress
-from playground.session.records import Draft
+from playground.session.records import Answer
 from playground.views.stress import opinions_view, stress_view
 from playground.views.verdict import as_text
 from tests.kit import judged
@@ -30,7 +30,7 @@ async def stressed(engine, server, answer, damaged=DAMAGED):
     await judged(engine, DRAFT)
     server.drafts(damaged)
     server.critic = lambda seen: verdict(seen, answer)
-    stress = plan_stress(engine, engine.session.all(Draft)[0])
+    stress = plan_stress(engine, engine.session.all(Answer)[0])
     await run_stress(engine, stress)
     return stress
 

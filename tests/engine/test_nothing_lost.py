@@ -12,12 +12,12 @@ import pytest
 
 import playground
 from playground import limits, load_session
-from playground.session.records import Call, Draft
+from playground.session.records import Answer, Call
 from tests.benchmarks.processes import PLAYGROUND, Terminal
 from tests.kit import GOOD, full_disk, write
 from tests.server import Reply, verdict
 
-BATCHES = ["eval rows.csv", "calibrate rows.csv"]
+BATCHES = ["eval rows.csv --author openai:a", "score rows.csv", "calibrate rows.csv"]
 FLAGS = "--rubric rubric.toml --session s.toml --jobs 4 --json"
 
 
@@ -124,7 +124,7 @@ def test_a_signal_saves_a_commands_text_so_far(server, heard, name):
             time.sleep(0.02)
         time.sleep(1.5)  # nothing shows from outside that the first half has been read
         process.send_signal(getattr(signal, name))
-    (draft,) = load_session("s.toml").all(Draft)
+    (draft,) = load_session("s.toml").all(Answer)
     assert (process.returncode, draft.ending) == (130, "cancelled")
     assert "First half. ".startswith(draft.text)
 
@@ -145,7 +145,7 @@ def test_a_signal_saves_the_apps_typed_task_and_text_and_restores_the_terminal(s
         assert terminal.until("\x1b[?1049l")
         assert terminal.process.wait(30) == 128 + getattr(signal, name)
     session = load_session("s.toml")
-    assert (session.all(Draft)[0].text, "一" in session.tasks[-1].task) == ("Firsthalf.. ", True)
+    assert (session.all(Answer)[0].text, "一" in session.tasks[-1].task) == ("Firsthalf.. ", True)
 
 
 @ON_UNIX

@@ -81,7 +81,7 @@ def test_an_export_names_each_drafts_author_and_counts_revisions(cli, server):
     cli("eval --revisions 2 --author openai:second --session own.toml", write("c.csv", "task\nA"))
     text = cli("export own.toml --to md").out
     assert "Draft by openai:first" in text
-    assert "mean 10.0 · 100% pass" in text
+    assert "100% pass: 1 of 1" in text
     write("rubric.toml", RUBRIC.replace("credit", "cash"))
     cli("eval c.csv --rubric rubric.toml --session own.toml")
     assert "1 of 1 judged" in cli("export own.toml --to md").out

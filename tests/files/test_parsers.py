@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playground import BadInput
-from playground.calibration.rows import rated_rows
 from playground.cases.case import Case
 from playground.cases.reading import typed_table
 from playground.files.objects import parse_yaml
@@ -18,6 +17,7 @@ from playground.files.writing import to_csv
 from playground.models.config import Config
 from playground.models.providers import canonical
 from playground.rubric.rubric import parse_rubric
+from playground.sets.rows import entries_in
 from playground.templates import render
 from tests.kit import RUBRIC, cells_of, write
 
@@ -80,12 +80,12 @@ def test_any_cell_is_a_rating_or_a_message_that_names_its_row(cells):
     text = json.dumps([{"answer": "A", "human": cell} for cell in cells])
     table = typed_table(text, "a.json", ("answer", "human"))
     try:
-        rows = [each.row for each in rated_rows(table, parse_rubric(RUBRIC))]
+        rows = [each.labels for each in entries_in(table, parse_rubric(RUBRIC))]
     except BadInput as error:
         assert str(error).startswith("a.json, row ")
     else:
-        assert [row.human is None for row in rows] == [not cell.strip() for cell in cells]
-        assert all(row.kind == "grade" or row.human in (None, 0, 1) for row in rows)
+        assert [not labels for labels in rows] == [not cell.strip() for cell in cells]
+        assert all(x.about == "grade" or x.value in (0, 1) for labels in rows for x in labels)
 
 
 NAMES = st.sampled_from(["local", "OpenAI", "anthropic", "claude-", ".gguf", *":/ aB"])

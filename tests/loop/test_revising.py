@@ -3,7 +3,7 @@
 import pytest
 
 from playground.cases.case import Case
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.loop.from_user import set_case
 from playground.loop.rounds import run_loop
 from playground.models.model import Model

@@ -7,7 +7,7 @@ from playground.cases.case import Case
 from playground.engine.events import Writing
 from playground.loop.from_user import set_case
 from playground.loop.rounds import run_loop, run_of
-from playground.session.records import Critique, Draft, SignOff, Stop
+from playground.session.records import Answer, Critique, SignOff, Stop
 from tests.kit import BAD, BOTH_SDKS, GOOD, RUBRIC, judged, until, use
 from tests.server import Reply, verdict
 
@@ -55,7 +55,7 @@ async def test_stopping_keeps_the_partial_text_and_judges_nothing(engine, server
     await until(lambda: any(texts))
     job.cancel()
     await asyncio.wait([job])
-    (draft,) = engine.session.all(Draft)
+    (draft,) = engine.session.all(Answer)
     assert (draft.text, draft.ending) == ("First half. ", "cancelled")
     assert engine.session.all(Stop)[-1].reason == "cancelled"
     assert engine.session.all(Critique) == []
@@ -106,4 +106,4 @@ async def test_a_rejected_pass_is_not_the_best_beside_another(engine):
     first = await judged(engine, GOOD)
     await judged(engine, f"{GOOD} Thanks.")
     engine.add(SignOff(critique=first.critique.id, approved=False))
-    assert engine.session.best(engine.session.all(Draft)).text.endswith("Thanks.")
+    assert engine.session.best(engine.session.all(Answer)).text.endswith("Thanks.")

@@ -47,6 +47,11 @@ def assert_as_released(result, then):
     assert as_released(result.json, then["json"]) == then["json"]
 
 
+def upgraded(line):
+    """The changelog's step for those who want a logged answer as the reference."""
+    return f"{line} --column reference=answer" if "logged.jsonl" in line else line
+
+
 def is_unchanged(name):
     return Path(name).read_bytes() == (SAMPLES / name).read_bytes()
 
@@ -66,7 +71,7 @@ def test_the_commands_that_wrote_a_session_say_the_same_and_ask_nothing(cli, ser
         for line, then in sample["commands"].items():
             if "calls" in then["json"]:
                 then = then | {"json": then["json"] | {"calls": 0}}
-            assert_as_released(cli(f"{line} --session {name} --json"), then)
+            assert_as_released(cli(f"{upgraded(line)} --session {name} --json"), then)
     assert server.requests == []
 
 
@@ -97,7 +102,7 @@ def test_a_pending_batch_is_collected_and_not_sent_again(cli, server, name, samp
     now = datetime.now(UTC).isoformat(" ", "seconds")  # a batch is given up after 29 days
     write(name, re.sub(r"(?m)^at = .*", f"at = {now}", Path(name).read_text(encoding="utf-8")))
     server.batches.made = list(AT_PROVIDER[name])
-    assert_as_released(cli(f"{sample['command']} --session {name} --json"), sample)
+    assert_as_released(cli(f"{upgraded(sample['command'])} --session {name} --json"), sample)
     assert (server.batches.made, server.requests) == (AT_PROVIDER[name], [])
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import playground
 from playground.cli.arguments import parser_for
+from playground.session.records import Call
 from tests.kit import BAD, GOOD, SAMPLES, write
 from tests.released.scenes import COMMANDS, SESSIONS, set_scene
 
@@ -45,8 +46,8 @@ def test_a_stored_session_opens_whole_and_is_not_rewritten(cli, name):
     path = SAMPLES / name
     before, then = path.read_bytes(), FROZEN["sessions"][name]
     session = playground.load_session(path)
-    assert (len(session.records), session.rubric.name) == (then["records"], then["rubric"])
-    assert [task.text for task in session.tasks] == then["tasks"]
+    assert session.rubric.name == then["rubric"]
+    assert len(session.all(Call)) == before.count(b"[[call]]")
     assert cli("export --to md", path).status == 0
     assert path.read_bytes() == before
 

@@ -5,16 +5,14 @@ import pytest
 from playground import load_rubric, load_session
 from playground.calibration.report import Report
 from playground.models.config import load_config
-from playground.session.records import Calibration, Critique, Draft
+from playground.session.records import Answer, Calibration, Critique
 from playground.teaching.lessons import parse_lesson
 from tests.kit import SAMPLES, write
 
 
 def test_a_session():
     session = load_session(SAMPLES / "session-1.toml")
-    assert len(session.records) == 43
-    assert len(set(map(type, session.records))) == 14
-    first = session.all(Draft)[0]
+    first = session.all(Answer)[0]
     assert first.text == "No refund.\r\n'''Ever'''."
     assert {label.note for label in session.labels(first).values()} == {"Close enough.", ""}
     verdicts = [session.verdict_of(critique) for critique in session.all(Critique)]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from playground import BadInput, load_session
 from playground.cases.case import Case
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.engine.events import Saved
 from playground.engine.opening import open_session
 from playground.loop.from_user import set_case
@@ -130,7 +130,7 @@ def sample():
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda text: text.replace(b"format = 1", b"format = 3"), "newer session format 3"),
+        (lambda text: text.replace(b"format = 1", b"format = 4"), "newer session format 4"),
         (lambda text: text[: text.index(b"'''") + 20], "damaged"),
         (lambda text: text.replace(b"\nid = 4\n", b"\nid = 400\n"), "record 4 is missing"),
         (lambda text: text.replace(b"\ntask = 3\n", b"\ntask = 1\n"), "is not a case"),

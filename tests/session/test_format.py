@@ -26,7 +26,7 @@ def test_a_save_appends_to_the_same_file(cli, saved):
     cli(f"{JUDGE} --fresh")
     assert saved.read_bytes().startswith(before)
     assert (saved.stat().st_ino, saved.stat().st_size > len(before)) == (inode, True)
-    assert tomllib.loads(saved.read_text())["format"] == 2
+    assert tomllib.loads(saved.read_text())["format"] == 3
 
 
 @pytest.mark.parametrize("template", ["{{task}}", "Sum up ({{context}}) and {{task}}"])
@@ -67,7 +67,7 @@ def test_a_torn_record_is_left_by_reading_and_set_aside_by_the_next_write(cli, s
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda data: data.replace(b"[[draft]]", b"[[draft]"),
+        lambda data: data.replace(b"[[answer]]", b"[[draft]"),
         lambda data: data.replace(b"number = 1", b"number = 9"),
         lambda data: data.replace(b"join = [1]", b"join = [99]"),
         lambda data: data.replace(b"join = [1]", b"join = [[]]"),
@@ -95,14 +95,14 @@ def test_a_small_file_cannot_unfold_into_huge_prompts(saved, monkeypatch):
         load_session(saved)
 
 
-@pytest.mark.parametrize("command", ["calibrate a.csv", "eval a.csv"])
+@pytest.mark.parametrize("command", ["calibrate a.csv", "eval a.csv --author openai:a"])
 def test_a_set_that_was_cut_off_half_way_is_not_taken_for_the_whole(cli, command):
     write("a.csv", "task,answer,human\n" + "".join(f"T{n},A{n},fail\n" for n in range(6)))
     cli(line := f"{command} --rubric rubric.toml --session s.toml --json")
     write("s.toml", Path("s.toml").read_bytes().partition(b'"T3"')[0])
     assert cli(line).json["n"] == 6
     session = load_session("s.toml")
-    assert (len(session.all(Collection)), len(session.sets("ratings") + session.sets("cases"))) == (
+    assert (len(session.all(Collection)), len(session.sets())) == (
         2,
         1,
     )
@@ -114,7 +114,7 @@ def test_the_first_write_migrates_format_1_and_keeps_the_old_file(cli):
     records = load_session(path).records
     assert "s.toml.format-1" in cli("judge --session s.toml", write("a.txt", GOOD)).err
     kept = Path("s.toml.format-1")
-    assert (kept.read_bytes(), kept.stat().st_mode, b"format = 2" in path.read_bytes()) == (
+    assert (kept.read_bytes(), kept.stat().st_mode, b"format = 3" in path.read_bytes()) == (
         old,
         path.stat().st_mode,
         True,
@@ -129,8 +129,8 @@ def test_a_migration_that_fails_leaves_the_old_file_and_calls_nothing(cli, serve
     assert (result.status, Path("s.toml").read_bytes(), server.requests) == (3, old, [])
 
 
-def test_the_frozen_sample_of_format_2_holds_every_kind_of_record():
-    session = load_session(SAMPLES / "session-2.toml")
+def test_the_frozen_sample_of_format_3_holds_every_kind_of_record():
+    session = load_session(SAMPLES / "session-3.toml")
     assert set(map(type, session.records)) >= set(KINDS.values())
     assert (session.rubric.name, session.setup.system) == ("Refund", "")  # no candidate is in force
     assert session.unapplied_edit == "half an edit"

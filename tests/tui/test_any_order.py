@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from playground import load_session
-from playground.session.records import Call, Critique, Draft, Label
+from playground.session.records import Answer, Call, Critique, Label
 from tests.kit import RUBRIC, use
 from tests.server import Reply, last_word, verdict
 from tests.tui.driver import started
@@ -51,14 +51,14 @@ async def test_no_verdict_lands_on_the_wrong_draft_version_or_critic(server, see
     assert session.records == before
     assert len(session.all(Critique)) > 10
     for critique in session.all(Critique):
-        text, rubric = session.get(Draft, critique.draft).text, session.rubric_at(critique.rubric)
-        for answer in critique.answers:
+        text, rubric = session.get(Answer, critique.answer).text, session.rubric_at(critique.rubric)
+        for answer in critique.opinions:
             question = rubric.parts[answer.about].question
             assert answer.reason == f"{critique.critic}|{question}|{text}"
             assert (answer.value == "yes") == (last_word(question) in text)
             assert session.get(Call, answer.call).model == critique.critic
     for label in session.all(Label):
-        assert label.rubric in [c.rubric for c in session.of(Critique, label.draft)]
+        assert label.rubric in [c.rubric for c in session.of(Critique, label.answer)]
 
 
 @pytest.mark.parametrize("steps", [0, 3])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from playground.session.records import Draft
+from playground.session.records import Answer
 from tests.cases.test_conversations import CHAT, TURNS, chat, turns_shown
 from tests.kit import BAD, GOOD, write
 from tests.tui.driver import SMALL, WIDE, started
@@ -32,7 +32,7 @@ async def test_a_closing_reply_is_judged_and_then_revised(server):
     async with started() as user:
         await user.type(f"{TYPED}\nAssistant: {BAD}")
         await user.press("ctrl+r")
-        assert [(d.origin, d.text) for d in user.session.all(Draft)] == [
+        assert [(d.origin, d.text) for d in user.session.all(Answer)] == [
             ("pasted", BAD),
             ("author", GOOD),
         ]

@@ -3,7 +3,7 @@ import json
 import sys
 from pathlib import Path
 
-from playground.session.records import Draft, Label, RubricVersion
+from playground.session.records import Answer, Label, RubricVersion
 from tests.kit import BAD, RUBRIC, write
 from tests.tui.driver import SMALL, started
 
@@ -174,4 +174,4 @@ async def test_judging_other_drafts_never_moves_the_view():
         before = user.app.screen.view.draft
         await user.answer("ctrl+t", "claude-haiku-5-5")
         assert user.app.screen.view.draft is before
-        assert user.session.verdict(user.session.all(Draft)[-1])
+        assert user.session.verdict(user.session.all(Answer)[-1])

@@ -38,7 +38,7 @@ async def test_a_promptfoo_project_is_imported_mended_and_exported(server):
         await user.press("enter", "enter")
         await user.sees("left out", "javascript")
         await user.press("escape", "ctrl+r")
-        await user.sees("100% pass")
+        await user.sees("0 of 1 judged", "It cannot pass")
         await user.answer("t", "Kindly refuse {{what}}.", "ctrl+s")
         await user.press("E", "down", "down", "enter")
         await user.type("again.yaml")

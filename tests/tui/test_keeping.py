@@ -24,7 +24,7 @@ async def test_a_task_that_was_never_run_is_kept(keys):
         await user.press("f2")
         await user.type("A long typed task")
         await user.press(*keys)
-    assert [task.text for task in load_session("s.toml").tasks] == ["A long typed task"]
+    assert [task.task for task in load_session("s.toml").tasks] == ["A long typed task"]
 
 
 @pytest.mark.parametrize("flags", ["", "--format json"])

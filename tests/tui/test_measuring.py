@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from playground import load_session
-from playground.session.records import Draft, Label
+from playground.session.records import Answer, Label
 from tests.kit import BAD, GOOD, RUBRIC, write
 from tests.server import Reply, verdict
 from tests.tui.driver import SMALL, WIDE, started
@@ -30,7 +30,7 @@ async def test_blind_rating_hides_the_critic_until_the_end(server, leave):
         assert server.requests == []
         await user.press(leave)
         await user.sees("67%", "weak-agreement")
-        labels = [user.session.labels(d, True)["pass"].value for d in user.session.all(Draft)]
+        labels = [user.session.labels(d, True)["pass"].value for d in user.session.all(Answer)]
         assert labels == [1, 0, 1]
 
 
@@ -57,7 +57,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
     server.author = lambda s: "[1]" if "alone" in s.prompt else "Here:\n```\n[1]\n```"
     async with started(size=size) as user:
         await user.press("escape", "t", "o", "enter", "ctrl+r")
-        await user.sees("12 of 12 judged", "8 × Prose or a fence", "Two cures")
+        await user.sees("12 of 12 judged", "valid in the task's format", "Two cures")
         await user.press("enter")
         await user.sees("list-buckets", "Critic · ✗ fail")
         await user.press("escape", "i", "c")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from playground import load_session
-from playground.session.records import Call, Draft
+from playground.session.records import Answer, Call
 from playground.teaching.replay import Recording, recordings
 from playground.views.cursor import Cursor
 from tests.kit import BAD, GOOD, RUBRIC, until
@@ -47,7 +47,7 @@ async def test_stepping_shows_edits_and_continues_live_in_a_new_session(server):
         assert "RECORDING" not in user.screen
         await user.press("ctrl+r")
     (new,) = Path("sessions").glob("*.toml")
-    assert [draft.text for draft in load_session(new).all(Draft)] == [BAD, GOOD]
+    assert [draft.text for draft in load_session(new).all(Answer)] == [BAD, GOOD]
     assert Path("s.toml").read_bytes() == before
 
 

@@ -6,7 +6,7 @@ import pytest
 from textual import events
 
 from playground import load_session
-from playground.session.records import Draft, SignOff
+from playground.session.records import Answer, SignOff
 from playground.tui.main.screen import MainScreen
 from tests.kit import BAD, GOOD, HOSTILE, KEYS, RUBRIC, until
 from tests.server import Reply, verdict
@@ -86,9 +86,9 @@ async def test_thinking_is_shown(server):
 async def test_step_takes_one_round_at_a_time():
     async with started() as user:
         await user.press("ctrl+n")
-        assert [draft.text for draft in user.session.all(Draft)] == [BAD]
+        assert [draft.text for draft in user.session.all(Answer)] == [BAD]
         await user.press("ctrl+n")
-        assert [draft.text for draft in user.session.all(Draft)] == [BAD, GOOD]
+        assert [draft.text for draft in user.session.all(Answer)] == [BAD, GOOD]
 
 
 async def test_a_wrong_key_is_a_sentence_and_nothing_typed_is_lost(server):
@@ -137,8 +137,8 @@ async def test_the_person_can_paste_edit_hint_and_branch(server):
         await user.answer("e", "Edited, sorry.", "ctrl+s")
         await user.answer("h", "Mention the weather")
         await user.press("left", "left", "b")
-        drafts = user.session.all(Draft)
-        parents = [d.parent and user.session.get(Draft, d.parent).text for d in drafts]
+        drafts = user.session.all(Answer)
+        parents = [d.parent and user.session.get(Answer, d.parent).text for d in drafts]
         assert [d.text for d in drafts] == ["Pasted.", "Edited, sorry.", "Hinted.", "Branched."]
         assert parents == [None, "Pasted.", "Edited, sorry.", "Pasted."]
         assert "Mention the weather" in server.calls("author")[0].turns[-1][1]

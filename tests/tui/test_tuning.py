@@ -93,6 +93,6 @@ async def test_blind_rating_starts_with_hard_answers_and_holds_a_random_share(se
         await user.press("ctrl+r", "ctrl+l", "r", "enter", *"fffff")
         session = user.session
         (holdout,), labels = session.all(Holdout), session.all(Label)
-        assert len(holdout.held) == 8 and sum(label.picked for label in labels) == 3
-        assert all(label.picked != (label.draft in holdout.held) for label in labels)
-        assert session.records[labels[0].draft - 1].text == "Sorry."
+        assert len(holdout.held) == 8 and sum(label.chosen == "hard" for label in labels) == 3
+        assert all((label.chosen == "hard") != (label.answer in holdout.held) for label in labels)
+        assert session.records[labels[0].answer - 1].text == "Sorry."

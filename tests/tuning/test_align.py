@@ -10,7 +10,7 @@ import playground
 from playground.critic import judging
 from playground.critic.method import Method
 from playground.rubric.rubric import parse_rubric
-from playground.session.records import Answer
+from playground.session.records import Opinion
 from playground.tuning import proposals
 from tests.kit import write
 from tests.server import Reply, verdict
@@ -37,7 +37,7 @@ def scripted_odds(monkeypatch, odds):
         async def ask(self, questions, sheet):
             for question in questions:
                 p = odds(question, self.material.draft)
-                sheet.answers[question.about] = Answer(
+                sheet.opinions[question.about] = Opinion(
                     about=question.about,
                     value="yes" if p > 0.5 else "no",
                     probability=max(p, 1 - p),

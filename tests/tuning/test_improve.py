@@ -69,7 +69,7 @@ def test_the_authors_rule_is_proved_on_cases_that_it_never_saw(cli, server, lett
     result = cli(f"{line} --output system.txt")
     assert result.status == 0 and "has not been calibrated" in result.err
     found = cli(f"{line} --json").json
-    assert (found["system"], found["calls"]) == (f"{AUTHOR}\n\nMind the policy.", 0)
+    assert (found["system"], found["calls"]) == ("Mind the policy.", 0)
     asked = [seen.prompt for seen in server.requests if "rules to add" in seen.prompt]
     assert asked and not {f"c{n}" for n in re.findall(r"(\d+)x", str(asked))} & set(
         found["held_out"]

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import httpx2
 
-from playground.calibration.ratings import read_sources
-from playground.calibration.running import sets_from
+from playground.sets.adding import add_sources, read_sources
 from playground.web.room import Room
 from playground.web.server import serving
 from tests.kit import BAD, GOOD, HOSTILE, write
@@ -30,7 +29,7 @@ def answers():
 
 @contextlib.asynccontextmanager
 async def page(engine, how="pass", port=0):
-    room = Room(engine, sets_from(engine, read_sources([Path(answers())])), how)
+    room = Room(engine, add_sources(engine, read_sources([Path(answers())])), how)
     async with serving(room, port=port) as address:
         yield address
 

@@ -35,7 +35,11 @@ async def looks_whole(tab, name):
 
 
 def given(engine):
-    return [(label.about, label.value, label.note) for label in engine.session.all(Label)]
+    return [
+        (label.about, label.value, label.note)
+        for label in engine.session.all(Label)
+        if not label.imported
+    ]
 
 
 async def test_on_a_phone_a_lost_connection_and_a_reload_lose_and_double_nothing(engine):

@@ -20,7 +20,7 @@ async def test_a_rating_is_on_disk_before_it_is_confirmed_and_is_never_doubled(e
         await post(address, "join", name="Ann")
         for _ in range(2):
             reply = await post(address, "rate", n=1, values={"pass": 0}, note="Cold.")
-            (label,) = load_session("session.toml").all(Label)
+            (label,) = given(load_session("session.toml"))
         assert (reply.json()["done"], label.rater, label.value, label.note) == (
             [1],
             "Ann",
@@ -41,7 +41,7 @@ async def test_a_rating_that_cannot_be_saved_is_not_confirmed(engine, monkeypatc
             reply = await post(address, "rate", n=0, values={"pass": 1})
         assert reply.status_code == 503 and "session.toml" not in reply.text
         assert (await post(address, "rate", n=0, values={"pass": 1})).status_code == 200
-        assert len(load_session("session.toml").all(Label)) == 1
+        assert len(given(load_session("session.toml"))) == 1
 
 
 async def test_a_rater_sees_only_the_answer_and_their_own_rating(engine):
@@ -73,7 +73,7 @@ async def test_a_wrong_rating_is_refused(engine, body, status):
     async with page(engine) as address:
         await post(address, "join", name="Ann")
         assert (await post(address, "rate", **body)).status_code == status
-    assert engine.session.all(Label) == []
+    assert given(engine.session) == []
 
 
 async def test_only_the_pages_own_files_are_served_and_the_rate_is_limited(engine, monkeypatch):
@@ -110,3 +110,8 @@ def test_the_command_prints_its_address_and_its_ratings_feed_a_calibration(cli, 
     for files in ("s.toml", "s.toml --session s.toml", "answers.jsonl --session s.toml"):
         found = cli(f"calibrate {files} --json --critic claude-a").json
         assert (found["n"], found["exact"], found["raters"]["n"]) == (2, 1, 3)
+
+
+def given(session):
+    """The labels that were given on the page."""
+    return [label for label in session.all(Label) if not label.imported]

@@ -31,7 +31,8 @@ class Test:
 
 
 def default_test(project: Project, given: object) -> dict[str, Any]:
-    return next(_tests_in(project, given), {})
+    unread = {"assert": [{"left_out": "`defaultTest`"}]} if given else {}
+    return next(_tests_in(project, given), unread)
 
 
 def read_tests(project: Project, given: object, default: dict[str, Any]) -> list[Test]:
@@ -43,8 +44,9 @@ def read_tests(project: Project, given: object, default: dict[str, Any]) -> list
         options = dict(test["options"])
         if options.get("provider") == default.get("options", {}).get("provider"):
             options.pop("provider", None)  # it is the critic
-        if options.pop("transform", None):
-            project.leave_out("`transform`: code is never run, so the whole reply is judged")
+        code = {"transform": options.pop("transform", None)}
+        code["assertScoringFunction"] = test.pop("assertScoringFunction", None)
+        test["assert"] += [{"left_out": f"`{name}`, which is code"} for name in code if code[name]]
         project.leave_out_keys(test, _KEYS, "a test")
         project.leave_out_keys(options, _OPTIONS, "a test's options")
         try:
@@ -103,8 +105,9 @@ def _test(project: Project, given: dict[str, Any], base: Path) -> Iterator[dict[
 
 def _assertions(project: Project, given: object, *, from_file: bool = False) -> list[Any]:
     """The assertions, with the content of the files that they name."""
-    found = []
+    found: list[Any] = []
     for each in listed(given):
+        before = len(found)
         with project.leaving_out("an assertion"):
             if is_file(each) and not from_file:
                 found += _assertions(project, project.content(each), from_file=True)
@@ -120,6 +123,8 @@ def _assertions(project: Project, given: object, *, from_file: bool = False) -> 
                 found.append(
                     each | {"value": project.content(str(value))} if is_file(value) else each
                 )
+        if len(found) == before:
+            found.append({"left_out": "an assertion in a file that was not read"})
     return found
 
 

@@ -14,7 +14,7 @@ from playground.errors import BadInput
 from playground.exchange.promptfoo.nunjucks import Variables, literal
 from playground.exchange.promptfoo.writing_checks import Assertion, assertion_for
 from playground.rubric.checks.base import Check
-from playground.rubric.checks.values import ValueCheck
+from playground.rubric.checks.values import NotMatches, TextCheck, ValueCheck
 from playground.rubric.rubric import Criterion, Rubric
 from playground.session.verdict import exact
 
@@ -44,11 +44,14 @@ class AssertionWriter:
     def test(self, shared: Rubric, case: Case) -> dict[str, Any]:
         """The test's `assert`, and its `threshold` if it needs one."""
         rubric = rubric_for(shared, case)
+        for what in rubric.left_out:
+            self.note(f"What an import left out, so promptfoo may pass more: {what}.")
         checks = [(check, made) for check in rubric.checks if (made := self._check(check, case))]
         required = [made for check, made in checks if check.veto]
         by_code = [(made, exact(check.weight)) for check, made in checks if not check.veto]
         by_model, critical = [], []
         own = parse_own_rubric(case.own_rubric).criteria if case.own_rubric else ()
+        own += (Criterion(question=case.question),) if case.question else ()
         for criterion in (*shared.criteria, *own):  # their places are left for promptfoo to fill
             by_model.append((made := self._criterion(criterion, case), exact(criterion.weight)))
             critical += [made] if criterion.severity == "critical" else []
@@ -84,6 +87,10 @@ class AssertionWriter:
                 variable = self.variables.place(check.column)
         elif check.type == "format" and not case.format:
             return None
+        if isinstance(check, TextCheck | NotMatches):
+            self.note("Ignoring typography: promptfoo compares quotes, dashes and spaces as typed.")
+        if isinstance(check, ValueCheck) and check.column and case.references:
+            self.note("Several right answers: promptfoo is given them as one text.")
         if check.allow_fence:
             self.note(f"allow_fence on the check “{check.title}”.")
         try:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from playground.cases.case import Case
-from playground.cases.conversation import Message
+from playground.cases.messages import Message
 from playground.errors import BadInput
 from playground.exchange.promptfoo.nunjucks import Variables
 from playground.loop import prompts
@@ -18,7 +18,9 @@ _WITH_EARLIER_TURNS = """\
 {{% set system_turn %}}{system}{{% endset -%}}
 {{% set user_turn %}}{user}{{% endset -%}}
 {restore}[
+  {{% if system_turn | length %}}
   {{"role": "system", "content": {{{{ system_turn | dump }}}} }},
+  {{% endif %}}
   {{% for turn in earlier_turns %}}{{{{ turn | dump }}}},{{% endfor %}}
   {{"role": "user", "content": {{{{ user_turn | dump }}}} }}
 ]"""
@@ -52,15 +54,18 @@ def chat_prompt(
         either = f"{{% if {name} %}}{own}{{% else %}}{theirs}{{% endif %}}"
         return variables.restoring(either if any(fits) else own)
 
-    system = turn(setup.system or prompts.AUTHOR, [text for text, _ in sent], "system_prompt")
+    systems = [text for text, _ in sent]
+    system = turn(setup.system or prompts.AUTHOR, systems, "system_prompt") if any(systems) else ""
     user = turn(template, [turns[-1].text for _, turns in sent], "user_prompt")
     earlier = [[{"role": t.role, "content": t.text} for t in turns[:-1]] for _, turns in sent]
-    if any(earlier):
+    if any(earlier) or len(set(map(bool, systems))) > 1:
         variables.add("earlier_turns", earlier)
         restore = variables.restoring("{{earlier_turns}}").removesuffix("{{earlier_turns}}")
         return _WITH_EARLIER_TURNS.format(system=system, user=user, restore=restore)
     chat = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-    return json.dumps(chat, ensure_ascii=False, indent=2)  # one line with a / is taken for a path
+    return json.dumps(
+        chat[not system :], ensure_ascii=False, indent=2
+    )  # one line with a / is taken for a path
 
 
 def _filled(template: str, case: Case) -> str | None:

@@ -24,10 +24,6 @@ class Local(Model):
     def name(self) -> str:
         return f"local:{self.id or SMOLLM2}"
 
-    @property
-    def name_in_keys(self) -> str:
-        return "local" if self.weights == Weights(SMOLLM2, "") else self.name
-
     def in_role(self, role: str) -> Model:
         return self if self.id else Local(self.provider, BEST[role], self.config)
 

@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,7 +25,7 @@ TYPES: dict[str, type["Check"]] = {}
 class CheckResult(Part):
     met: bool | None = None  # absent where it was skipped or could not run
     message: str = ""
-    cause: Literal["", "wrapped", "syntax", "unchecked"] = ""
+    cause: Literal["", "wrapped", "syntax", "not run"] = ""
     got: str | None = None  # these two for a check that compares with an expected value
     expected: str | None = None
 
@@ -73,6 +74,10 @@ class Check(Form):
         """The columns of a case that it reads."""
         return set()
 
+    def applies(self, format: str) -> bool:
+        """False where its case gives it nothing to test by, so that it is skipped."""
+        return True
+
     def for_case(self, places: Places) -> "Check":
         return self
 
@@ -89,7 +94,7 @@ class Check(Form):
                 met=False, message=fault, cause="wrapped" if parsed.get("wrapped") else "syntax"
             )
         try:
-            value = json.loads(parsed["code"])
+            value = json.loads(parsed["code"], object_pairs_hook=_given_once)
             for step in re.findall(r"[^.\[\]]+", self.path.removeprefix("$.")):
                 value = value[int(step)] if isinstance(value, list) else value[step]
         except (LookupError, ValueError, TypeError, RecursionError):
@@ -110,9 +115,15 @@ class Check(Form):
             return self.test(text, format) if isinstance(text, str) else self.unreadable(text)
         except child_process.TooSlow:
             # Nothing is known about the draft, so this is neither a pass nor a fail.
-            return CheckResult(message=f"The check “{self.title}” {TOO_SLOW}.", cause="unchecked")
+            return CheckResult(message=f"The check “{self.title}” {TOO_SLOW}.", cause="not run")
         except child_process.Failed as error:
-            return CheckResult(message=f"“{self.title}” failed to run: {error}.", cause="unchecked")
+            return CheckResult(message=f"“{self.title}” failed to run: {error}.", cause="not run")
+
+
+def _given_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A key that is given twice has no one value, and so counts as absent."""
+    times = Counter(key for key, _ in pairs)
+    return {key: value for key, value in pairs if times[key] == 1}
 
 
 def find_pattern(pattern: str, text: str, *, whole: bool = False) -> str | None:

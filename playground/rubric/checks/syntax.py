@@ -48,6 +48,9 @@ class Format(SyntaxCheck, named="format"):
     def claim(self) -> str:
         return "valid in the task's format"
 
+    def applies(self, format: str) -> bool:
+        return bool(format)
+
     def test(self, draft: str, format: str) -> CheckResult:
         if not format:
             return CheckResult(message="Skipped: the task names no format.")

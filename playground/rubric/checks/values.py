@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 from unicodedata import normalize
 
 from pydantic import PrivateAttr, model_validator
@@ -25,6 +25,8 @@ from playground.text import column_name, count, one_line, plain_marks, uncounted
 class ValueCheck(Check):
     value: Any = None
     column: str = ""
+    FORBIDS: ClassVar[bool] = False  # it holds where its value is not found
+    _several: list[Check] = PrivateAttr([])  # one for each of several right answers
     _problem: str = PrivateAttr("")
     _is_reference: bool = PrivateAttr(False)  # under whatever name the table has it
 
@@ -65,6 +67,17 @@ class ValueCheck(Check):
             update={"value": self.from_cell(cell.strip()) if cell and cell.strip() else None}
         )
         copy._is_reference = (cell or "").strip() == (places.text("reference") or "").strip()
+        listed = places.values.get("reference") if copy._is_reference else None
+        if (
+            isinstance(listed, list)
+            and isinstance(copy.value, str)
+            and copy.value == "\n".join(map(str, listed)).strip()
+        ):
+            copy._several = [
+                self.for_case(Places({name: each, "reference": each}))
+                for each in listed
+                if each.strip()
+            ]
         try:
             if cell is None:
                 raise ValueError(
@@ -76,9 +89,20 @@ class ValueCheck(Check):
             copy._problem = f"The check {self.type} reads the column {self.column}, but {error}"
         return copy
 
+    def applies(self, format: str) -> bool:
+        return self.value is not None
+
     def run(self, draft: str, format: str = "") -> CheckResult:
         if self.value is None:
             return CheckResult(message=f"Skipped: the case has no {self.column}.")
+        if self._several:
+            results = [each.run(draft, format) for each in self._several]
+            deciding = next((r for r in results if r.met == (not self.FORBIDS)), results[0])
+            return (
+                deciding
+                if deciding.met
+                else replace(deciding, expected=" or ".join(self.value.splitlines()))
+            )
         result = super().run(draft, format)
         # The author must not be told a case's expected answer, and `expected` marks it as one.
         hide = self._is_reference and result.expected is None
@@ -112,6 +136,8 @@ class Contains(TextCheck, named="contains"):
 
 
 class NotContains(Contains, named="not_contains"):
+    FORBIDS = True
+
     @property
     def claim(self) -> str:
         return f"does not contain {self.shown}"
@@ -243,6 +269,8 @@ class Matches(ValueCheck, named="matches"):
 
 
 class NotMatches(Matches, named="not_matches"):
+    FORBIDS = True
+
     @property
     def claim(self) -> str:
         return super().claim.replace("matches", "does not match", 1)
@@ -300,7 +328,7 @@ class MaxWords(LengthCheck, named="max_words"):
         words, (script, letters) = word_count(draft), uncounted(draft)
         if self.holds(words) != self.holds(words + letters):
             said = f"Words in {script} cannot be counted, as no spaces part them: use max_chars."
-            return CheckResult(message=said, cause="unchecked")
+            return CheckResult(message=said, cause="not run")
         has = f"The draft has {count(words, 'word')}" + (
             f" or more, some in {script}." if script else "."
         )

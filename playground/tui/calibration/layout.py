@@ -11,7 +11,7 @@ from textual.widgets import OptionList, Static
 from playground.calibration.items import Item, calibration_of
 from playground.calibration.report import Report
 from playground.engine.events import Event, Progress
-from playground.session.records import Calibration, Draft, Label, Row
+from playground.session.records import Answer, Calibration, Label
 from playground.tui.page import Page
 from playground.tui.widgets.dialogs import Read
 from playground.tui.widgets.lines import Line, footer, quiet
@@ -48,14 +48,15 @@ class CalibrationLayout(Page):
     def for_session(cls, page: Page) -> Self:
         """Opens on the latest test, the set rated blind since, or that of the last draft."""
         session = page.session
-        tests, blind = session.all(Calibration), [x for x in session.all(Label) if x.blind]
+        tests, blind = (
+            session.all(Calibration),
+            [x for x in session.all(Label) if x.blind and not x.imported],
+        )
         if tests and not (blind and blind[-1].id > tests[-1].id):
             return cls(tests[-1])
-        drafts = [session.get(Draft, label.draft) for label in blind[-1:]]
-        drafts = drafts or [d for d in session.all(Draft)[-1:] if d.origin == "author"]
+        drafts = [session.get(Answer, label.answer) for label in blind[-1:]]
+        drafts = drafts or [d for d in session.all(Answer)[-1:] if d.origin == "author"]
         rated = session.case_of(drafts[0]).collection if drafts else None
-        rows = (row for row in reversed(session.all(Row)) if drafts and row.draft == drafts[0].id)
-        rated = next((row.collection for row in rows), rated)
         return cls(calibration_of(session, (rated,) if rated else (), recorded=True))
 
     def compose(self) -> ComposeResult:
@@ -76,7 +77,7 @@ class CalibrationLayout(Page):
         if self._report is None or self._report.test is not self.test:
             self._report = report = Report(self.session, self.test)
             self._wrong = report.disagreements[:LISTED]
-            rated = report.unrated < len(report.every) or report.pair_rows
+            rated = report.unrated < len(report.every) or report.pair_items
             self._body.update(report_view(report, listed=0) if rated else Text(START))
             self._list.set_options(disagreement_line(report, item) for item in self._wrong)
             self._list.border_title = f"Disagreements, worst first: {len(report.disagreements)}"
@@ -122,7 +123,7 @@ class CalibrationLayout(Page):
 
 
 def _next_step(report: Report) -> str:
-    if len(report.items) < FEWEST and not report.pair_rows:
+    if len(report.items) < FEWEST and not report.pair_items:
         return f"Next: r rates answers, and w lets a room rate. With {FEWEST}, m aligns the rubric."
     if report.disagreements:
         return "Next: m aligns the rubric. Or by hand: d lists disagreements, h holds rows back."

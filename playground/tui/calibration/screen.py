@@ -1,20 +1,20 @@
 """What the calibration screen does."""
 
-import contextlib
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 from playground.calibration.asking import ways_to_rate
 from playground.calibration.csv_export import labels_csv, report_csv
-from playground.calibration.items import calibration_of, rows_of
-from playground.calibration.ratings import Source, add_ratings, read_sources, typed_ratings
+from playground.calibration.items import calibration_of
 from playground.calibration.report import Report
-from playground.calibration.rows import rating_columns
-from playground.calibration.running import rows_to_judge, run_calibration
+from playground.calibration.running import Calibrating
 from playground.cases.columns import Columns
 from playground.errors import BadInput
-from playground.session.records import Calibration, Draft, RubricVersion
+from playground.session.records import RubricVersion
+from playground.sets.adding import Source, add_answers, read_sources, typed_ratings
+from playground.sets.members import answers_of
+from playground.sets.rows import rating_columns
 from playground.text import count
 from playground.tui import common
 from playground.tui.calibration import tuning
@@ -36,23 +36,16 @@ async def judge(screen: CalibrationLayout, *, recorded: bool = False, version: i
     engine, shown = screen.engine, screen.test
     test = calibration_of(screen.session, shown.collections, recorded, shown.long_words)
     test = replace(test, rubric=version or test.rubric)
-    if rows := rows_to_judge(engine, test):
-        whole = [r.draft for r in rows if r.draft and r.by_rubric]
-        own = len(rows) - len(whole) + sum(row.kind == "pair" for row in rows)
-        drafts = [screen.session.get(Draft, draft) for draft in whole]
-        if size := await common.size_of_rerun(screen, drafts, own, test.rubric):
-            await common.confirm(screen, "Judge the set", f"This takes {size}.")
-    elif not ((report := Report(screen.session, test)).items or report.pair_rows):
+    job = Calibrating(engine, test)
+    due = job.whole or job.alone
+    if not (due or (report := Report(screen.session, test)).items or report.pair_items):
         screen.test = test
         return
-    asks = screen.session.rubric_at(test.rubric).asks_critic or not all(r.by_rubric for r in rows)
-    critic = [test.critic] if asks or screen.session.rubric.per_case else []
-    async with screen.playground.job(*critic) if rows else contextlib.nullcontext():
-        try:
-            await run_calibration(engine, test, rows)
-        finally:
-            if screen.test.collections == test.collections:  # unless another set was opened
-                screen.test = screen.session.all(Calibration)[-1]
+    try:
+        await (common.perform(screen, job, "Judge the set") if due else job.run())
+    finally:
+        if job.test.id and screen.test.collections == test.collections:  # and no other was opened
+            screen.test = job.test
 
 
 async def show(screen: CalibrationLayout, collections: tuple[int, ...]) -> None:
@@ -65,7 +58,7 @@ async def show(screen: CalibrationLayout, collections: tuple[int, ...]) -> None:
 async def _take(
     screen: CalibrationLayout, source: Source, keep: tuple[int, ...], replaces: Iterable[int] = ()
 ) -> None:
-    collection = add_ratings(screen.engine, source, replaces=replaces)
+    collection = add_answers(screen.engine, source, replaces=replaces)
     keep = tuple(id for id in keep if id not in collection.replaces)
     screen.engine.save()
     await show(screen, tuple(dict.fromkeys((*keep, collection.id))))
@@ -87,8 +80,7 @@ def _lacking(source: Source) -> str:
 async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
     session = screen.session
     sets: dict[str, tuple[int, ...]] = {} if add else {"this session's drafts": ()}
-    listed = sorted((*session.sets("ratings"), *session.sets("cases")), key=lambda c: c.id)
-    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in listed}
+    sets |= {f"{c.name} (#{c.id})": (c.id,) for c in session.sets()}
     keep = screen.test.collections if add else ()
     picked = await pick_file(
         screen.app, "Open a set of answers", dict.fromkeys(sets, "in this session"), sessions=True
@@ -107,7 +99,7 @@ async def open_set(screen: CalibrationLayout, *, add: bool = False) -> None:
 async def edit_table(screen: CalibrationLayout) -> None:
     """Edits the set's pairs, or else its answers, as CSV. The result becomes a new set."""
     report, session = screen.report, screen.session
-    pairs = bool(report.pair_rows)
+    pairs = bool(report.pair_items)
     text = labels_csv(report, pairs=pairs, guard=False).replace("\r\n", "\n").strip()
     name = "edited pairs" if pairs else "edited ratings"
     read = partial(typed_ratings, name=name, rubric=session.rubric)
@@ -115,17 +107,19 @@ async def edit_table(screen: CalibrationLayout) -> None:
     if typed := await screen.app.push_screen_wait(
         Write("The set as CSV", lead, text or "answer,human\n", read)
     ):
-        of_pairs = {row.collection for row in report.pair_rows}
+        of_pairs = {session.case_of(item.answer).collection for item in report.pair_items}
         kept = tuple(c for c in screen.test.collections if pairs and c not in of_pairs)
-        edited = {c.id for c in session.sets("ratings")} & set(screen.test.collections) - set(kept)
+        edited = {c.id for c in session.sets(logged=True)} & set(screen.test.collections) - set(
+            kept
+        )
         await _take(screen, read(typed), kept, edited)
 
 
 async def rate(screen: CalibrationLayout) -> None:
     session, rubric = screen.session, screen.session.rubric
     ways = ways_to_rate(rubric)
-    rows = rows_of(session, screen.test.collections)
-    left = {how: points for how in ways if (points := points_to_rate(session, rows, how))}
+    answers = answers_of(session, screen.test.collections)
+    left = {how: points for how in ways if (points := points_to_rate(session, answers, how))}
     if not left:
         raise BadInput("Nothing is left to rate here. Run some tasks, or open a file of answers.")
     choices = (f"{ways[how]} ({len(points)} to go)" for how, points in left.items())
@@ -213,7 +207,7 @@ async def export(screen: CalibrationLayout) -> None:
     report = screen.report
     sheets = {"report": report_csv(report)}
     sheets |= {"labels": labels_csv(report)} if report.every else {}
-    sheets |= {"pairs": labels_csv(report, pairs=True)} if report.pair_rows else {}
+    sheets |= {"pairs": labels_csv(report, pairs=True)} if report.pair_items else {}
     ask = Ask("Export as CSV", "What?", *(f"The {name}" for name in sheets))
     if (chosen := await screen.app.push_screen_wait(ask)) is not None:
         name, text = list(sheets.items())[chosen]

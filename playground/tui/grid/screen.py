@@ -12,7 +12,8 @@ from playground.debugging import labels
 from playground.debugging.grid import Grid, GridRow, grid_drafts
 from playground.engine.batches import run_batch
 from playground.errors import BadInput
-from playground.session.records import Draft
+from playground.rubric.points import CLAIMS, GRADE, PASS, Point
+from playground.session.records import Answer
 from playground.session.verdict import GROUNDED, Verdict
 from playground.text import one_line
 from playground.tui import common
@@ -33,7 +34,7 @@ class GridScreen(Page):
         super().__init__()
         self._main = main
         self._rows: list[GridRow] = []
-        self._columns: dict[str, tuple[str, str]] = {}  # by `about`: the heading and the title
+        self._columns: dict[Point, tuple[str, str]] = {}  # by `about`: the heading and the title
         self._table: DataTable[Text] = DataTable(
             fixed_columns=1, cursor_foreground_priority="renderable"
         )
@@ -59,11 +60,11 @@ class GridScreen(Page):
 
     def draw(self) -> None:
         grid, rubric = self._grid(), self.session.rubric
-        self._rows, self._columns = grid.rows, {"pass": ("verdict", "")}
+        self._rows, self._columns = grid.rows, {PASS: ("verdict", "")}
         for about, part in rubric.parts.items():
             self._columns[about] = part.id or _gist(part.title), part.title
-        self._columns |= {"claims": ("grounded", GROUNDED)} if rubric.grounded else {}
-        self._columns |= {"grade": ("grade", "Grade")} if rubric.scale else {}
+        self._columns |= {CLAIMS: ("grounded", GROUNDED)} if rubric.grounded else {}
+        self._columns |= {GRADE: (GRADE, "Grade")} if rubric.scale else {}
         room = max(6, (self.app.size.width - 30) // len(self._columns) - 2)
         headings = ["draft", *(one_line(name, room) for name, _ in self._columns.values())]
         width = 18 if self.app.size.width < NARROW else 40
@@ -81,18 +82,18 @@ class GridScreen(Page):
         self._line.set(self.status(quiet(busy + legend)))
         self._explain()
 
-    def _number(self, draft: Draft) -> str:
+    def _number(self, draft: Answer) -> str:
         """The draft's round, such as 2. Among several tasks, its task and round, such as 1.2."""
         number, cases = self._main.view.number(draft), [case.id for case in self.session.tasks]
         several = self._rows[0].draft.case != self._rows[-1].draft.case
         return f"{cases.index(draft.case) + 1}.{number}" if several else str(number)
 
-    def _cell(self, row: GridRow, about: str) -> Text:
+    def _cell(self, row: GridRow, about: Point) -> Text:
         if row.now is None:
             return Text("…" if self.playground.running else "·", QUIET)
         if (value := labels.said(row.now, about)) is None:
             return Text("?", WARN) if row.now.error else Text("–", QUIET)
-        symbol = str if about == "grade" else lambda met: SYMBOL[bool(met)]
+        symbol = str if about == GRADE else lambda met: SYMBOL[bool(met)]
         finding = row.now.finding(about)
         cell = Text(symbol(value), COLOUR[finding.met]) if finding else brief(row.now)
         if about in row.flips:
@@ -103,7 +104,7 @@ class GridScreen(Page):
         return cell
 
     @property
-    def _selected(self) -> tuple[GridRow, str]:
+    def _selected(self) -> tuple[GridRow, Point]:
         if not self._rows:
             raise BadInput("There are no drafts yet.")
         row, column = self._table.cursor_coordinate
@@ -126,7 +127,7 @@ class GridScreen(Page):
         parts += [quiet(f"\nTask: {one_line(self.session.case_of(row.draft).task, 200)}")]
         self._why.update(Group(*parts))
 
-    def _reason(self, verdict: Verdict, about: str) -> RenderableType:
+    def _reason(self, verdict: Verdict, about: Point) -> RenderableType:
         if (finding := verdict.finding(about)) and not verdict.error:
             return finding_view(self.session, verdict, finding)
         return Text.assemble(outcome(verdict), "  ", summary(self.session, verdict))

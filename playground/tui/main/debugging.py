@@ -5,7 +5,7 @@ import asyncio
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from playground.critic.judging import judge_draft
+from playground.critic.judging import judge_answer
 from playground.debugging.stress import most_calls, plan_stress, run_stress
 from playground.engine.batches import run_batch
 from playground.engine.events import Event, Judging, Recorded
@@ -79,7 +79,7 @@ async def second_opinion(screen: MainLayout) -> None:
             await run_batch(
                 engine,
                 (first, second),
-                lambda name: judge_draft(engine, draft, critic=name),
+                lambda name: judge_answer(engine, draft, critic=name),
                 first,
                 second,
             )

@@ -10,13 +10,14 @@ from textual.containers import Horizontal
 from textual.widgets import TextArea
 
 from playground.cases.case import Case
-from playground.cases.conversation import Message, read_transcript, transcript
+from playground.cases.conversation import read_transcript
+from playground.cases.messages import Message, transcript
 from playground.cases.reading import typed_case
 from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.loop.from_user import keep_case, paste_draft, set_case
 from playground.session.file import FOLDER
-from playground.session.records import Calibration, CaseRecord, Draft
+from playground.session.records import Answer, Calibration, CaseRecord
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.text import count, word_count
@@ -157,7 +158,7 @@ class MainLayout(RoundPage):
                 case, reply = Case(task=typed[0], context=typed[1]), None
             self._untouched, kept = typed, keep_case(self.engine, case)
             if reply is not None:
-                self.session.add(Draft(case=kept.id, text=reply, origin="pasted"))
+                self.session.add(Answer(case=kept.id, text=reply, origin="pasted"))
 
     def typed_case(self) -> CaseRecord:
         """The task in the editors, added to the session if it is new, and put on view.

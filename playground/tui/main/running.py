@@ -11,7 +11,7 @@ from playground.errors import BadInput
 from playground.loop import prompts
 from playground.loop.from_user import edit_draft, paste_draft
 from playground.loop.rounds import models_for, run_loop
-from playground.session.records import Draft
+from playground.session.records import Answer
 from playground.tui.common import size_of_rerun
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action
@@ -19,13 +19,13 @@ from playground.tui.verdict_actions import SIGNING_OFF
 from playground.tui.widgets.dialogs import Prompt, Write
 
 
-def finished_draft(screen: MainLayout) -> Draft:
+def finished_draft(screen: MainLayout) -> Answer:
     if screen.draft.ending != "complete":
         raise BadInput("This draft is unfinished. Edit it with e, or run again.")
     return screen.draft
 
 
-def _unfinished(screen: MainLayout) -> Draft | None:
+def _unfinished(screen: MainLayout) -> Answer | None:
     """The draft to go on from, or None where the one on view has come to an end."""
     session, draft, stop = screen.session, screen.view.draft, screen.view.stop
     if draft and draft.ending != "complete":
@@ -37,7 +37,7 @@ def _unfinished(screen: MainLayout) -> Draft | None:
 
 
 async def _loop(
-    screen: MainLayout, start: Draft | None, revisions: int, hint: str = "", *, whole: bool = False
+    screen: MainLayout, start: Answer | None, revisions: int, hint: str = "", *, whole: bool = False
 ) -> None:
     async def pause() -> None:
         if screen.presenting:
@@ -63,7 +63,7 @@ async def _loop(
             screen.panes.look_at("author")
 
 
-def _from_editors(screen: MainLayout) -> Draft | None:
+def _from_editors(screen: MainLayout) -> Answer | None:
     screen.playground.require_idle()
     if not screen.task_editor.value.strip():
         screen.task_editor.focus()

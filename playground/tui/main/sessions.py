@@ -74,6 +74,8 @@ async def load_conversation(screen: MainLayout) -> None:
             return
         given = rows[picked].cells | rows[picked].values
     case, reply = case_of_object(given, name)
+    case, closing = case.without_closing_turn()
+    reply = reply or closing
     screen.playground.require_idle()
     screen.load_case(case)
     kept = screen.typed_case()

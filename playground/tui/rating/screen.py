@@ -12,9 +12,9 @@ from playground.calibration.asking import Choices, points_of, question_on, stand
 from playground.calibration.choosing import rating_order
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput
-from playground.session.records import Draft, Label, Row
+from playground.rubric.points import GRADE, PASS, Point
+from playground.session.records import Answer, Label
 from playground.session.session import Session
-from playground.text import column_name
 from playground.tui import common
 from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Ask
@@ -25,32 +25,26 @@ from playground.views.marks import ACCENT, QUIET, lines, plain
 
 
 @dataclass(frozen=True)
-class Point:
-    row: Row
-    draft: Draft
-    about: str
+class Asked:
+    draft: Answer
+    about: Point
     picked: bool = False  # for being hard
 
 
-def points_to_rate(session: Session, rows: list[Row], how: str) -> list[Point]:
+def points_to_rate(session: Session, answers: list[Answer], how: str) -> list[Asked]:
     """What has no blind rating yet. `how` is `pass`, `grade` or `criteria`."""
     identities, points = session.identities(session.version), []
-    for row in rows:
-        if row.draft is None or row.kind == "pair" or (row.human is not None and how != "criteria"):
-            continue
-        draft = session.get(Draft, row.draft)
-        abouts = points_of(session.rubric, row, how) if row.by_rubric or row.human is None else []
-        done = session.labels(draft, blind=True)
-        ids = session.rubric.criterion_ids
-        in_table = {about for id, about in ids.items() if column_name(id) in row.ratings}
-        left = (
-            about for about in abouts if identities[about] not in done and about not in in_table
-        )
-        points += [Point(row, draft, about) for about in left]
+    for answer in (each for each in answers if each.has_text and not each.slot):
+        in_table = (x for x in session.of(Label, answer.id) if x.imported and x.value is not None)
+        done = {session.identities(x.rubric)[x.about] for x in in_table}
+        done |= {PASS, GRADE} if done & {PASS, GRADE} else set()
+        done.update(session.labels(answer, blind=True))
+        abouts = points_of(session, answer, session.version, how)
+        points += [Asked(answer, about) for about in abouts if identities[about] not in done]
     return points
 
 
-def most_useful_first(opened: OpenSession, points: list[Point]) -> list[Point]:
+def most_useful_first(opened: OpenSession, points: list[Asked]) -> list[Asked]:
     by_draft = defaultdict(list)
     for point in points:
         by_draft[point.draft].append(point)
@@ -61,7 +55,7 @@ def most_useful_first(opened: OpenSession, points: list[Point]) -> list[Point]:
 class RatingScreen(Page):
     AUTO_FOCUS = "#answer"
 
-    def __init__(self, points: list[Point], finished: Callable[[], None]) -> None:
+    def __init__(self, points: list[Asked], finished: Callable[[], None]) -> None:
         super().__init__()
         self._points, self._finished, self._at = points, finished, 0
         self._top, self._question = Line(id="banner"), Line(id="question")
@@ -75,8 +69,8 @@ class RatingScreen(Page):
         yield self._question
         yield footer()
 
-    def _asked(self, point: Point) -> tuple[str, Choices]:
-        return question_on(self.session.rubric_for(point.draft), point.row, point.about)
+    def _asked(self, point: Asked) -> tuple[str, Choices]:
+        return question_on(self.session, point.draft, self.session.version, point.about)
 
     def draw(self) -> None:
         if self._at >= len(self._points):
@@ -84,6 +78,8 @@ class RatingScreen(Page):
         point = self._points[self._at]
         rubric = self.session.rubric_for(point.draft)
         case = self.session.case_of(point.draft)
+        if point.draft.steps:
+            case = replace(case, messages=case.turns + point.draft.steps)
         self._top.set(
             plain(f"Blind rating · {self._at + 1} of {len(self._points)}", "bold")
             + quiet(" · the critic's verdicts stay hidden until the end")
@@ -96,7 +92,7 @@ class RatingScreen(Page):
         parts = [Text.assemble((f"{name}: ", QUIET), plain(text)) for name, text in given if text]
         if case.messages:
             parts.insert(0, conversation_view(case))
-        if point.row.by_rubric:
+        if not self.session.own_point(point.draft):
             parts += [quiet(f"· {line}") for line in standards(rubric)]
         self._about.show(lines(*parts))
         self._answer.show(plain(point.draft.text) if point.draft.text.strip() else quiet("(empty)"))
@@ -127,12 +123,12 @@ class RatingScreen(Page):
         point, version = self._points[self._at], self.session.version
         self.engine.add(
             Label(
-                draft=point.draft.id,
+                answer=point.draft.id,
                 rubric=version,
                 about=point.about,
                 value=value,
                 blind=True,
-                picked=point.picked,
+                chosen="hard" if point.picked else "",
             )
         )
 

@@ -12,9 +12,10 @@ from textual.widgets import Static
 
 from playground.calibration.asking import ways_to_rate
 from playground.calibration.csv_export import rating_word
-from playground.calibration.items import Item, entries_of, items_of
-from playground.calibration.running import judge_rows, rows_to_judge
+from playground.calibration.items import Item, entries_of, items_of, recorded_on
+from playground.calibration.running import Calibrating
 from playground.errors import BadInput
+from playground.rubric.points import PASS, Point
 from playground.rubric.rubric import NO_RUBRIC
 from playground.session.records import Calibration
 from playground.text import count, one_line
@@ -53,9 +54,7 @@ class RoomScreen(Page):
     ) -> None:
         super().__init__()
         self.room, self.address, self._wide, self._serves = room, address, wide, serves
-        self._entries = {
-            rows[0].id or rows[0].draft: rows for rows in entries_of(room.session, room.test)
-        }
+        self._entries = {alike[0].id: alike for alike in entries_of(room.session, room.test)}
         self._at, self._revealed = -1, False  # before the first answer comes the address
         self._top, self._line = Line(id="banner"), Line(id="status")
         self._left, self._right = Static(), Static()
@@ -72,10 +71,10 @@ class RoomScreen(Page):
     async def on_unmount(self) -> None:
         await self._serves.aclose()
 
-    def _items(self, n: int) -> dict[str, Item]:
+    def _items(self, n: int) -> dict[Point, Item]:
         """By the `about` of each question that the room has answered."""
         room, row = self.room, self.room.rows[n]
-        items = items_of(self.session, room.test, self._entries[row.id or row.draft])
+        items = items_of(self.session, room.test, self._entries[row.id])
         found = {item.about: item for item in items if item.votes and not item.seen}
         identities = self.session.identities(room.test.rubric)
         return {a: found[identities[a]] for a in room.questions(n) if identities[a] in found}
@@ -122,10 +121,10 @@ class RoomScreen(Page):
         width = max(8, self.size.width // 2 - 34)
         parts = [votes_view(*questions[about], item, width) for about, item in items.items()]
         first = next(iter(items.values()))
-        why = why_view(self.session, self.room.test, replace(first, about="pass"))
-        if self.room.test.recorded and first.row.recorded and first.judge is not None:
+        why = why_view(self.session, replace(first, point=PASS))
+        if recorded_on(self.session, self.room.test, first.answer) and first.judge is not None:
             why = plain(f"The table's own judge said: {rating_word(first, first.judge)}", "bold")
-        elif self.playground.running or not (first.verdict or first.answer or first.error):
+        elif self.playground.running or not (first.verdict or first.opinion or first.error):
             why = quiet(
                 "The critic is judging…" if self.playground.running else "No critic was asked."
             )
@@ -138,8 +137,9 @@ class RoomScreen(Page):
         if self._at < 0 or self._revealed:
             return self.go(self._at + 1) if self._at + 1 < len(self.room.rows) else None
         self._revealed, test, row = True, self.room.test, self.room.rows[self._at]
-        can_judge = self.session.rubric.text != NO_RUBRIC or not row.by_rubric
-        if can_judge and (rows := rows_to_judge(self.engine, test, drafts={row.draft})):
+        can_judge = self.session.rubric.text != NO_RUBRIC or self.session.own_point(row)
+        job = Calibrating(self.engine, test, answers={row.id}) if can_judge else None
+        if job and (job.whole or job.alone):
             self.draw()
             if self.playground.awaits_download(test.critic) and not self._votes_only:
                 terms = await self.playground.download_terms([test.critic])
@@ -148,7 +148,7 @@ class RoomScreen(Page):
                 self.playground.agreed.update([] if self._votes_only else [test.critic])
             if not self._votes_only:
                 async with self.playground.job(test.critic):
-                    await judge_rows(self.engine, test, rows)
+                    await job.judge()
 
     def most_split(self) -> None:
         """The first time, the answer on which the room agrees least. Then the next."""

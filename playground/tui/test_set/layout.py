@@ -63,7 +63,7 @@ class TestSetLayout(Page):
         yield footer()
 
     def on_mount(self) -> None:
-        self.use(next(reversed(self.session.sets("cases")), None))
+        self.use(next(reversed(self.session.sets(logged=False)), None))
 
     def use(self, collection: Collection | None) -> None:
         self.collection, self.setups, self.filter, self.matrix = collection, [], "", None

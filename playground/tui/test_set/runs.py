@@ -3,13 +3,11 @@
 from dataclasses import replace
 
 from playground.errors import BadInput
-from playground.loop.author import check_cases
-from playground.loop.rounds import models_for
 from playground.models import names
 from playground.session.records import Setup
 from playground.test_sets.evaluation import Evaluation, prompt_of
 from playground.test_sets.matrix import add_setups, run_names
-from playground.test_sets.running import models_of, run_cases
+from playground.test_sets.running import Evaluating
 from playground.text import one_line
 from playground.tui import common
 from playground.tui.test_set.layout import TestSetLayout
@@ -19,16 +17,9 @@ from playground.tuning.search import Search
 
 
 async def run_all(screen: TestSetLayout, runs: list[Evaluation], *, fresh: bool = False) -> None:
-    for run in runs:
-        check_cases(screen.engine, run.members, setup=run.setup)
-    due = sum(run.repeats * (len(run.members) - (0 if fresh else len(run.judged))) for run in runs)
-    if due > 2 * common.FEW_CALLS:
-        each = len(models_for(screen.session, runs[0].members))
-        calls = f"{each * due:,} calls" + (" and the revisions'" if screen.revisions else "")
-        await common.confirm(screen, "Run the cases", f"{due:,} drafts take about {calls}.")
-    async with screen.playground.job(*models_of(runs)):
-        screen.setups += [run.setup for run in runs]
-        await run_cases(screen.engine, *runs, fresh=fresh)
+    job = Evaluating(screen.engine, runs, fresh=fresh)
+    screen.setups += [run.setup for run in runs]
+    await common.perform(screen, job, "Run the cases", times=4)
 
 
 async def run_matrix(screen: TestSetLayout) -> None:
@@ -72,6 +63,5 @@ async def choose_filter(screen: TestSetLayout) -> None:
 async def improve(screen: TestSetLayout) -> None:
     from playground.tui.tuning.screen import begin
 
-    check_cases(screen.engine, screen.evaluation.members)
     search = Search(Improvement(screen.engine, screen.evaluation.collection))
     await begin(screen, search, lambda text: screen.engine.configure(system=text))

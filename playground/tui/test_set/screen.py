@@ -56,7 +56,7 @@ def _use(screen: TestSetLayout, table: Columns) -> None:
 
 async def open_set(screen: TestSetLayout) -> None:
     screen.playground.require_idle()
-    sets = {f"{c.name} (#{c.id})": c for c in screen.session.sets("cases")}
+    sets = {f"{c.name} (#{c.id})": c for c in screen.session.sets(logged=False)}
     starters = shipped("cases", ".csv")
     choices = dict.fromkeys(sets, "in this session") | dict.fromkeys(
         starters, "shipped, with its rubric"

@@ -11,7 +11,8 @@ from playground.engine.events import Writing
 from playground.models import names
 from playground.models.config import NO_CONFIG
 from playground.models.providers import stored_model
-from playground.session.records import Call, Draft
+from playground.rubric.points import PASS, Point
+from playground.session.records import Answer, Call
 from playground.session.session import Session
 from playground.session.verdict import GROUNDED, Verdict
 from playground.text import find_quote, one_line, printable, word_diff
@@ -35,7 +36,7 @@ def _stream(writing: Writing) -> Text:
     return plain(f"{names.short(writing.model)} {state}…", f"italic {QUIET}")
 
 
-def _way_here(view: Cursor, draft: Draft) -> Text:
+def _way_here(view: Cursor, draft: Answer) -> Text:
     """Under the last draft of a run: each draft's verdict, and what it missed."""
     if not (view.stop and view.stop.draft == draft.id):
         return Text()
@@ -55,7 +56,7 @@ class DraftPane(TextView):
     BORDER_TITLE = "Author"
     _shown = 0  # the draft's id
 
-    def draw(self, view: Cursor, selected: str) -> None:
+    def draw(self, view: Cursor, selected: Point) -> None:
         draft, writing = view.draft, view.writing
         before = conversation_view(view.case) if view.case else Text()
         if draft is None:
@@ -73,7 +74,7 @@ class DraftPane(TextView):
             if not claim.supported and (span := find_quote(printable(claim.claim), text.plain)):
                 text.stylize(f"underline {BAD}", *span)
         finding = verdict.finding(selected) if verdict else None
-        quote = printable(finding.answer.quote) if finding and finding.answer else ""
+        quote = printable(finding.opinion.quote) if finding and finding.opinion else ""
         if span := find_quote(quote, text.plain):
             text.stylize(f"bold reverse {WARN}", *span)
             reveal = span[0]
@@ -110,7 +111,7 @@ class RevisionPane(TextView):
         if self._drawn == (revision, as_diff):
             return
         self._drawn = revision, as_diff
-        parent = view.session.get(Draft, revision.parent)
+        parent = view.session.get(Answer, revision.parent)
         set_title(self, "Revision", f"draft {view.number(parent)} → {view.number(revision)}")
         as_diff = as_diff and revision.ending == "complete"
         body = (
@@ -133,16 +134,16 @@ class VerdictPane(OptionList):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, markup=False)
-        self._abouts: list[str] = []
+        self._abouts: list[Point] = []
         self._drawn: object = None
 
     @property
-    def selected(self) -> str:
+    def selected(self) -> Point:
         """What the selected line is about: `pass`, or a finding."""
         chosen = self._abouts[self.highlighted or 0 :]
-        return chosen[0] if chosen else "pass"
+        return chosen[0] if chosen else PASS
 
-    def select(self, about: str) -> None:
+    def select(self, about: Point) -> None:
         if about in self._abouts:
             self.highlighted = self._abouts.index(about)
 
@@ -170,7 +171,7 @@ class VerdictPane(OptionList):
         if state == self._drawn:
             return
         self._drawn = state
-        items: dict[str, RenderableType] = {}
+        items: dict[Point, RenderableType] = {}
         critic = verdict.critique.critic if verdict else session.setup.critic
         if verdict is None:
             set_title(self, "Critic")
@@ -185,13 +186,13 @@ class VerdictPane(OptionList):
             if view.draft and view.draft.error:
                 said, asked = "An unfinished draft is not judged.", []
             listed = [plain(f"· {title}", QUIET) for title in asked]
-            items["pass"] = lines(
+            items[PASS] = lines(
                 Text(said, f"italic {QUIET}"), *([Text()] if asked else []), *listed
             )
         else:
             doing = "thinking…" if live and live.thinking else "judging…"
             set_title(self, "Critic", doing if live else outcome(verdict))
-            items["pass"] = _heading(session, verdict, streaming=bool(live))
+            items[PASS] = _heading(session, verdict, streaming=bool(live))
             for finding in verdict.findings:
                 items[finding.about] = finding_view(session, verdict, finding, waiting=bool(live))
         before, scrolled = self.selected, self.scroll_y
@@ -201,7 +202,7 @@ class VerdictPane(OptionList):
             self.add_option(plain(f"\n{caveat}", f"italic {QUIET}"))
             self.disable_option_at_index(len(items))
         if verdict:
-            self.select(before if before in items else "pass")
+            self.select(before if before in items else PASS)
             self.scroll_to(y=scrolled, animate=False, immediate=True)
 
 

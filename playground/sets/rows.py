@@ -1,4 +1,4 @@
-"""Reads a table's ratings, in the words and numbers that people use."""
+"""Reads a table's answers, and their ratings in the words and numbers that people use."""
 
 import contextlib
 import itertools
@@ -8,27 +8,17 @@ from typing import Literal
 
 from playground.cases.case import Case
 from playground.cases.columns import RATINGS, Columns
-from playground.cases.reading import CaseReader
+from playground.cases.messages import Reply
+from playground.cases.ratings import WORDS, rating_text
+from playground.cases.reading import CaseReader, with_defaults
 from playground.errors import BadInput, nearest, note
 from playground.files.table import Table, TableRow
 from playground.rubric.checks.base import format_named
+from playground.rubric.points import CLAIMS, GRADE, PASS, PICK, QUESTION, Point
 from playground.rubric.rubric import Rubric
-from playground.session.records import Row
-from playground.text import column_name, countable_words, one_line, uncounted
+from playground.session.records import TABLE_JUDGE, Answer, Label, Opinion, PointCritique
+from playground.text import column_name, one_line, uncounted
 
-_YES = """
-pass passed yes y true supported up thumbs_up thumbsup +1 good correct right ok okay positive like
-liked helpful accept accepted approve approved success valid met 👍 ✓ ✔ ✅
-oui vrai bon ja wahr gut richtig sí si verdadero bueno correcto sim certo vero
-да верно 是 对 好 はい
-"""
-_NO = """
-fail failed no n false unsupported down thumbs_down thumbsdown -1 bad incorrect wrong negative
-dislike disliked unhelpful not_helpful not_ok reject rejected failure invalid missed not_met
-👎 ✗ ✘ ❌ non faux mauvais nein falsch schlecht falso malo incorrecto não nao errado nee
-нет неверно 否 错 差 いいえ
-"""
-WORDS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 SCORE_CUT = 0.5  # a recorded judge's score from 0 to 1 is a pass from here
 _SLOT = re.compile(
     r"(?:(?:model|answer|response|output|option|assistant)_?)?(a|b|1|2)(?:\.0)?|(left|right|first|second)"
@@ -36,20 +26,18 @@ _SLOT = re.compile(
 _TIE = re.compile(r"tie.*|draw|equal|same|both.*|neither|=")
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d{1,6}([.,]\d+)?(e[+-]?\d{1,2})?", re.IGNORECASE)
+_SLOTS: tuple[Literal["A", "B"], ...] = ("A", "B")
 _ANSWERS = ("answer", "answer_a", "answer_b")
 
 
 @dataclass(frozen=True)
-class RatedRow:
-    row: Row
+class Entry:
+    """A case with all that came with it. Its records name nothing until a session takes them."""
+
     case: Case
-    answers: list[str]  # none, one, or a pair
-
-
-def _word(text: str) -> str:
-    """Without letter case, a closing mark, or an emoji's skin tone."""
-    word = re.sub("[\ufe0f\U0001f3fb-\U0001f3ff]", "", text).strip(":.! ").lower()
-    return re.sub(r"(?<=\w)[\s-]+", "_", word)
+    answers: tuple[Answer, ...] = ()  # none, one, or a pair
+    labels: tuple[Label, ...] = ()  # on the first answer
+    recorded: tuple[PointCritique, ...] = ()  # by the table's judge: one for each answer, or none
 
 
 def _number(text: str) -> float | None:
@@ -59,12 +47,14 @@ def _number(text: str) -> float | None:
 def rating_columns(columns: Columns) -> list[str]:
     """The columns and nested fields that hold nothing but passes and fails."""
     cells = {
-        path: set(map(_word, texts)) - {""} for path, texts in columns.values_by_path().items()
+        path: set(map(rating_text, texts)) - {""}
+        for path, texts in columns.values_by_path().items()
     }
     return [column for column, found in cells.items() if found and found <= {*WORDS, "0", "1"}]
 
 
-def rated_rows(columns: Columns, rubric: Rubric) -> list[RatedRow]:
+def entries_in(columns: Columns, rubric: Rubric, **defaults: str | None) -> list[Entry]:
+    """`defaults` fill a case's empty `context` or `format`."""
     reader = CaseReader(columns, RATINGS, rubric.columns)
     table, headings = reader.table, set(reader.table.columns)
     pairs = bool(headings & {"answer_a", "answer_b", "first", "second"})
@@ -80,26 +70,45 @@ def rated_rows(columns: Columns, rubric: Rubric) -> list[RatedRow]:
     reader.used |= {*cells.criteria, *cells.unknown, "verdict_in_view"}
     found = []
     for row in table.rows:
-        case, reply = reader.read(row, reply_is="answer")
-        answers = [row.cells[column] for column in _ANSWERS if column in headings]
-        if reply is not None and not pairs:
-            answers = [reply]
+        case = reader.read(row)
         with contextlib.suppress(BadInput):  # here, a column of this name may mean anything
             case = replace(case, format=format_named(row.text("format")))
-        if answers and (script := uncounted(answers[0])[0]):
-            reader.remark(
-                row, f"words in {script} cannot be counted, so the figures on length leave it out"
-            )
-        found.append(RatedRow(cells.read(row, answers), case, answers))
+        if pairs:
+            replies = [row.cells.get(column) for column in ("answer_a", "answer_b")]
+            answers = [
+                Answer(case=0, text=text or "", origin="log", slot=slot, has_text=text is not None)
+                for slot, text in zip(_SLOTS, replies, strict=True)
+            ]
+        else:
+            case, reply = reader.split_off_answer(row, case)
+            answers = [logged_answer(reply, cells.words(row))]
+            if script := uncounted(answers[0].text)[0]:
+                reader.remark(
+                    row,
+                    f"words in {script} cannot be counted, so the figures on length leave it out",
+                )
+        found.append(cells.read(row, with_defaults(case, row, defaults), answers))
     reader.finish(each.case for each in found)
     return found
+
+
+def logged_answer(reply: Reply | None, words: int | None = None) -> Answer:
+    given = vars(reply or Reply(""))
+    return Answer(case=0, origin="log", has_text=reply is not None, words=words, **given)
+
+
+def _recorded(about: Point, value: float | None) -> PointCritique:
+    words = {PICK: "ab", GRADE: ""}.get(about, ("no", "yes"))
+    said = "" if value is None else words[int(value)] if words else str(float(value))
+    opinions = (Opinion(about=about, value=said),) if said else ()
+    return PointCritique(answer=0, rubric=0, critic=TABLE_JUDGE, about=about, opinions=opinions)
 
 
 class _Cells:
     """Works out from a whole table what kind its ratings are, and then reads each row's."""
 
     def __init__(self, table: Table, rubric: Rubric, pairs: bool) -> None:
-        self.table, self.pairs = table, pairs
+        self.table, self.rubric, self.pairs = table, rubric, pairs
         human, judge = ([row.text(column) for row in table.rows] for column in ("human", "judge"))
         self.grounded = any(text.lower().endswith("supported") for text in human + judge)
         self._refuse_summaries()
@@ -113,7 +122,9 @@ class _Cells:
             and all(0 <= n <= 1 for n in theirs)
         )
         numbers = set(ours + theirs)
-        in_words = sum(_word(text) in WORDS and _number(text) is None for text in human + judge)
+        in_words = sum(
+            rating_text(text) in WORDS and _number(text) is None for text in human + judge
+        )
         plain = numbers <= {0, 1} or (numbers <= {-1, 1} and not theirs)
         on_scale = bool(rubric.scale) and numbers <= set(rubric.scale)
         self.graded = (
@@ -124,8 +135,8 @@ class _Cells:
                 f"{table.name}: the judge's scores run from 0 to 1, and {SCORE_CUT} or more is "
                 "read as a pass."
             )
-        ids = {f"human.{column_name(id)}" for id in rubric.criterion_ids}
-        self.criteria = [column for column in table.columns if column in ids]
+        ids = {f"human.{column_name(id)}": about for id, about in rubric.criterion_ids.items()}
+        self.criteria = {column: about for column, about in ids.items() if column in table.columns}
         self.unknown = [c for c in table.columns if c.startswith("human.") and c not in ids]
         for column in self.unknown:
             advice = nearest(column, ids) if ids else "Give a --rubric that has it."
@@ -152,48 +163,59 @@ class _Cells:
                     row, "id", f"'{row.text('id')}' reads as a summary. Remove or rename the row."
                 )
 
-    def read(self, row: TableRow, answers: list[str]) -> Row:
-        read = Row(
-            collection=0,
-            name=row.text("id") or f"row {row.number}",
-            kind="pair",
-            criterion=row.text("criterion"),
-            recorded="judge" in row.cells or "first" in row.cells,
-            note=row.text("note"),
-            rater=row.text("rater"),
-            group="" if answers else row.text("group"),
-        )
-        if self.pairs:
-            human, first, second = (self._slot(row, c) for c in ("human", "first", "second"))
-            return replace(read, human=human, first=first, second=second)
-        given = {column: self._rating(row, column, False) for column in self.criteria}
-        read = replace(
-            read,
-            kind="grade" if self.graded else self._kind(row),
-            human=self._rating(row, "human", self.graded),
-            judge=self._rating(row, "judge", self.graded),
-            words=self._words(row, answers),
-            ratings={c.removeprefix("human."): float(v) for c, v in given.items() if v is not None},
-        )
-        if read.ratings and not read.by_rubric:
+    def read(self, row: TableRow, case: Case, answers: list[Answer]) -> Entry:
+        about = PICK if self.pairs else GRADE if self.graded else self._point(row)
+        if about == PICK:
+            human, *judged = (self._slot(row, c) for c in ("human", "first", "second"))
+        else:
+            human, *judged = (self._rating(row, c, self.graded) for c in ("human", "judge"))
+        values = {
+            point: float(yes == (self.rubric.questions[point].expect == "yes"))
+            for column, point in self.criteria.items()
+            if about != PICK and (yes := self._rating(row, column, False)) is not None
+        }
+        if values and about not in (PASS, GRADE):
             raise self.table.refusal(
                 row, "criterion", "a row with human.ID ratings cannot have a question of its own."
             )
-        return read
+        rater, note, question = map(row.text, ("rater", "note", "criterion"))
+        given = {about: human} if human is not None or (not values and (rater or note)) else {}
+        labels = (
+            Label(
+                answer=0,
+                rubric=0,
+                about=point,
+                value=value,
+                note=note,
+                rater=rater,
+                blind=True,
+                imported=True,
+            )
+            for point, value in {**values, **given}.items()
+        )
+        if about == QUESTION:
+            case = replace(case, question=question)
+        elif about == CLAIMS:
+            case = replace(case, own_rubric=f"grounded = true\n{case.own_rubric}")
+        elif about == PICK and question:
+            case = replace(case, columns=case.columns | {"criterion": question})
+        has_judge = "judge" in row.cells or "first" in row.cells
+        recorded = tuple(_recorded(about, value) for value in judged if has_judge)
+        return Entry(case, tuple(answers), tuple(labels), recorded)
 
     def _refusal(self, row: TableRow, column: str, wanted: str) -> BadInput:
         return self.table.refusal(
             row, column, f"'{one_line(row.text(column), 40)}' is not {wanted}"
         )
 
-    def _kind(self, row: TableRow) -> Literal["pass", "criterion", "claims"]:
+    def _point(self, row: TableRow) -> Point:
         """What the row's yes or no is about. If the row does not say, the table decides."""
         said = f"{row.text('human')} {row.text('judge')}".lower()
         if "supported" in said:
-            return "claims"
+            return CLAIMS
         if row.text("criterion"):
-            return "criterion"
-        return "claims" if self.grounded and "pass" not in said and "fail" not in said else "pass"
+            return QUESTION
+        return CLAIMS if self.grounded and "pass" not in said and "fail" not in said else PASS
 
     def _rating(self, row: TableRow, column: str, graded: bool) -> float | None:
         if not (text := row.text(column)):
@@ -205,24 +227,24 @@ class _Cells:
             return number
         if self.scores and column == "judge" and number is not None:
             return int(number >= SCORE_CUT)
-        if (word := _word(text)) in WORDS:
+        if (word := rating_text(text)) in WORDS:
             return WORDS[word]
         if number is None and any(map(str.isdigit, text)):
             raise self._refusal(row, column, "a rating. Write a grade as its number alone.")
         usual = ["pass", "fail", "yes", "no", "up", "down", "good", "bad", "correct", "incorrect"]
         raise self._refusal(row, column, f"a pass or a fail. {nearest(word, usual)}")
 
-    def _slot(self, row: TableRow, column: str) -> int | None:
-        word = _word(row.text(column))
+    def _slot(self, row: TableRow, column: str) -> float | None:
+        word = rating_text(row.text(column))
         if not word or (column == "human" and _TIE.fullmatch(word)):
             return None
         if not (slot := _SLOT.fullmatch(word)):
             raise self._refusal(row, column, "A or B, or 1 or 2.")
         return int((slot[1] or slot[2]) in ("b", "2", "right", "second"))
 
-    def _words(self, row: TableRow, answers: list[str]) -> int | None:
+    def words(self, row: TableRow) -> int | None:
         if not (text := row.text("words")):
-            return countable_words(answers[0]) if answers else None
+            return None
         number = _number(text)
         if number is None or number % 1 or number < 0 or re.search(r"[.,]000$", text):
             raise self._refusal(row, "words", "a whole number.")

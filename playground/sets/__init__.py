@@ -1,0 +1,1 @@
+"""Sets: reading tables and sessions into them, and finding their answers."""

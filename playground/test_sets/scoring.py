@@ -1,0 +1,98 @@
+"""Judges the answers that a set came with. No author is called."""
+
+from functools import partial
+
+from playground.calibration.items import calibration_of
+from playground.calibration.report import Report
+from playground.calibration.running import Calibrating, where_is
+from playground.cases.columns import Columns
+from playground.cases.reading import take_sample
+from playground.critic.judging import price_of_judging, verdict_in_force
+from playground.critic.questions import require_fit, require_places
+from playground.engine.batches import run_batch
+from playground.engine.engine import Engine
+from playground.engine.jobs import Price
+from playground.errors import BadInput
+from playground.loop.rounds import models_for
+from playground.rubric.rubric import Rubric
+from playground.session.records import Label
+from playground.session.session import Session
+from playground.sets.adding import Source, add_sources
+from playground.test_sets.baseline import Baseline, Gate
+from playground.test_sets.running import own_rubrics_only, require_checks
+from playground.test_sets.scored import Scored
+
+
+def rubric_of(sources: list[Source]) -> Rubric | None:
+    """For when none is given: a session's, or none beside the criteria that the cases bring."""
+    for source in sources:
+        if isinstance(source.content, Session):
+            return source.content.rubric
+    tables = (each.content for each in sources if isinstance(each.content, Columns))
+    return next(filter(None, map(own_rubrics_only, tables)), None)
+
+
+def sampled(sources: list[Source], size: int | None, seed: int | None) -> list[Source]:
+    """A sample is a set of its own, and no correction of the file's earlier copy."""
+    if not size:
+        return sources
+    tables = [each.content for each in sources if isinstance(each.content, Columns)]
+    if len(tables) < len(sources):
+        raise BadInput("--sample takes tables and logs, and no session.")
+    take_sample(tables, size, seed or 0)
+    return [
+        Source(table, f"a sample of {source.name} (seed {seed or 0})")
+        for source, table in zip(sources, tables, strict=True)
+        if table.table.rows
+    ]
+
+
+class Scoring:
+    """The job of judging the answers in these sources."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        sources: list[Source],
+        baseline: Baseline | None = None,
+        fresh: bool = False,
+        **defaults: str | None,
+    ) -> None:
+        self.engine, self._fresh, session = engine, fresh, engine.session
+        self.runs = [scored := Scored(session, add_sources(engine, sources, **defaults))]
+        self._answers = [answer for answer in scored.answers if answer.has_text]
+        if not self._answers:
+            raise BadInput(
+                f"{scored.name} holds no answers: map their column with --column answer=NAME. To "
+                "have an author write them, use `playground eval`."
+            )
+        for answer in self._answers:
+            require_fit(
+                session.rubric, session.case_of(answer), where_is(session, answer), answer.steps
+            )
+        require_checks(session.rubric, scored.members)
+        require_places(session.rubric, scored.members)
+        self.gate = Gate(baseline, scored, by_rates=True) if baseline else None
+
+    @property
+    def models(self) -> dict[str, list[str]]:
+        critic = models_for(self.engine.session, self.runs[0].members)[1:]
+        return {"critic": critic} if critic else {}
+
+    async def plan(self) -> Price:
+        return await price_of_judging(self.engine, self._answers, fresh=self._fresh)
+
+    async def run(self) -> None:
+        engine, session = self.engine, self.engine.session
+        if self.gate:
+            await self.gate.judge_again(engine)
+        judge = partial(verdict_in_force, engine, fresh=self._fresh, advice=False, quotes=True)
+        await run_batch(engine, self._answers, judge)
+        rated = {a.id for a in self._answers if not a.slot and session.of(Label, a.id)}
+        if rated and not engine.cut_short:  # its questions have been asked, but for vetoed answers
+            try:
+                test = calibration_of(session, self.runs[0].collections, recorded=False)
+                Report(session, test)
+                await Calibrating(engine, test, answers=rated).run()
+            except BadInput as error:
+                engine.notice(f"The ratings are not compared with the verdicts. {error}")
