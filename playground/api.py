@@ -40,7 +40,7 @@ from playground.test_sets.running import (
 )
 from playground.test_sets.scored import Scored
 from playground.test_sets.scoring import Scoring, rubric_of, sampled
-from playground.tuning.alignment import Alignment
+from playground.tuning.alignment import alignment_of
 from playground.tuning.improvement import Improvement
 from playground.tuning.results import Aligned, Improved
 from playground.tuning.search import Search
@@ -269,7 +269,8 @@ async def align(
         session, rubric, defaults_of(sources)[0], author=author, critic=critic
     ) as engine:
         search = Search(
-            Alignment(engine, calibration_from(engine, sources, critic, None), seed), calls
+            alignment_of(engine, calibration_from(engine, sources, critic, None), seed, author),
+            calls,
         )
         await _perform(search, budget, author=author, critic=critic)
         return Aligned(search)

@@ -186,7 +186,15 @@ def mean_of(counts: Counter[float]) -> float | None:
 
 def grouped_share(rows: Sequence[tuple[str, float]]) -> Figure:
     hits = [(group, float(hit)) for group, hit in rows]
-    return by_group(share(sum(hit for _, hit in rows), len(rows)), mean_of, hits)
+    figure = share(sum(hit for _, hit in rows), len(rows))
+    groups: dict[object, list[float]] = defaultdict(list)
+    for n, (group, hit) in enumerate(hits):
+        groups[group or n].append(hit)
+    # Groups that are each all alike say no more than a row each, whatever a jackknife finds.
+    if len(groups) < len(rows) and all(len(set(each)) == 1 for each in groups.values()):
+        n = round(len(rows) ** 2 / sum(len(each) ** 2 for each in groups.values()))
+        figure = replace(figure, interval=share((figure.value or 0) * n, n).interval)
+    return by_group(figure, mean_of, hits)
 
 
 def grouped_mean(

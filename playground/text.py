@@ -1,6 +1,7 @@
 """Text from users and models: showing it safely, counting it, finding and comparing it."""
 
 import difflib
+import hashlib
 import re
 import unicodedata
 from typing import Literal
@@ -142,3 +143,7 @@ def line_diff(old: str, new: str) -> list[tuple[Change, str]]:
 
 def countable_words(text: str) -> int | None:
     return None if uncounted(text)[0] else word_count(text)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode(errors="replace")).hexdigest()

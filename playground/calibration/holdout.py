@@ -6,11 +6,14 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 
 from playground.calibration.items import Item
+from playground.cases.copies import case_key
 from playground.loop.author import named_by
+from playground.rubric.points import UNNUMBERED
 from playground.rubric.rubric import NO_RUBRIC
 from playground.session.records import (
     Answer,
     Calibration,
+    CandidateRubric,
     CaseRecord,
     Holdout,
     Label,
@@ -26,12 +29,10 @@ Units = Mapping[int, tuple[str, list[Hashable]]]
 
 
 def _known_by(session: Session, id: int) -> str:
-    """What a draft or a case keeps when it comes again, in another file or with other columns."""
+    """What an answer or a case keeps when it comes again, in another file or as a near copy."""
     if isinstance(record := session.get(Record, id), CaseRecord):
-        return record.shown(named_by(session.setup))
-    answer = session.get(Answer, id)
-    case = session.case_of(answer)
-    return repr([case.request or case.content, answer.text.split()])
+        return case_key(record, named_by(session.setup))
+    return session.copy_key(session.get(Answer, id))
 
 
 def copies(session: Session, of: Iterable[int], among: Iterable[int]) -> list[int]:
@@ -41,16 +42,11 @@ def copies(session: Session, of: Iterable[int], among: Iterable[int]) -> list[in
     return [id for id in among if known and _known_by(session, id) in known]
 
 
-def group_of(session: Session, item: Item) -> str:
-    """Copies of one answer are a group, also where the table names none."""
-    return item.group or _known_by(session, item.answer.id)
-
-
 def units_of(session: Session, items: Iterable[Item]) -> Units:
     units: dict[int, tuple[str, list[Hashable]]] = {}
     for item in items:
         if item.answer.has_text:
-            _, ratings = units.setdefault(item.answer.id, (group_of(session, item), []))
+            _, ratings = units.setdefault(item.answer.id, (item.group, []))
             ratings.append((item.about, item.human))
     return units
 
@@ -99,21 +95,42 @@ def split(
 
 
 def split_in(session: Session, units: Units, seed: int | None = None) -> Holdout:
-    """The session's split, with any new rows divided too. Another seed makes another split."""
+    """The session's split, with any new rows divided too.
+
+    Another seed makes another split, but holds out no row that a search has learned from.
+    """
     earlier = holdout_of(session, units)
-    if earlier and earlier.held and seed in (None, earlier.seed):
+    searched = (id for each in session.all(Holdout) if each.searched for id in each.tuning)
+    if used := copies(session, searched, units):
+        held = set(earlier.held if earlier else ()).difference(used)
+        kept = [id for id in (earlier.tuning if earlier else ()) if id not in used]
+        earlier = Holdout(
+            held=tuple(held), tuning=(*used, *kept), seed=earlier.seed if earlier else 0
+        )
+    if earlier and (used or (earlier.held and seed in (None, earlier.seed))):
         return split(units, earlier.seed, earlier)
     return split(units, seed or 0)
 
 
+def is_kin(session: Session, earlier: int, version: int) -> bool:
+    """Whether two versions are of one rubric: by their name, or a criterion or check in common."""
+    rubric, shared = session.rubric_at(earlier), set(session.identities(version).values())
+    shared = shared.intersection(session.identities(earlier).values()).difference(UNNUMBERED)
+    return rubric.text != NO_RUBRIC and bool(
+        shared or rubric.name == session.rubric_at(version).name
+    )
+
+
 def tuned_on(session: Session, version: int, answers: Iterable[int]) -> set[int]:
     """Those whose results were on view, or were searched over, as this rubric took shape."""
-    text, tuned = session.rubric_at(version).text, set[int]()
-    edits = [each.id for each in session.all(RubricVersion) if each.id < version] + [version]
+    written, tuned = session.rubric_at(version).written, set[int]()
+    versions = [each.id for each in session.all(RubricVersion) if each.id < version] + [version]
+    born = next(id for id in versions if session.rubric_at(id).written == written)
+
     looks = {
-        (test.collections, next(edit for edit in edits if edit > test.id))
+        (test.collections, next(edit for edit in versions if edit > test.id))
         for test in session.all(Calibration)
-        if test.id < version and session.rubric_at(test.rubric).text not in (text, NO_RUBRIC)
+        if test.id < born and is_kin(session, test.rubric, version)
     }
     for collections, edit in looks:
         rated = {
@@ -125,10 +142,19 @@ def tuned_on(session: Session, version: int, answers: Iterable[int]) -> set[int]
         }
         holdout = holdout_of(session, rated, edit)
         tuned |= rated - set(holdout.held if holdout else ())
-    for holdout in session.all(Holdout):
-        if holdout.searched and holdout.id < version:
-            tuned.update(holdout.tuning)
+    tried = (each for each in session.all(CandidateRubric) if each.id <= born)
+    if any(each.id == born or _asks_alike(session, each.id, version) for each in tried):
+        searches = (each for each in session.all(Holdout) if each.searched and each.id < born)
+        tuned.update(id for holdout in searches for id in holdout.tuning)
     return set(copies(session, tuned, answers))
+
+
+def _asks_alike(session: Session, candidate: int, version: int) -> bool:
+    """Whether a rubric is a candidate, or has a criterion that the search made for it."""
+    made, rubric = session.rubric_at(candidate), session.rubric_at(version)
+    start = next(each.id for each in reversed(session.all(RubricVersion)) if each.id < candidate)
+    new = (c for c in made.criteria if c not in session.rubric_at(start).criteria)
+    return made.written == rubric.written or any(criterion in rubric.criteria for criterion in new)
 
 
 def _labelled(session: Session, answer: int, before: int) -> bool:

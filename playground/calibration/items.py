@@ -17,6 +17,7 @@ from playground.session.records import (
     PointCritique,
 )
 from playground.session.session import Session
+from playground.session.taught import log_length, on_criterion, taught
 from playground.session.verdict import GROUNDED, Verdict
 from playground.sets.members import Alike, alike_answers, answers_of
 
@@ -133,12 +134,21 @@ def items_of(session: Session, test: Calibration, alike: Alike) -> Iterator[Item
             question,
             point != own,
             seen,
-            group=case.group,
+            group=session.group_of(answer),
             votes=votes,
         )
         if recorded or point == own:
             found = critique_alone(session, test, answer)
             opinion = next(iter(found.opinions), None) if found and found.about == point else None
+            if opinion and point == QUESTION:
+                evidence = on_criterion(session.features, Criterion(question=question), opinion)
+                opinion = taught(
+                    session.rubric_at(test.rubric),
+                    evidence,
+                    opinion,
+                    log_length(answer),
+                    session.row_key(answer),
+                )
             yield replace(
                 item,
                 judge=opinion.rating if opinion else None,
@@ -146,7 +156,7 @@ def items_of(session: Session, test: Calibration, alike: Alike) -> Iterator[Item
                 error=found.error if found else "",
             )
             continue
-        verdict = session.verdict(answer, test.rubric, test.critic)
+        verdict = session.verdict(answer, test.rubric, test.critic, unseen=True)
         rubric = session.rubric_at(test.rubric)
         part = rubric.parts.get(point) or (verdict.rubric.parts.get(point) if verdict else None)
         error = verdict and (

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Container
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 from typing import Any
@@ -84,8 +84,6 @@ class Report:
         self.graded = 2 * sum(item.point == GRADE for item in whole) > len(whole)
         headline = [i for i in whole if (i.point == GRADE) == self.graded] or self.counted
         self.pooled = len({item.about for item in headline if item.expect}) > 1
-        if self.pooled:  # the ratings of one answer are not independent
-            headline = [replace(i, group=i.group or f"draft {i.answer.id}") for i in headline]
         self.items = [item for item in headline if item.judge is not None]
         self.missing = [item for item in headline if item.judge is None]
         self.other_kind = sum((item.point == GRADE) != self.graded for item in whole)
@@ -140,6 +138,14 @@ class Report:
         rated = (item.answer.id for item in self.items if item.answer.has_text and self.by_critic)
         drafts = tuned_on(self.session, self.test.rubric, rated)
         return [item for item in self.items if item.answer.id in drafts]
+
+    @property
+    def copies(self) -> int:
+        """How many of the answers are copies of another."""
+        groups = {
+            i.answer.id: i.group for i in self.items if not self.session.case_of(i.answer).group
+        }
+        return len(groups) - len(set(groups.values()))
 
     @property
     def unjudged(self) -> int:

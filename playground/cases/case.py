@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from playground.cases.messages import Message, Reply, in_openai_shape, last_repl
 from playground.files.toml import Part
 from playground.rubric.rubric import Criterion, Rubric, parse_rubric
 from playground.templates import Places, fill_known
+from playground.text import digest
 
 Viewer = Literal["author", "critic"]
 
@@ -138,15 +138,11 @@ class Case(Part):
 _FIELDS = dataclasses.fields(Case)
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode(errors="replace")).hexdigest()
-
-
 def rubric_for(rubric: Rubric, case: Case) -> Rubric:
     """The rubric with the case's own criteria and checks after its own, and its places filled."""
     if case.own_rubric:
         own = parse_own_rubric(case.own_rubric)
-        settings = own.model_fields_set & {"pass_score", "weights", "grounded"}
+        settings = own.model_fields_set & {"pass_score", "weights"}
         added = {name: getattr(own, name) for name in settings}
         added["left_out"] = rubric.left_out + own.left_out
         added |= {"criteria": rubric.criteria + own.criteria, "checks": rubric.checks + own.checks}

@@ -30,7 +30,16 @@ RATINGS = (
 )  # fmt: skip
 USUAL_NAMES = {
     "task": ("input", "question", "query", "prompt"),
-    "answer": ("output", "response", "actual_output"),
+    "answer": (
+        "output",
+        "response",
+        "actual_output",
+        "model_output",
+        "completion",
+        "generation",
+        "prediction",
+        "reply",
+    ),
     "reference": ("expected", "expected_output", "ideal", "target", "ground_truth"),
     "context": ("retrieval_context",),
     "note": ("comment", "feedback", "critique"),
@@ -88,6 +97,7 @@ class Columns:
 
     def __post_init__(self) -> None:
         self.digest = self.table.digest
+        self.unsampled: Table | None = None
 
     @cached_property
     def _nested(self) -> dict[str, dict[int, object]]:
@@ -105,7 +115,7 @@ class Columns:
         return found | {p: list(map(cell_text, v.values())) for p, v in self._nested.items()}
 
     def keep_rows(self, rows: list[TableRow]) -> None:
-        self.table = replace(self.table, rows=rows)
+        self.unsampled, self.table = self.table, replace(self.table, rows=rows)
         self.digest = self.table.digest
         vars(self).pop("_nested", None)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from playground import limits
-from playground.cases.case import Case, digest, parse_own_rubric
+from playground.cases.case import Case, parse_own_rubric
 from playground.cases.columns import (
     CASE,
     TEST_SET,
@@ -36,7 +36,7 @@ from playground.files.table import Table, TableRow, WrongColumns
 from playground.files.tables import parse_table, read_table
 from playground.rubric.checks.base import format_named
 from playground.templates import cell_text
-from playground.text import encodable, one_line
+from playground.text import digest, encodable, one_line
 
 MODEL_WRITTEN = "model-written"
 FOLLOWS = (
@@ -219,7 +219,9 @@ class CaseReader:
 
     @cached_property
     def _references(self) -> set[str]:
-        return {row.text("reference") for row in self.table.rows}
+        whole = self.columns.unsampled or self.table
+        theirs = [name for name, ours in self.columns.read_as.items() if ours == "reference"]
+        return {row.text(name) for row in whole.rows for name in ("reference", *theirs)}
 
     def _own_columns(self, row: TableRow, spent: set[str]) -> dict[str, Any]:
         """The cells that templates and checks may name. A rating is never one of them."""
@@ -283,7 +285,9 @@ def holds_answers(columns: Columns, named: Iterable[str]) -> bool:
         "." in path for path, ours in reader.columns.read_as.items() if ours == "answer"
     ):
         return True
-    closing = (reader.read(row).without_closing_turn()[1] for row in reader.table.rows)
+    # A conversation that ends on the user is a case to continue, unless somebody has rated it.
+    split = Case.without_answer if reader.columns.has("human") else Case.without_closing_turn
+    closing = (split(reader.read(row))[1] for row in reader.table.rows)
     return columns.mapping.get("reference") != "answer" and any(
         text is not None for text in closing
     )
@@ -300,6 +304,8 @@ def cases_in(
     reader = CaseReader(columns, TEST_SET, named)
     table, cases = reader.table, []
     answers, mapped = _answer_column(columns, named), columns.mapping.get("reference", "")
+    rated = filter(None, (row.text("human") for row in (columns.unsampled or table).rows))
+    graded = any(pass_or_fail(text) is None and text[0].isdigit() for text in rated)
     for row in table.rows:
         case, closing = reader.read(row).without_closing_turn()
         if needs_task and not case.request:
@@ -310,7 +316,7 @@ def cases_in(
             raise table.refusal(row, "format", str(error)) from None
         own = parse_own_rubric(case.own_rubric) if case.own_rubric else None
         asked = "reference" in reader.named or mapped == "answer" or (own and own.reads_reference)
-        rating = pass_or_fail(row.text("human"))
+        rating = None if graded else pass_or_fail(row.text("human"))
         if rating == 0 and mapped in ("answer", *USUAL_NAMES["answer"]):
             case = replace(
                 case, reference="", references=(), columns=case.columns | {"reference": ""}
@@ -385,10 +391,13 @@ def read_messages(path: Path) -> Any:
 def take_sample(tables: Sequence[Columns], size: int, seed: int = 0) -> None:
     """Keeps so many rows of the tables, at random. Rows added later change little of it."""
 
-    def lot(place: tuple[int, int]) -> str:
-        return digest([seed, place])
+    def lot(table: int, row: TableRow) -> str:
+        """An answer is drawn with all of its raters' rows."""
+        rated = ("id", "rater", "human", "note", *USUAL_NAMES["note"])
+        cells = [cell for name, cell in row.cells.items() if name.partition(".")[0] not in rated]
+        return digest([seed, table, cells if row.text("rater") and any(cells) else row.number])
 
-    places = ((n, row.number) for n, each in enumerate(tables) for row in each.table.rows)
-    drawn = set(heapq.nsmallest(size, places, key=lot))
-    for n, each in enumerate(tables):
-        each.keep_rows([row for row in each.table.rows if (n, row.number) in drawn])
+    lots = [[lot(n, row) for row in each.table.rows] for n, each in enumerate(tables)]
+    drawn = set(heapq.nsmallest(size, set().union(*lots)))
+    for each, own in zip(tables, lots, strict=True):
+        each.keep_rows([row for row, its in zip(each.table.rows, own, strict=True) if its in drawn])

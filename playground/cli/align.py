@@ -8,7 +8,7 @@ from playground.cli.headless import check_output, working
 from playground.cli.opening import with_own_session
 from playground.cli.tuning import finish, search_shown
 from playground.sets.adding import defaults_of, read_sources
-from playground.tuning.alignment import Alignment
+from playground.tuning.alignment import alignment_of
 from playground.tuning.search import Search
 
 
@@ -22,6 +22,6 @@ async def _align(args: Namespace) -> int:
     sources = read_sources(args.files, args.column)
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
         test = calibration_from(engine, sources, args.critic, None)
-        search = Search(Alignment(engine, test, args.seed), args.calls)
+        search = Search(alignment_of(engine, test, args.seed, args.author), args.calls)
         stopped = await search_shown(search, args)
     return finish(args, search, stopped)

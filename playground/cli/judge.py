@@ -21,7 +21,7 @@ from playground.files.reading import read_text
 from playground.loop.from_user import answer_to_judge, choose_case, paste_draft
 from playground.session.records import Call, Critique
 from playground.views.marks import QUIET, WARN
-from playground.views.verdict import verdict_view
+from playground.views.verdict import unlike_warning, verdict_view
 
 
 def command(args: Namespace) -> int:
@@ -45,5 +45,7 @@ async def _judge(args: Namespace, given: dict[str, Any], reply: Reply) -> int:
         for call in verdict.critique.calls[-1:]:
             if said := session.get(Call, call).reply:
                 say(f"The critic's reply:\n{said}", QUIET)
+    for warning in unlike_warning(session, session.version, [verdict]):
+        say(warning.plain, WARN)
     status = INTERRUPTED if stopped else status_of(session, verdict)
     return conclude(engine, args, verdict_view(session, verdict), verdict.to_dict(), status)

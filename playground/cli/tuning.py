@@ -42,7 +42,9 @@ def finish(args: Namespace, search: Search, stopped: bool) -> int:
     show(result_view(search))
     if stopped:
         say("Stopped. The same command resumes.", WARN)
-    elif search.best != search.subject.start and args.session:
+    elif (
+        search.best != search.subject.start and args.session and not search.subject.cross_validated
+    ):
         say(f"Go on with --session {args.session}: it knows which rows were tuned on.", QUIET)
     status = (
         INTERRUPTED

@@ -10,12 +10,21 @@ from playground.critic.by_odds import odds_among
 from playground.critic.method import Method, together
 from playground.critic.prompts import checker as prompts
 from playground.critic.prompts import wording_of
-from playground.critic.prose import Unreadable, as_prose, most_alike, pieces, size_of
+from playground.critic.prose import (
+    Unreadable,
+    as_prose,
+    most_alike,
+    pieces,
+    require_latin,
+    size_of,
+    turns_on_code,
+)
 from playground.critic.questions import NoVerdict, Question, Sheet
 from playground.engine.calls import call_model
 from playground.models.model import Model
 from playground.models.protocol import Request
 from playground.rubric.points import CLAIMS, GRADE, PICK, Point
+from playground.session.features import vector_of
 from playground.session.records import Claim, Opinion
 from playground.text import sentences
 
@@ -34,36 +43,49 @@ class ByChecker(Method):
     def fits(model: Model) -> bool:
         return not model.writes
 
-    @cached_property
-    def unreadable(self) -> Unreadable | None:
+    def _require_readable(self, question: Question) -> None:
         material, case = self.material, self.material.case
-        try:
-            for text in (
-                material.draft,
-                material.other,
-                case.request,
-                case.context,
-                case.reference,
-            ):
-                as_prose(text)
-        except Unreadable as cause:
-            return cause
-        if material.record.format:
-            return Unreadable("code or markup")
-        too_long = size_of(material.draft + material.other) > prompts.LONGEST_DRAFT
-        return Unreadable("so long a draft") if too_long else None
+        for text in (
+            material.draft,
+            material.other,
+            case.request,
+            case.context,
+            case.reference,
+            question.text,
+        ):
+            require_latin(text)
+        asked = question.text or " ".join(text for _, text in question.scale)
+        both = f"{material.draft}\n{material.other}"
+        if question.about != CLAIMS and turns_on_code(asked, both, material.record.format):
+            raise Unreadable("code, and this question turns on it")
+        if question.about in (GRADE, PICK) and size_of(as_prose(both)) > prompts.LONGEST_WHOLE:
+            raise Unreadable("so long an answer in one piece, as a grade or a pair needs")
 
-    @property
-    def needs_stand_in(self) -> bool:
-        return bool(self.unreadable and not self.unreadable.is_foreign)
+    def lacks_features(self, question: Question) -> bool:
+        engine = self.engine
+        wanted = (engine.learning or engine.session.rubric.learned) and engine.model(
+            self.critic
+        ).revision
+        return (
+            bool(wanted and question.about.is_criterion)
+            and engine.session.features.get(self.key(question)) is None
+        )
 
     def calls_needed(self, questions: list[Question]) -> int:
-        if self.unreadable:
-            return 0
         parts = len(self._background[1])
         claims = len(sentences(self.material.draft)) * max(1, parts)
         most = {CLAIMS: claims, GRADE: max(1, parts), PICK: max(1, parts)}
-        return sum(most.get(question.about, 1 + parts) for question in questions)
+        return sum(most.get(question.about, len(self._draft) + parts) for question in questions)
+
+    @cached_property
+    def _draft(self) -> list[str]:
+        """The draft or, if it is long, its pieces."""
+        draft = self.material.draft
+        return (
+            pieces(as_prose(draft), prompts.PIECE)
+            if size_of(as_prose(draft)) > prompts.LONGEST_DRAFT
+            else [draft]
+        )
 
     async def ask(self, questions: list[Question], sheet: Sheet) -> None:
         ways = {CLAIMS: self.claims, GRADE: self.grade, PICK: self.pick}
@@ -74,19 +96,25 @@ class ByChecker(Method):
             sheet.changed()
 
         try:
-            if self.unreadable:
-                raise self.unreadable
+            for question in questions:
+                self._require_readable(question)
             await together(map(ask_one, questions))
         except Unreadable as cause:
-            other = self.engine.model(self.critic).stand_in
-            cure = "a larger critic" if cause.is_foreign else f"a larger critic, or {other}"
-            raise NoVerdict(f"{self.critic} cannot read {cause}: choose {cure}.") from None
+            raise NoVerdict(
+                f"{self.critic} cannot read {cause}: use a check, or a larger critic."
+            ) from None
+
+    @cached_property
+    def _features(self) -> dict[int, bytes]:
+        """By call."""
+        return {}
 
     async def _odds(
         self, sheet: Sheet, prompt: str, options: list[str]
     ) -> tuple[dict[str, float], int]:
         request = Request("", (Message(role="user", text=prompt),), max_tokens=1, odds=True)
         call = sheet.note(await call_model(self.engine, "critic", self.critic, "question", request))
+        self._features[call.id] = self.engine.features.pop(call.id, b"")
         return odds_among(call, options), call.id
 
     async def _lean(self, sheet: Sheet, prompt: str, even: float) -> Lean:
@@ -140,25 +168,43 @@ class ByChecker(Method):
 
         So it is asked without it too, and that answer is only moved by what the context adds.
         """
-        draft, parts = self.material.draft, ["", *self._background[1]]
-        (lean, call), *informed = await together(
-            self._ask_about(sheet, question, draft, piece) for piece in parts
-        )
-        if informed:  # the piece that leaves the least doubt is the one that bears on the question
+        alone = await together(self._ask_about(sheet, question, part) for part in self._draft)
+        (lean, call), draft = max(
+            zip(alone, self._draft, strict=True)
+        )  # a yes in any piece is a yes
+        reader = self._keep_features(question, [call for _, call in alone])
+        asked = (self._ask_about(sheet, question, draft, piece) for piece in self._background[1])
+        if informed := await together(
+            asked
+        ):  # the piece that leaves the least doubt is the one that bears on the question
             surest, call = max(informed, key=lambda each: abs(each[0]))
             lean += min((surest - lean) * prompts.BACKGROUND_WEIGHT, prompts.MOST_CREDIT)
         value = "yes" if lean > 0 else "no"
         why = question.wants_why == "always" or (
             question.wants_why == "misses" and value != question.expect
         )
-        quote = await self._deciding(sheet, question, lean > 0) if why else ""
+        quote = await self._deciding(sheet, question, draft, lean > 0) if why else ""
         return Opinion(
-            about=question.about, value=value, probability=_certainty(lean), quote=quote, call=call
+            about=question.about,
+            value=value,
+            probability=_certainty(lean),
+            quote=quote,
+            call=call,
+            reader=reader,
         )
 
-    async def _deciding(self, sheet: Sheet, question: Question, yes: bool) -> str:
+    def _keep_features(self, question: Question, calls: list[int]) -> str:
+        """Caches their mean over the draft's pieces, and names what gave them."""
+        if not all(parts := [self._features[call] for call in calls]):
+            return ""
+        mean = sum(map(vector_of, parts[1:]), vector_of(parts[0])) / len(parts)
+        self.engine.session.features.put(self.key(question), mean.astype("<f2").tobytes())
+        model = self.engine.model(self.critic)
+        return f"{model.name}@{model.revision[:7]} {self.WORDING[:8]}"
+
+    async def _deciding(self, sheet: Sheet, question: Question, draft: str, yes: bool) -> str:
         """The sentence that gives the answer by itself. A no has none if no sentence gives yes."""
-        if len(parts := sentences(self.material.draft)) < 2:
+        if len(parts := sentences(draft)) < 2:
             return "".join(parts) if yes else ""
         found = await together(self._ask_about(sheet, question, part) for part in parts)
         (low, worst), *_, (high, best) = sorted(

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from playground.cases.case import digest
 from playground.critic.method import Method
 from playground.critic.questions import NoVerdict, Question, Sheet
 from playground.models import names
 from playground.rubric.points import CLAIMS
 from playground.session.records import Ending, Opinion
+from playground.text import digest
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,7 @@ class ByJury(Method):
             key=self.key(question),
             probability=None,
             critic="",
+            reader="",
             votes=votes,
             reused=all(vote.reused for vote in votes),
         )

@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import replace
 
-from playground.cases.case import digest
 from playground.critic.prompts import checker, large, small
 from playground.critic.questions import Material, Question
 from playground.engine.engine import Engine
@@ -12,6 +11,7 @@ from playground.models.local.weights import SMOLLM2
 from playground.models.model import Model
 from playground.models.settings import settings_words
 from playground.session.records import Address, Answer, Call, Critique, Opinion
+from playground.text import digest
 
 _LARGE = "CRITIC QUESTIONS CRITERION CRITERION_SHAPE CLAIMS CLAIM_SHAPE GRADE GRADE_SHAPE PAIR"
 _SMALL = "QUESTION STATEMENT AGAINST_REFERENCE CLAIM GRADE_SCRIPT PAIR_SCRIPT BACKGROUND"

@@ -45,14 +45,10 @@ async def run_checks(rubric: Rubric, answer: Answer, case: CaseRecord) -> tuple[
 
 
 def method_for(engine: Engine, critic: str, material: Material) -> Method:
-    """The way to ask this critic or, for what it cannot read, a stand-in that needs no download."""
     model = engine.model(critic)
     if model.members:
         return ByJury(engine, critic, material, partial(method_for, engine, material=material))
-    method = next(kind for kind in METHODS if kind.fits(model))(engine, critic, material)
-    if method.needs_stand_in and not engine.model(model.stand_in).download:
-        return method_for(engine, model.stand_in, material)
-    return method
+    return next(kind for kind in METHODS if kind.fits(model))(engine, critic, material)
 
 
 async def ask_critic(
@@ -71,12 +67,6 @@ async def ask_critic(
         except ModelError as error:
             raise NoVerdict(str(error)) from None
         method = method_for(engine, critic, material)
-    if method.critic != critic and questions:
-        engine.notice(
-            f"{names.short(critic)} cannot read code or a long draft, so "
-            f"{names.short(method.critic)} "
-            "judges those. It says yes too easily: prefer checks, or a larger critic."
-        )
     await method.fill(questions, sheet, fresh)
     opinions = (sheet.opinions[q.about] for q in questions if q.threshold is not None)
     if any(opinion.probability is None and not opinion.votes for opinion in opinions):
@@ -160,7 +150,17 @@ async def judge_answer(
         for q in questions_of(rubric)
     ]
     material = material_of(session, answer, rubric)
-    return session.verdict_of(await _fill(engine, _Live(engine, start), material, questions, fresh))
+    verdict = session.verdict_of(
+        await _fill(engine, _Live(engine, start), material, questions, fresh)
+    )
+    if rubric.learned and not (
+        verdict.error or verdict.whole or any(each.ratings for each in verdict.critique.opinions)
+    ):
+        engine.notice(
+            "What the rubric has learned is not used: it belongs to another critic or another "
+            "wording. `playground align` learns it again from the ratings."
+        )
+    return verdict
 
 
 def own_question(session: Session, answer: Answer, version: int) -> tuple[Material, Question]:
@@ -206,7 +206,7 @@ def is_current(engine: Engine, critique: Critique) -> bool:
             session.migrated and method.holds_earlier(question, key)
         )
 
-    return all(map(holds, questions))
+    return all(holds(each) and not method.lacks_features(each) for each in questions)
 
 
 async def verdict_in_force(

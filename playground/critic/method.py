@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
-from playground.cases.case import digest
 from playground.cases.messages import Message
 from playground.critic.earlier import earlier_opinion
 from playground.critic.questions import Material, NoVerdict, Question, Sheet
@@ -24,6 +23,7 @@ from playground.rubric.points import CLAIMS
 from playground.rubric.rubric import Criterion
 from playground.session.records import Opinion
 from playground.session.verdict import with_evidence_checked
+from playground.text import digest
 
 T = TypeVar("T")
 
@@ -58,9 +58,8 @@ class Method:
         """Writes an opinion on each question on the sheet, or raises NoAnswer."""
         raise NotImplementedError
 
-    @property
-    def needs_stand_in(self) -> bool:
-        """Whether the critic cannot read this material, and its stand-in could."""
+    def lacks_features(self, question: Question) -> bool:
+        """Whether a stored opinion must be asked for again, so that it can be learned from."""
         return False
 
     def calls_needed(self, questions: list[Question]) -> int:
@@ -102,6 +101,8 @@ class Method:
         return digest([(self._blind if question.draft_only else self)._seen, question.content])[:24]
 
     def stored(self, question: Question) -> Opinion | None:
+        if self.lacks_features(question):
+            return None
         if found := self.engine.session.opinions.get(self.key(question)):
             return found
         return earlier_opinion(self.engine, self.critic, self.material, question)

@@ -1,5 +1,7 @@
 """Fits text to a checker, which knows only the characters of Western prose, and reads a page."""
 
+import functools
+import itertools
 import re
 import unicodedata
 
@@ -12,35 +14,61 @@ _SPELLED = {
     "<": " less than ", "≤": " at most ", "≥": " at least ", "~": " about ", "≈": " about ",
     "^": " to the power ", "²": " squared", "³": " cubed", "œ": "oe", "æ": "ae", "ø": "o",
     "ł": "l", "đ": "d", "ı": "i", "Œ": "Oe", "Æ": "Ae", "Ø": "O", "Ł": "L", "Đ": "D",
+    "{": "(", "}": ")", "`": '"', "\\": "/",
 }  # fmt: skip
-# Braces, backticks, markup, escapes, or a line that is indented under one that opens a block.
-_CODE = re.compile(r"[{}`\\]|</?[A-Za-z!?][^<>]*>|:\n+(?: {2,}|\t)(?![-*•]|\d+[.)])\S")
+_TAG = re.compile(r"<(/?[A-Za-z!?][^<>\n]{0,200})>")
+FOREIGN_SHARE = 0.2  # of a text's letters. Below it, foreign words are names or glosses
+# A fence, markup, or a line that ends as code does or is indented under one that opens a block.
+_CODE = re.compile(
+    r"```|</[A-Za-z]+>|[;{}]\s*$|:\n+(?: {2,}|\t)(?![-*•]|\d+[.)])\S|^\s*[{\[]\s*\"", re.M
+)
+_ABOUT_CODE = re.compile(
+    r"(?i)\b(code|function|method|class|script|program|snippet|query|sql|regex|pattern|json|xml|html"
+    r"|yaml|syntax|compile|run|bug|exception|variable|import|indent|comment|docstring|test)s?\b"
+)
+_ABOUT_WORKING = re.compile(r"(?i)\b(correct|right|valid|work|solve|implement|return|asks?)")
+_SENTENCE = re.compile(r"(?:[A-Za-z][a-z']*,? ){4}[a-z]+[.:!?]")
 
 
 class Unreadable(Exception):
-    def __init__(self, what: str, *, is_foreign: bool = False) -> None:
-        super().__init__(what)
-        self.is_foreign = is_foreign  # then no small model could read it
+    """Says what a checker cannot read."""
+
+
+def turns_on_code(question: str, answer: str, format: str) -> bool:
+    """Whether the question is about code in the answer, or about whether bare code works."""
+    if not (format or _CODE.search(answer)):
+        return False
+    bare = not _SENTENCE.search(re.sub(r"(?s)```.*?```|\"[^\"]*\"|#[^\n]*", "", answer))
+    return bool(
+        _ABOUT_CODE.search(question) or (bare and (not question or _ABOUT_WORKING.search(question)))
+    )
+
+
+def require_latin(text: str) -> None:
+    foreign = [] if text.isascii() else [c for c in text if c.isalpha() and _spelled(c) is None]
+    if len(foreign) > max(1, FOREIGN_SHARE * sum(map(str.isalpha, text))):
+        script = unicodedata.name(foreign[0], "unknown").split()[0].title()
+        raise Unreadable(f"{script.replace('Cjk', 'Chinese or Japanese')} script")
 
 
 def as_prose(text: str) -> str:
-    """The same text in known characters: ñ as n, and an emoji by its name. Or raises Unreadable."""
-    if _CODE.search(text):
-        raise Unreadable("code or markup")
+    """The same text in known characters: ñ as n, braces as brackets, and an emoji by its name."""
     if set(text := unicodedata.normalize("NFC", text)) <= KNOWN:
         return text.strip()
-    spelled = [_spelled(char) for char in text]
-    for n, char in enumerate(text):
-        if spelled[n] is None:
-            name = unicodedata.name(char, "unknown")
-            # One foreign letter is a symbol, such as π. Two together are a word.
-            if char.isalpha() and (None in spelled[n + 1 : n + 2] or name.startswith("CJK")):
-                script = name.split()[0].title().replace("Cjk", "Chinese or Japanese")
-                raise Unreadable(f"{script} script", is_foreign=True)
-            spelled[n] = f" [{name.lower()}] "
-    return "".join(filter(None, spelled)).strip()
+    text = _TAG.sub(r"(\1)", re.sub(r"(?m)^ *```[\w+-]*$", "", text))
+    parts = []
+    for unknown, run in itertools.groupby(text, key=lambda char: _spelled(char) is None):
+        chars = list(run)
+        if not unknown:
+            parts += [_spelled(char) or "" for char in chars]
+        elif chars[1:] and all(map(str.isalpha, chars)):  # one letter is a symbol, such as π
+            parts.append(" [foreign word] ")
+        else:
+            parts += [f" [{unicodedata.name(char, 'unknown').lower()}] " for char in chars]
+    return "".join(parts).strip()
 
 
+@functools.cache
 def _spelled(char: str) -> str | None:
     if char in KNOWN or char in _SPELLED:
         return _SPELLED.get(char, char)

@@ -142,13 +142,13 @@ def require_fit(rubric: Rubric, case: Case, where: str = "", steps: Sequence[Mes
     where = where or (f"Case '{one_line(case.name, 60)}'" if case.name else "The task")
     if rubric.text == NO_RUBRIC and not case.sources(steps):
         raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
-    own = rubric_for(rubric, case)
-    if own.grounded and not case.sources(steps):
+    if rubric.grounded and not case.sources(steps):
         raise BadInput(
             f"{where} has no context, and the rubric is grounded: add a context to check the "
             "claims against."
         )
     if rubric.columns or case.own_rubric:
+        own = rubric_for(rubric, case)
         if problem := next((check.problem for check in own.checks if check.problem), ""):
             raise BadInput(
                 f"{where}: {problem.rstrip('.?')}{'?' if problem.endswith('?') else '.'}"

@@ -2,7 +2,7 @@
 
 from playground.engine.open_session import OpenSession
 from playground.rubric.points import GRADE, PASS, Point
-from playground.session.records import Answer, Label
+from playground.session.records import Answer, Critique, Label
 from playground.session.session import Session
 from playground.session.verdict import Verdict
 from playground.text import encodable
@@ -25,10 +25,14 @@ def _labels_for(session: Session, verdict: Verdict) -> dict[str, Label]:
 
 
 def against_labels(session: Session, verdict: Verdict) -> dict[str, tuple[Label, int]]:
-    """Pairs each label on the draft with the verdict's value, by the point's identity."""
+    """Pairs each label on the draft with the verdict's value, by the point's identity.
+
+    A critic that has learned from the label is scored on what it would have said without it.
+    """
     if verdict.rubric.holds_example(session.answer_of(verdict).text):
         return {}
     labels = _labels_for(session, verdict)
+    verdict = session.verdict_of(session.get(Critique, verdict.critique.id), unseen=True)
     return {
         identity: (labels[identity], value)
         for about, identity in session.identities(

@@ -39,6 +39,7 @@ class _Reply:
     text: str = ""
     thinking: str = ""
     odds: dict[str, float] = field(default_factory=dict)
+    features: bytes = b""
     usage: Usage | None = None
     end: End | None = None
     lost: bool = False
@@ -52,8 +53,8 @@ class _Reply:
                 self.text += text
             case Thought(str(text)):
                 self.thinking += text
-            case Odds(tokens):
-                self.odds = self.odds or tokens
+            case Odds(tokens, features):
+                self.odds, self.features = self.odds or tokens, features
             case Usage(int(), int() | None):
                 self.usage = piece
             case End():
@@ -205,4 +206,7 @@ def _record(
     if engine.budget:
         unseen = reply.lost and not reply.text
         engine.budget.spend(call, most_of(engine.model(call.model), request) if unseen else 0)
-    return engine.add(call)
+    call = engine.add(call)
+    if reply.features:
+        engine.features[call.id] = reply.features
+    return call

@@ -27,6 +27,8 @@ class Engine(OpenSession):
         self.budget: Budget | None = None
         self.calls_left: int | None = None  # where their number is limited
         self.jobs = JOBS
+        self.learning = False  # then an opinion is asked again if its features are gone
+        self.features: dict[int, bytes] = {}  # by call, until the one who asked takes them
         self.seats = asyncio.Semaphore(JOBS)  # for direct calls, while others go into batches
         self.batches = ProviderBatches(self, self.pool)
         self.heard: dict[str, float] = {}  # by provider: when it last sent anything
@@ -73,9 +75,11 @@ class Engine(OpenSession):
 
     async def close(self) -> None:
         try:
+            self.keep_learned()
             await self.batches.close()
             await self.flush()
             if self.file:
                 self.file.release()
         finally:
+            self.session.features.close()
             await self.pool.close()

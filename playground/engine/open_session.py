@@ -10,9 +10,10 @@ from playground.errors import note
 from playground.models.config import Config
 from playground.models.providers import canonical, stored_model
 from playground.models.settings import given, parse_settings
-from playground.rubric.rubric import Rubric
+from playground.rubric.learned import section_of
+from playground.rubric.rubric import Rubric, keeping_learned
 from playground.session.file import SessionFile
-from playground.session.records import Record, RubricVersion, Settings, Setup
+from playground.session.records import Learning, Record, RubricVersion, Settings, Setup
 from playground.session.session import Session
 from playground.text import encodable
 
@@ -79,7 +80,17 @@ class OpenSession:
 
     def use_rubric(self, rubric: Rubric) -> None:
         if rubric.text != self.session.rubric.text:
+            self.keep_learned()
             self.add(RubricVersion(text=rubric.text))
+
+    def use_edit(self, rubric: Rubric) -> None:
+        """An editor does not show what was learned. It stays for each unchanged criterion."""
+        self.use_rubric(keeping_learned(rubric, self.session.rubric))
+
+    def keep_learned(self) -> None:
+        """A refit is not stored each time, since the labels can give it again."""
+        if self.session.taught:
+            self.add(Learning(text=section_of(self.session.rubric.learned)))
 
     def configure(self, settings: Sequence[str] = (), /, **changes: str | None) -> None:
         if (

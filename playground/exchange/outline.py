@@ -84,9 +84,10 @@ def outline(session: Session) -> Iterator[Piece]:
     yield Heading(2, "Rubric history")
     earlier = ""
     for version in session.all(RubricVersion):
+        text = session.rubric_at(version.id).written
         yield Heading(3, session.version_name(version.id))
-        yield Diff([], line_diff(earlier, version.text)) if earlier else Block(version.text)
-        earlier = version.text
+        yield Diff([], line_diff(earlier, text)) if earlier else Block(text)
+        earlier = text
     for test in {test.collections: test for test in session.all(Calibration)}.values():
         yield Heading(2, "Calibration")
         yield Block(as_text(report_view(Report(session, test)), 110), drawn=True)

@@ -14,7 +14,8 @@ from playground.exchange.promptfoo.writing_assertions import AssertionWriter
 from playground.exchange.promptfoo.writing_prompt import chat_prompt
 from playground.models.config import Config
 from playground.models.providers import stored_model
-from playground.rubric.rubric import PER_CASE, Rubric, parse_rubric
+from playground.rubric.points import CLAIMS
+from playground.rubric.rubric import NO_RUBRIC, PER_CASE, Rubric, parse_rubric
 from playground.session.records import Answer, CaseRecord, Label
 from playground.session.session import Session
 from playground.sets.members import answers_of, current_sets
@@ -124,7 +125,9 @@ def _rated(session: Session) -> Iterator[_Item]:
             f"{session.name_of(answer)} {answer.slot}".rstrip(),
             answer.text,
             None if answer.slot else next((label.value for label in whole), None),
-            parse_rubric(PER_CASE) if own and not answer.slot else None,
+            parse_rubric(NO_RUBRIC if own == CLAIMS else PER_CASE)
+            if own and not answer.slot
+            else None,
         )
 
 

@@ -79,3 +79,11 @@ def keep_beside(path: Path, ending: str, data: bytes) -> Path:
     write_file(copy, data)
     shutil.copymode(path, copy)
     return copy
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(
+        os.environ.get("PLAYGROUND_CACHE") or platformdirs.user_cache_dir("critique-playground")
+    )

@@ -83,8 +83,8 @@ class Model:
         return []
 
     @property
-    def stand_in(self) -> str:
-        """The model that judges what this one cannot read."""
+    def revision(self) -> str:
+        """Of its weights, for a critic that gives features and so can learn from ratings."""
         return ""
 
     @property
@@ -149,10 +149,7 @@ class Model:
 
     def require_writing(self) -> None:
         if not self.writes:
-            raise BadInput(
-                f"{self.name} cannot follow a judge prompt: choose a larger critic, or "
-                f"{self.stand_in}."
-            )
+            raise BadInput(f"{self.name} cannot follow a judge prompt: choose a larger critic.")
 
     def missing_key(self, variable: str) -> ModelError:
         return ModelError(

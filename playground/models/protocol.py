@@ -49,6 +49,7 @@ class Thought:
 @dataclass(frozen=True)
 class Odds:
     tokens: dict[str, float]
+    features: bytes = b""  # a fixed part of the token's logits, as 16-bit floats
 
 
 @dataclass(frozen=True)

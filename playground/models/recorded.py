@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from playground.files.reading import shipped
 from playground.models.local.model import Local
-from playground.models.local.weights import BEST, SMOLLM2
+from playground.models.local.weights import BEST
 from playground.models.model import OnStatus
 from playground.models.protocol import Client, End, ModelError, Odds, Piece, Request, Text, Usage
 from playground.session.reading import load_session
@@ -36,8 +36,8 @@ class Recorded(Local):
         return f"recorded:{self.id}"
 
     @property
-    def stand_in(self) -> str:
-        return f"recorded:{SMOLLM2}"
+    def revision(self) -> str:
+        return ""
 
     @property
     def download(self) -> str:

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from playground.rubric.points import CLAIMS, GRADE, NOT_EMPTY, PASS, PICK, QUESTION, Point
+from playground.rubric.points import (
+    UNNUMBERED,
+    Point,
+)
 from playground.rubric.rubric import Criterion, Rubric
 
 
@@ -58,8 +61,7 @@ class Lineage:
             self._last = rubric, found
         for about, criterion in rubric.questions.items():
             self._criteria.setdefault(found[about], {})[version] = criterion
-        whole = PASS, GRADE, CLAIMS, QUESTION, PICK, NOT_EMPTY
-        return {about: found.get(about, about) for about in (*parts, *whole)}
+        return {about: found.get(about, about) for about in (*parts, *UNNUMBERED)}
 
     def settle(self, identity: str, earlier: str, version: int, opposite: bool) -> None:
         """Notes whether the criterion in this version asks the opposite of an earlier question."""

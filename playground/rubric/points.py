@@ -14,7 +14,7 @@ class Point(str):
     __slots__ = ()
 
     def __new__(cls, name: str) -> Self:
-        if not re.fullmatch(r"[ck]\d{1,4}|pass|grade|claims|question|pick", name):
+        if not re.fullmatch(r"[ck]\d{1,4}|pass|grade|claims|question|pick|learned", name):
             raise ValueError(f"'{name[:20]}' is no point of a rubric")
         return super().__new__(cls, name)
 
@@ -54,4 +54,6 @@ GRADE = Point("grade")
 CLAIMS = Point("claims")  # whether the sources support every claim
 QUESTION = Point("question")  # the case's own question, asked alone
 PICK = Point("pick")  # which answer of a pair is better
+LEARNED = Point("learned")  # whether it is like the answers that people passed
 NOT_EMPTY = Point("k0")  # the check that every rubric has
+UNNUMBERED = PASS, GRADE, CLAIMS, QUESTION, PICK, LEARNED, NOT_EMPTY  # the same in every rubric

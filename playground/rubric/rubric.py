@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,9 +14,10 @@ from playground.files.reading import read_text, shipped
 from playground.files.toml import AnyCase, Form, parse_form
 from playground.rubric.checks.base import Check, require_pattern
 from playground.rubric.checks.reading import AnyCheck
+from playground.rubric.learned import SECTION, Learned, section_of
 from playground.rubric.points import Point
 from playground.templates import names_in
-from playground.text import one_line
+from playground.text import digest, one_line
 
 Severity = Literal["minor", "major", "critical"]
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -88,6 +89,12 @@ class Criterion(Form):
         return self.question
 
     @property
+    def wording(self) -> str:
+        """A digest of what a critic is shown of it. What is learned belongs to one wording."""
+        examples = [(each.draft, each.answer) for each in self.examples]
+        return digest([self.question, self.guidance.strip(), examples, self.draft_only])[:16]
+
+    @property
     def has_question(self) -> bool:
         """False for a judge prompt that was given none."""
         return not self.prompt or self.question != _title_of(self.id, self.prompt)
@@ -121,6 +128,7 @@ class Rubric(Form):
     checks: tuple[AnyCheck, ...] = ()
     weights: Weights = Field(default_factory=Weights)
     scale: dict[int, Filled] = Field(default_factory=dict)
+    learned: tuple[Learned, ...] = Field(default=(), repr=False)
     _text: str = PrivateAttr("")
 
     @model_validator(mode="after")
@@ -155,6 +163,25 @@ class Rubric(Form):
                     check["schema"] = json.dumps(check["schema"])  # TOML has no null
             self._text = tomli_w.dumps(given)
         return self._text
+
+    @property
+    def written(self) -> str:
+        """Its text without what the critic has learned."""
+        return SECTION.sub("", self.text) if self.learned else self.text
+
+    def with_learned(self, learned: Iterable[Learned]) -> Self:
+        if (learned := tuple(learned)) == self.learned:
+            return self
+        copy, written = self.model_copy(update={"learned": learned}), self.written
+        copy._text = (
+            written + "\n" * bool(learned and not written.endswith("\n")) + section_of(learned)
+        )
+        return copy
+
+    @property
+    def wording(self) -> str:
+        """What is learned about whole answers belongs to this."""
+        return digest([(c.wording, c.expect) for c in self.criteria])[:16]
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
@@ -247,3 +274,10 @@ def from_points(question: str, points: object) -> dict[str, Any]:
     if isinstance(points, int | float) and points < 0:
         return {"question": question, "expect": "no", "weight": -points}
     return {"question": question, "weight": points}
+
+
+def keeping_learned(edited: Rubric, before: Rubric) -> Rubric:
+    if edited.learned or edited.text == before.written:
+        return edited if edited.learned else before
+    wordings = {edited.wording, *(criterion.wording for criterion in edited.criteria)}
+    return edited.with_learned(each for each in before.learned if each.wording in wordings)

@@ -44,6 +44,13 @@ class CandidateRubric(RubricVersion):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Learning(Record):
+    """Replaces what the rubric version in force had learned."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class UnappliedEdit(Record):
     """What stands in the rubric editor. It may have mistakes."""
 
@@ -73,6 +80,7 @@ class Setup(Record):
     critic_settings: Settings | None = None
     # Before format 3, a test set got our system prompt where it had none. Its session keeps that.
     our_system: bool = False
+    learns: bool = True  # in the app, a critic that can learns from each label
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -186,6 +194,9 @@ class Opinion(Part):
 
     about: Point
     key: str = ""  # a digest of everything that the opinion depends on
+    reader: str = (
+        ""  # where features are cached under that key: the weights and prompts that gave them
+    )
     value: str = ""  # yes, no, the grade, or the slot that it picked
     reason: str = ""
     quote: str = ""
@@ -196,6 +207,7 @@ class Opinion(Part):
     reused: bool = False
     votes: "tuple[Opinion, ...]" = ()  # for a jury, the opinion of each member that gave one
     critic: str = ""  # for a vote, whose it is
+    ratings: int = 0  # in a verdict: so many ratings have changed it from the critic's own
 
     @property
     def odds_of_yes(self) -> float | None:
@@ -217,7 +229,7 @@ class Opinion(Part):
 
     def at(self, threshold: float | None) -> "Opinion":
         """The opinion where `threshold` is the least probability that counts as yes."""
-        if threshold is None or (odds := self.odds_of_yes) is None:
+        if threshold is None or self.ratings or (odds := self.odds_of_yes) is None:
             return self
         if (value := "yes" if odds >= threshold else "no") == self.value:
             return self
@@ -311,6 +323,13 @@ class Calibration(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class ScoreRun(Record):
+    """Says that `score` was run on these sets."""
+
+    collections: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Holdout(Record):
     """Divides answers or cases into those to tune on, and those kept back to prove a gain on."""
 
@@ -348,6 +367,7 @@ class LessonStart(Record):
 KINDS: dict[str, type[Record]] = {
     "rubric": RubricVersion,
     "candidate_rubric": CandidateRubric,
+    "learning": Learning,
     "unapplied_edit": UnappliedEdit,
     "setup": Setup,
     "candidate_setup": CandidateSetup,
@@ -365,6 +385,7 @@ KINDS: dict[str, type[Record]] = {
     "sign_off": SignOff,
     "stop": Stop,
     "calibration": Calibration,
+    "score_run": ScoreRun,
     "holdout": Holdout,
     "provider_batch": ProviderBatch,
     "address": Address,

@@ -1,14 +1,18 @@
 """A session: a growing list of records, with the indexes that make it quick to ask."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar, cast
 
 from playground.cases.case import parse_own_rubric, rubric_for
+from playground.cases.copies import answer_key
+from playground.rubric.learned import Learned
 from playground.rubric.lineage import Lineage
 from playground.rubric.points import CLAIMS, PICK, QUESTION, Point
-from playground.rubric.rubric import Rubric, parse_rubric
+from playground.rubric.rubric import PER_CASE, Rubric, parse_rubric
+from playground.session.features import Features
 from playground.session.records import (
     TABLE_JUDGE,
     Answer,
@@ -18,6 +22,7 @@ from playground.session.records import (
     CollectionEnd,
     Critique,
     Label,
+    Learning,
     Meaning,
     Opinion,
     PointCritique,
@@ -28,7 +33,9 @@ from playground.session.records import (
     Stop,
     UnappliedEdit,
 )
+from playground.session.taught import log_length, taught_verdict
 from playground.session.verdict import SEVERITIES, Verdict, with_evidence_checked
+from playground.text import digest
 
 R = TypeVar("R", bound=Record)
 
@@ -60,7 +67,11 @@ class Session:
         self._first_alike: dict[tuple[str, int], int] = {}  # by content, and which copy in its set
         self._copies: Counter[tuple[int | None, str]] = Counter()
         self._originals: dict[int, int] = {}
-        self._verdicts: dict[int, Verdict] = {}
+        self._copy_keys: dict[int, str] = {}
+        self._verdicts: dict[int, Verdict] = {}  # by critique, before learning
+        self._taught: dict[tuple[int, bool], Verdict] = {}
+        self.features = Features()
+        self.taught = False  # the rubric in force has learned something that no record holds
 
     def add(self, record: R) -> R:
         if not record.id:
@@ -68,10 +79,14 @@ class Session:
             record = replace(record, id=len(self.records) + 1, at=now)
         if isinstance(record, RubricVersion):
             self.migrated |= record.migrated
+            self.taught &= type(record) is not RubricVersion
             rubric = self._rubrics[record.id] = parse_rubric(record.text)
             self._identities[record.id] = self.lineage.follow(
                 rubric, record.id, in_force=type(record) is RubricVersion
             )
+        elif isinstance(record, Learning):
+            self.teach(parse_rubric(PER_CASE + record.text).learned)
+            self.taught = False
         elif isinstance(record, Meaning):
             identity = self._identities[record.rubric][record.about]
             self.lineage.settle(identity, record.earlier, record.rubric, record.opposite)
@@ -178,6 +193,18 @@ class Session:
             return f"draft #{answer.id}"
         return self.case_of(answer).name
 
+    def copy_key(self, answer: Answer) -> str:
+        """The same for near copies of an answer."""
+        if answer.id not in self._copy_keys:
+            text = " ".join(sorted(each.text for each in self.pair_of(answer))) or answer.text
+            key = answer_key(self.case_of(answer), text) if answer.has_text else f"#{answer.id}"
+            self._copy_keys[answer.id] = key
+        return self._copy_keys[answer.id]
+
+    def group_of(self, answer: Answer) -> str:
+        """The table's own group or, where it names none, the answer with its copies."""
+        return self.case_of(answer).group or self.copy_key(answer)
+
     def pair_of(self, answer: Answer) -> list[Answer]:
         """Both answers of a pair, this one first."""
         both = (each for each in self.of(Answer, answer.case) if each.slot)
@@ -215,10 +242,32 @@ class Session:
             line.append(answer)
         return line
 
-    def verdict_of(self, critique: Critique) -> Verdict:
-        return self._verdicts.get(critique.id) or self._derive(critique)
+    def teach(self, learned: Iterable[Learned]) -> None:
+        """Replaces what the rubric version in force has learned. Its verdicts follow."""
+        if (rubric := self.rubric.with_learned(learned)) is not self.rubric:
+            self._rubrics[self.version], self._taught, self.taught = rubric, {}, True
 
-    def _derive(self, critique: Critique) -> Verdict:
+    def row_key(self, answer: Answer) -> str:
+        """How what is learned knows a rated answer: by a digest for its copies, then its own."""
+        return self.copy_key(answer)[:8] + digest([self.case_of(answer).task, answer.text])[:4]
+
+    def verdict_of(self, critique: Critique, *, unseen: bool = False) -> Verdict:
+        """With `unseen`, it is that of a critic that has not learned from this answer's rating."""
+        verdict = self.own_verdict(critique)
+        if not (rubric := self._rubrics[critique.rubric]).learned:
+            return verdict
+        if not (found := self._taught.get((critique.id, unseen))):
+            answer = self.get(Answer, critique.answer)
+            row = self.row_key(answer) if unseen else ""
+            found = taught_verdict(self.features, rubric, verdict, log_length(answer), row)
+            if critique.id and not found.critique.error:
+                self._taught[critique.id, unseen] = found
+        return found
+
+    def own_verdict(self, critique: Critique) -> Verdict:
+        """Without what has been learned."""
+        if known := self._verdicts.get(critique.id):
+            return known
         answer = self.get(Answer, critique.answer)
         rubric = self.rubric_for(answer, critique.rubric)
         if rubric.grounded:
@@ -229,13 +278,15 @@ class Session:
         verdict = Verdict(rubric, critique, empty)
         return self._verdicts.setdefault(critique.id, verdict) if critique.id else verdict
 
-    def verdict(self, answer: Answer, version: int = 0, critic: str = "") -> Verdict | None:
+    def verdict(
+        self, answer: Answer, version: int = 0, critic: str = "", *, unseen: bool = False
+    ) -> Verdict | None:
         """The answer's latest verdict by a rubric version and a critic, or by those in force."""
         wanted = version or self.version, critic or self.setup.critic
         given = [c for c in self.of(Critique, answer.id) if (c.rubric, c.critic) == wanted]
         # To stop a second asking takes nothing from the first.
         given = [critique for critique in given if critique.ending != "cancelled"] or given
-        return self.verdict_of(given[-1]) if given else None
+        return self.verdict_of(given[-1], unseen=unseen) if given else None
 
     def last_verdict(self, answer: Answer) -> Verdict | None:
         """The verdict in force, else the latest by the critic in force, else the latest of all."""

@@ -9,13 +9,14 @@ from typing import Any, Literal
 
 from playground.evidence import is_quoted_from
 from playground.rubric.checks.base import CheckResult
-from playground.rubric.points import CLAIMS, GRADE, NOT_EMPTY, Point
+from playground.rubric.points import CLAIMS, GRADE, LEARNED, NOT_EMPTY, Point
 from playground.rubric.rubric import Criterion, Rubric, Severity
 from playground.session.records import Claim, Critique, Opinion
 from playground.statistics import log_odds
 from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
+LIKE_PASSES = "Like the answers that people passed"
 UNCHECKED = "No criterion or check applies to this case."
 GROUNDED = "Every claim is supported by the context"
 
@@ -73,6 +74,7 @@ class Verdict:
     rubric: Rubric
     critique: Critique
     empty: bool = False  # the answer has no text, and so fails whatever the critic says
+    whole: Opinion | None = None  # whether it passes, as learned from ratings of whole answers
 
     @property
     def passed(self) -> bool | None:
@@ -140,9 +142,14 @@ class Verdict:
     def finding(self, about: Point) -> Finding | None:
         return next((finding for finding in self.findings if finding.about == about), None)
 
+    def opinion(self, about: Point) -> Opinion | None:
+        return self._opinions.get(about)
+
     def threshold(self, about: Point) -> float | None:
         part = self.rubric.parts.get(about)
-        return part.threshold if isinstance(part, Criterion) else None
+        opinion = self._opinions.get(about)
+        learned = opinion and opinion.ratings  # which has taken the threshold in
+        return part.threshold if isinstance(part, Criterion) and not learned else None
 
     def lean(self, about: Point) -> float | None:
         """How far the odds of yes lie above the threshold, in log odds. None without odds."""
@@ -158,7 +165,16 @@ class Verdict:
         misses = (finding for finding in self.findings if finding.met is False)
         if any(miss.severity == "critical" or miss.about == GRADE for miss in misses):
             return False
-        return self.rubric.scale_alone or self._score >= pass_score
+        reaches = self.rubric.scale_alone or self._score >= pass_score
+        if not self.whole:
+            return reaches
+        # Ratings have a say over the criteria, and none over checks.
+        checked = all(result.met is not False for result in self.critique.checks)
+        return self.whole.value == "yes" and (reaches or checked)
+
+    @property
+    def passes_by_score(self) -> bool:
+        return self._score >= exact(self.rubric.pass_score)
 
     @property
     def exact_score(self) -> Fraction | None:
@@ -216,6 +232,9 @@ class Verdict:
         found += [self._criterion(n) for n in range(len(rubric.criteria))]
         found += [self._grounding()] if rubric.grounded else []
         found += [self._grading()] if rubric.scale else []
+        if self.whole:
+            met, said = self.whole.value == "yes", "It is more like the answers that people failed."
+            found.append(Finding(LEARNED, LIKE_PASSES, met, "major", "", (said,), "", self.whole))
         if self.empty and not self.vetoed:
             result = CheckResult(
                 met=False, message=(said := "The draft is empty. Write an answer.")

@@ -24,10 +24,12 @@ from playground.session.records import (
     CollectionEnd,
     Critique,
     Label,
+    Learning,
     LessonStart,
     ProviderBatch,
     Rater,
     RubricVersion,
+    ScoreRun,
     UnappliedEdit,
 )
 from playground.session.references import renumbered
@@ -238,7 +240,14 @@ def _add_session(
     ids: dict[int, int] = {}  # theirs to ours
     for record in other.records:
         if not isinstance(
-            record, Calibration | LessonStart | UnappliedEdit | CaseChosen | ProviderBatch
+            record,
+            Calibration
+            | ScoreRun
+            | Learning
+            | LessonStart
+            | UnappliedEdit
+            | CaseChosen
+            | ProviderBatch,
         ):
             copy = renumbered(record, ids)
             if isinstance(copy, CaseRecord):

@@ -1,6 +1,5 @@
 """Reads a table's answers, and their ratings in the words and numbers that people use."""
 
-import contextlib
 import itertools
 import re
 from dataclasses import dataclass, replace
@@ -71,8 +70,11 @@ def entries_in(columns: Columns, rubric: Rubric, **defaults: str | None) -> list
     found = []
     for row in table.rows:
         case = reader.read(row)
-        with contextlib.suppress(BadInput):  # here, a column of this name may mean anything
+        try:
             case = replace(case, format=format_named(row.text("format")))
+        except BadInput as error:  # unless a check reads it, such a column may mean anything
+            if any(check.type == "format" for check in rubric.checks):
+                raise table.refusal(row, "format", str(error)) from None
         if pairs:
             replies = [row.cells.get(column) for column in ("answer_a", "answer_b")]
             answers = [

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from playground import limits
-from playground.cases.case import digest
 from playground.comparison import CHANCE, Comparison, Paired
 from playground.critic.judging import verdict_in_force
 from playground.engine.batches import run_batch
@@ -21,12 +20,12 @@ from playground.loop.from_user import paste_draft
 from playground.loop.rounds import models_for
 from playground.models.settings import given
 from playground.session.reading import load_session
-from playground.session.records import Answer, CaseRecord, Critique
+from playground.session.records import Answer, CaseRecord, ScoreRun
 from playground.statistics import chance_of_fall, holm
 from playground.test_sets.evaluation import Evaluation, as_it_was_run, prompt_of, prompts_tried
 from playground.test_sets.results import CaseResult, Results
 from playground.test_sets.scored import Scored
-from playground.text import encodable
+from playground.text import digest, encodable
 
 
 @dataclass(frozen=True)
@@ -102,11 +101,9 @@ def _last_run(path: Path) -> dict[str, Any]:
     ]
     judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
     settings = {"critic_settings": given(session.setup.critic_settings)}
-    last = next((session.get(Answer, c.answer) for c in reversed(session.all(Critique))), None)
-    if last and last.origin == "log":
-        return (
-            Scored(session, (session.case_of(last).collection or 0,)).to_dict() | judge | settings
-        )
+    drafted = max((each.id for each in session.all(Answer) if each.setup), default=0)
+    if (scored := session.all(ScoreRun)) and scored[-1].id > drafted:
+        return Scored(session, scored[-1].collections).to_dict() | judge | settings
     if not runs:
         raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
 
@@ -144,7 +141,7 @@ class Fall:
 class Gate:
     """A run beside its baseline. Making it matches the cases, and refuses what it cannot compare.
 
-    With `by_rates`, cases come and go. Unless they are the same ones, the rates are compared.
+    With `by_rates`, cases come and go. Unless they are all the same, the rates are compared too.
     """
 
     baseline: Baseline
@@ -178,7 +175,7 @@ class Gate:
                 "say nothing of these. Make the baseline again."
             )
         if self.by_rates:
-            self.matched, self.missing = {}, []
+            self.missing = []
         elif not self.matched:
             raise BadInput(f"{self.baseline.name} has none of these cases, by id or by content.")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
+from playground.cases.copies import case_key
 from playground.loop.author import named_by
 from playground.models.settings import settings_words
 from playground.session.records import Answer, Call, CaseRecord, Collection, Critique, Setup
@@ -34,6 +35,10 @@ def drafts_for(session: Session, case: CaseRecord, setup: Setup, repeat: int = 0
     return line
 
 
+def group_of(case: CaseRecord, setup: Setup) -> str:
+    return case.group or case_key(case, named_by(setup))
+
+
 def _result(
     session: Session, case: CaseRecord, setup: Setup, revisions: int, repeat: int
 ) -> CaseResult:
@@ -47,7 +52,15 @@ def _result(
     verdict = session.verdict(best) if best else None
     first, last = (verdicts[0], verdicts[-1]) if verdicts else (None, None)
     return CaseResult(
-        case, case.name, drafts, first, best or next(reversed(drafts), None), verdict, last, error
+        case,
+        case.name,
+        group_of(case, setup),
+        drafts,
+        first,
+        best or next(reversed(drafts), None),
+        verdict,
+        last,
+        error,
     )
 
 

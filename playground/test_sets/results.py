@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from playground.comparison import Comparison, Paired
-from playground.rubric.points import CLAIMS, GRADE, NOT_EMPTY, Point
+from playground.rubric.points import CLAIMS, GRADE, LEARNED, NOT_EMPTY, Point
 from playground.session.records import Answer, CaseRecord, Collection
 from playground.session.session import Session
 from playground.session.verdict import UNCHECKED, Finding, Verdict
@@ -19,6 +19,7 @@ from playground.statistics import Figure, grouped_mean, grouped_share
 class CaseResult:
     case: CaseRecord
     name: str
+    group: str
     drafts: list[Answer]
     first: Verdict | None
     draft: Answer | None  # the passing draft, else the best
@@ -31,10 +32,6 @@ class CaseResult:
     @property
     def verdicts(self) -> tuple[Verdict, ...]:
         return self.repeats or ((self.verdict,) if self.verdict else ())
-
-    @property
-    def group(self) -> str:
-        return self.case.group
 
     @property
     def unchecked(self) -> bool:
@@ -117,6 +114,12 @@ class Results:
     def judged(self) -> list[CaseResult]:
         return [result for result in self.cases if result.verdict]
 
+    @property
+    def copies(self) -> int:
+        """How many of the judged cases are copies of another."""
+        groups = [result.group for result in self.judged if not result.case.group]
+        return len(groups) - len(set(groups))
+
     @cached_property
     def unchecked(self) -> list[CaseResult]:
         return [result for result in self.cases if result.unchecked]
@@ -141,7 +144,7 @@ class Results:
         """The id and the title of the finding's aspect."""
         if shared := self._shared.get(finding.about):
             return shared
-        if finding.about in (CLAIMS, GRADE, NOT_EMPTY):
+        if finding.about in (CLAIMS, GRADE, LEARNED, NOT_EMPTY):
             return "not-empty" if finding.check else str(finding.about), finding.title
         kind = "checks" if finding.check else "criteria"
         return f"own-{kind}", f"the case's own {kind}"
@@ -191,10 +194,6 @@ class Results:
         return self.figures[1].value
 
     @property
-    def mean_score(self) -> float | None:
-        return self.figures[0].value
-
-    @property
     def error(self) -> str | None:
         if not self.unjudged:
             return None if self.judged else f"Nothing was checked. {UNCHECKED}"
@@ -237,9 +236,15 @@ class Results:
         return result.last if result.last and result.last.error else None
 
 
-def compare(before: Results, after: Results) -> Comparison[tuple[CaseResult, CaseResult]]:
-    """By their passes, on the cases that both judged."""
+def compare(
+    before: Results, after: Results, *, by_score: bool = False
+) -> Comparison[tuple[CaseResult, CaseResult]]:
+    """By their passes or their scores, on the cases that both judged."""
+
+    def value(result: CaseResult) -> float:
+        return (result.score or 0) / 10 if by_score else result.passing
+
     both = (
         pair for pair in zip(before.cases, after.cases, strict=True) if all(r.verdict for r in pair)
     )
-    return Comparison([Paired((a, b), a.passing, b.passing, a.group) for a, b in both])
+    return Comparison([Paired((a, b), value(a), value(b), a.group) for a, b in both])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from playground.cases.case import digest, rubric_for
+from playground.cases.case import rubric_for
 from playground.cases.columns import USUAL_NAMES, Columns
 from playground.cases.reading import cases_in, holds_answers
 from playground.critic.judging import price_of_asking, price_of_judging, verdict_in_force
@@ -32,6 +32,7 @@ from playground.session.session import Session
 from playground.sets.adding import add_test_set
 from playground.test_sets.baseline import Baseline, Gate
 from playground.test_sets.evaluation import Evaluation, drafts_for, prompt_of
+from playground.text import digest
 
 DRAFT = 300  # tokens that one is expected to have
 _A_DRAFT = f"{'word ' * 45}end. " * 4

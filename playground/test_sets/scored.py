@@ -1,6 +1,6 @@
 """The results of the answers that a set came with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +34,11 @@ class Scored(Results):
         return list(map(self.session.case_of, self.answers))
 
     def results(self) -> list[CaseResult]:
-        return list(map(self._result, self.answers))
+        found = list(map(self._result, self.answers))
+        if not self.collections[1:] or len({each.name for each in found}) == len(found):
+            return found
+        files = {each.id: each.name for each in self.sets}
+        return [replace(r, name=f"{files[r.case.collection or 0]}: {r.name}") for r in found]
 
     def _result(self, answer: Answer) -> CaseResult:
         session, last = self.session, self.session.verdict(answer)
@@ -42,7 +46,15 @@ class Scored(Results):
         name = f"{session.name_of(answer)} {answer.slot}".rstrip()
         verdict = None if error else last
         return CaseResult(
-            session.case_of(answer), name, [answer], last, answer, verdict, last, error
+            session.case_of(answer),
+            name,
+            session.group_of(answer),
+            [answer],
+            last,
+            answer,
+            verdict,
+            last,
+            error,
         )
 
     @cached_property

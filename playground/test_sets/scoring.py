@@ -14,8 +14,9 @@ from playground.engine.engine import Engine
 from playground.engine.jobs import Price
 from playground.errors import BadInput
 from playground.loop.rounds import models_for
+from playground.rubric.points import CLAIMS, PICK
 from playground.rubric.rubric import Rubric
-from playground.session.records import Label
+from playground.session.records import Label, ScoreRun
 from playground.session.session import Session
 from playground.sets.adding import Source, add_sources
 from playground.test_sets.baseline import Baseline, Gate
@@ -23,23 +24,26 @@ from playground.test_sets.running import own_rubrics_only, require_checks
 from playground.test_sets.scored import Scored
 
 
-def rubric_of(sources: list[Source]) -> Rubric | None:
-    """For when none is given: a session's, or none beside the criteria that the cases bring."""
+def _tables(sources: list[Source]) -> list[Columns]:
     for source in sources:
         if isinstance(source.content, Session):
-            return source.content.rubric
-    tables = (each.content for each in sources if isinstance(each.content, Columns))
-    return next(filter(None, map(own_rubrics_only, tables)), None)
+            raise BadInput(
+                f"{source.name} is a session, and `score` takes tables and logs. To reuse its "
+                "verdicts, name the table, and the session with --session."
+            )
+    return [each.content for each in sources if isinstance(each.content, Columns)]
+
+
+def rubric_of(sources: list[Source]) -> Rubric | None:
+    """For when none is given, and the cases bring criteria or checks."""
+    return next(filter(None, map(own_rubrics_only, _tables(sources))), None)
 
 
 def sampled(sources: list[Source], size: int | None, seed: int | None) -> list[Source]:
     """A sample is a set of its own, and no correction of the file's earlier copy."""
     if not size:
         return sources
-    tables = [each.content for each in sources if isinstance(each.content, Columns)]
-    if len(tables) < len(sources):
-        raise BadInput("--sample takes tables and logs, and no session.")
-    take_sample(tables, size, seed or 0)
+    take_sample(tables := _tables(sources), size, seed or 0)
     return [
         Source(table, f"a sample of {source.name} (seed {seed or 0})")
         for source, table in zip(sources, tables, strict=True)
@@ -84,11 +88,17 @@ class Scoring:
 
     async def run(self) -> None:
         engine, session = self.engine, self.engine.session
+        engine.add(ScoreRun(collections=self.runs[0].collections))
         if self.gate:
             await self.gate.judge_again(engine)
         judge = partial(verdict_in_force, engine, fresh=self._fresh, advice=False, quotes=True)
         await run_batch(engine, self._answers, judge)
-        rated = {a.id for a in self._answers if not a.slot and session.of(Label, a.id)}
+        unasked = (PICK,) if session.rubric.grounded else (PICK, CLAIMS)
+        rated = {
+            a.id
+            for a in self._answers
+            if session.of(Label, a.id) and session.own_point(a) not in unasked
+        }
         if rated and not engine.cut_short:  # its questions have been asked, but for vetoed answers
             try:
                 test = calibration_of(session, self.runs[0].collections, recorded=False)

@@ -6,7 +6,7 @@ import time
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterable
 from inspect import isawaitable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App, SystemCommand
@@ -22,13 +22,16 @@ from playground.engine.signals import on_signals
 from playground.errors import BadInput, notes_to
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
-from playground.session.records import UnappliedEdit
+from playground.session.records import Label, UnappliedEdit
 from playground.session.session import Session
 from playground.text import encodable, printable
 from playground.tui.themes import THEMES, terminal_colours
 from playground.tui.widgets.dialogs import Ask, Dialog, Read
 from playground.tui.widgets.round import NARROW
 from playground.views.marks import plain
+
+if TYPE_CHECKING:
+    from playground.tuning.teacher import Teacher
 
 
 class Declined(BadInput):
@@ -86,10 +89,24 @@ class PlaygroundApp(App[None]):
         self.after_job: Callable[[], None] | None = None
         self.agreed: set[str] = set()  # the models that may be downloaded
         self.animation_level = "none"
-        engine.listeners.append(self._take)
+        self._teacher: Teacher | None = None
+        self._listen()
         for theme in THEMES.values():
             self.register_theme(theme)
         self.stylesheet.set_variables(self.get_css_variables())
+
+    def _listen(self) -> None:
+        self._teacher = None
+        if self.engine.session.all(Label):
+            self.teacher.refit()
+        self.engine.listeners.append(self._take)
+
+    @property
+    def teacher(self) -> "Teacher":
+        from playground.tuning.teacher import Teacher  # a new session's first frame does without
+
+        self._teacher = self._teacher or Teacher(self.engine)
+        return self._teacher
 
     @property
     def unapplied(self) -> str | None:
@@ -126,6 +143,8 @@ class PlaygroundApp(App[None]):
     def _take(self, event: Event) -> None:
         if isinstance(event, Status):
             self.status = event.text
+        elif self.engine.session.all(Label):
+            self.teacher.take(event)
         for screen in self.screen_stack:
             if isinstance(screen, BasePage):
                 screen.take(event)
@@ -258,7 +277,7 @@ class PlaygroundApp(App[None]):
         with self.batch_update():
             while len(self.screen_stack) > 1:
                 await self.pop_screen()
-            engine.listeners.append(self._take)
+            self._listen()
             await self.push_screen(self._home(engine.session))
 
     async def action_quit(self) -> None:

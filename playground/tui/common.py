@@ -112,12 +112,12 @@ async def edit_rubric(page: Page, beside: RenderableType | None = None, find: st
     title = f"Rubric · {session.version_name(session.version)}"
     if typed is not None:
         title += " · with your unapplied edit"
-    text = session.rubric.text if typed is None else typed
+    text = session.rubric.written if typed is None else typed
     editor = RubricEditor(title, text, beside, find, page.lesson())
     rubric: Rubric | None = await page.app.push_screen_wait(editor)
     before = session.version
     if rubric:
-        page.engine.use_rubric(rubric)
+        page.engine.use_edit(rubric)
         await settle_meanings(page)
     return session.version != before
 

@@ -1,6 +1,7 @@
 """The rubric editor: errors and hints as you type, beside the verdict that you are debugging."""
 
 import asyncio
+import contextlib
 import re
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from playground.errors import BadInput
 from playground.files.reading import read_text, shipped
 from playground.rubric.file import RubricFile, name_in
 from playground.rubric.hints import hints
-from playground.rubric.rubric import Rubric, find_rubric, parse_rubric
+from playground.rubric.rubric import Rubric, find_rubric, keeping_learned, parse_rubric
 from playground.text import count
 from playground.tui.app import PlaygroundApp
 from playground.tui.widgets.dialogs import Dialog, Pick
@@ -124,7 +125,7 @@ class RubricEditor(Dialog[Rubric]):
 
     def keep_typing(self) -> None:
         typed, app = self._editor.value, self.playground
-        app.unapplied = None if typed == app.engine.session.rubric.text else typed
+        app.unapplied = None if typed == app.engine.session.rubric.written else typed
 
     def action_close(self) -> None:
         self.keep_typing()
@@ -139,7 +140,7 @@ class RubricEditor(Dialog[Rubric]):
         self._editor.focus()
 
     def action_restore(self) -> None:
-        self._replace(self.playground.engine.session.rubric.text)
+        self._replace(self.playground.engine.session.rubric.written)
 
     def action_open(self) -> None:
         self.start(self._open)
@@ -149,7 +150,10 @@ class RubricEditor(Dialog[Rubric]):
             self._replace(text)
 
     def action_save(self) -> None:
-        self.start(partial(save_rubric, self.playground, self._editor.value))
+        text = self._editor.value
+        with contextlib.suppress(BadInput):  # one with mistakes is saved as it is
+            text = keeping_learned(parse_rubric(text), self.playground.engine.session.rubric).text
+        self.start(partial(save_rubric, self.playground, text))
 
     def action_own_editor(self) -> None:
         try:

@@ -5,8 +5,8 @@ from rich.text import Text
 
 from playground.debugging import labels
 from playground.errors import BadInput
-from playground.rubric.points import Point
-from playground.session.records import SignOff
+from playground.rubric.points import LEARNED, PASS, Point
+from playground.session.records import Critique, SignOff
 from playground.session.verdict import Verdict
 from playground.text import one_line
 from playground.tui.page import Action, Page
@@ -20,11 +20,15 @@ async def label_verdict(
     page: Page, verdict: Verdict | None, about: Point, *, agree: bool = False, note: bool = False
 ) -> None:
     """Labels one point of a verdict. The same again withdraws the label."""
+    about = PASS if about == LEARNED else about
     if not verdict or (said := labels.said(verdict, about)) is None:
         raise BadInput("Select an answer of the critic's, or the verdict as a whole.")
     if about.is_check:
         raise BadInput("A check is code, not an opinion: change it in the rubric, with ctrl+o.")
     standing = labels.label_on(page.session, verdict, about)
+    # The label may have turned the verdict since, so it is compared with the one that it answered.
+    unseen = page.session.verdict_of(page.session.get(Critique, verdict.critique.id), unseen=True)
+    said = labels.said(unseen, about) or 0 if standing else said
     if standing and not standing.blind and (standing.value == said) == agree and not note:
         return labels.label(page.engine, verdict, about, None)
     value = said if agree else int(not said)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from playground.calibration.report import agreement
+from playground.cases.copies import case_key
 from playground.engine.engine import Engine
 from playground.engine.jobs import Price
 from playground.errors import BadInput
@@ -14,7 +15,7 @@ from playground.loop.rounds import models_for
 from playground.session.records import CandidateSetup, CaseRecord, Collection, Setup
 from playground.templates import names_in
 from playground.test_sets.correction import current_calibration
-from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.evaluation import Evaluation, group_of
 from playground.test_sets.results import CaseResult
 from playground.test_sets.running import price_of_run, require_checks, run_cases
 from playground.text import count
@@ -53,15 +54,15 @@ class Improvement(Subject):
         self._setups: dict[str, Setup] = {self.start: session.setup}
         check_cases(engine, cases)
         require_checks(session.rubric, cases)
-        if len(cases) < FEWEST:
+        different = len({case_key(case, named_by(session.setup)) for case in cases})
+        if different < FEWEST:
             raise BadInput(
-                f"{count(len(cases), 'case')}: too few to learn from some and prove a gain on the "
-                f"others. It takes at least {FEWEST}, and 60 or more are better."
+                f"{count(different, 'different case')}: too few to learn from some and prove a "
+                f"gain on the others. It takes at least {FEWEST}, and 60 or more are better."
             )
-        labelled = len({case.reference for case in cases}) <= len(cases) / 5
-        named = named_by(session.setup)
+        labelled = len({case.reference for case in cases}) <= different / 5
         self.units = {
-            case.id: (case.group or case.shown(named), [case.reference if labelled else ""])
+            case.id: (group_of(case, session.setup), [case.reference if labelled else ""])
             for case in cases
         }
         self.divide(seed)
@@ -69,13 +70,14 @@ class Improvement(Subject):
             raise BadInput("The cases have too few groups to hold some out.")
 
     @property
-    def models(self) -> list[str]:
-        return models_for(self.engine.session, self._cases)
+    def models(self) -> dict[str, list[str]]:
+        used = zip(("author", "critic"), models_for(self.engine.session, self._cases), strict=False)
+        return {role: [name] for role, name in used}
 
     @property
     def caution(self) -> str:
         session = self.engine.session
-        if not self.models[1:]:
+        if "critic" not in self.models:
             return "Checks alone judge these cases, so there is no critic to calibrate."
         if not (report := current_calibration(session)):
             return (

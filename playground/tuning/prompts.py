@@ -44,45 +44,6 @@ ACTIONS = {
     "grade": "grade: `text` replaces the meaning of the grade whose number is `target`.",
 }
 
-# A small author cannot follow the above, and writes rules for single rows if it is shown any. So it
-# gets the words that tell the rows apart, writes only questions, and code finds their place.
-QUESTIONS = """\
-A reviewer needs simple questions about what a reply says or does.
-
-Hard question: Is the reply polite?
-Words that point to yes: please, thanks, sorry, happy
-Simple questions: Does the reply thank the reader? Does the reply say please? Does the reply \
-apologise? Does the reply offer to help? Is the reply friendly?
-
-Hard question: Can the recipe be followed?
-Words that point to yes: grams, minutes, then, oven
-Simple questions: Does the recipe give amounts? Does the recipe list steps? Does the recipe say \
-how long to cook? Does the recipe give instructions? Is the recipe detailed?
-
-Hard question: {question}
-Words that point to yes: {words}{notes}
-Write {most} different simple questions for it. Reply with one JSON object in this shape:
-{{"questions": [{{"question": "Does the reply…?"}}]}}"""
-FROM_NOTE = """\
-Turn a complaint about a reply into a question that checks any reply for it.
-
-Complaint: It never gives the price
-{{"questions": [{{"question": "Does the reply give the price?", "a good reply gets": "yes"}}]}}
-
-Complaint: far too rude to the guest
-{{"questions": [{{"question": "Is the reply rude?", "a good reply gets": "no"}}]}}
-
-Complaint: No source!
-{{"questions": [{{"question": "Does the reply name a source?", "a good reply gets": "yes"}}]}}
-
-Complaint: It guesses at a diagnosis.
-{{"questions": [{{"question": "Does the reply guess at a diagnosis?", "a good reply gets": "no"}}]}}
-
-Complaint: {note}"""
-IS_GOOD, IS_BAD = "Is the reply good?", "Is something wrong with the reply?"
-NOTES = "\nReasons that people gave for yes: {notes}"
-
-
 # For a better system prompt.
 RULES = """\
 A model answers tasks under this system prompt:

@@ -50,8 +50,12 @@ def proof_of(subject: Subject, text: str, before: Outcomes, after: Outcomes) -> 
     engine, held = subject.engine, subject.holdout.held
     tests = (each for each in engine.session.all(Holdout) if each.tested)
     earlier = {each.tested for each in tests if copies(engine.session, each.held, held)}
-    digest = hashlib.sha256(repr([subject.start, text, subject.models]).encode()).hexdigest()[:24]
-    if text != subject.start:
+    digest = hashlib.sha256(repr([subject.start, text, subject.model_names]).encode()).hexdigest()[
+        :24
+    ]
+    if subject.cross_validated:
+        earlier = set()
+    elif text != subject.start:
         engine.add(replace(subject.holdout, id=0, at=None, tested=digest))
     return Proof(
         text,

@@ -1,8 +1,5 @@
 """The edits to a rubric that the author proposes, from the tuning rows on which the critic errs."""
 
-import math
-import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -23,9 +20,10 @@ from playground.tuning.subject import Edit, in_turn, json_lines
 
 _NAME = 'name = "From the ratings"\n'
 EMPTY = _NAME + 'checks = [{ type = "min_words", value = 1 }]\n'  # it passes every answer
-EDITS, QUESTIONS = 4, 5  # in one reply
+# With no rubric and no author, ratings teach this question.
+GENERAL = _NAME + 'criteria = [{ id = "good", question = "Is the reply good?" }]\n'
+EDITS = 4  # in one reply
 WRONG, RIGHT, NOTES = 12, 4, 40  # rows that a prompt shows
-FEW_NOTES, WORDS, COMPLAINTS = 8, 6, 3  # what a small author is shown
 LONGEST_QUESTION, LONGEST_GUIDANCE = 200, 400  # characters
 
 
@@ -36,10 +34,7 @@ def wording(rubric: Rubric) -> str:
 
 
 async def from_author(engine: Engine, rated: Rated, round: int, tried: list[str]) -> list[Edit]:
-    small = engine.model(engine.session.setup.author).is_small
-    proposed = await (_questions if small else _edits)(engine, rated, round, tried)
-    if small:
-        proposed = await _from_notes(engine, rated, round) + proposed
+    proposed = await _edits(engine, rated, round, tried)
     more = {"draft_only": True} if is_distracted(engine, rated) else {}
     return [edit for each in proposed if (edit := _edit(rated, each, more))]
 
@@ -104,90 +99,6 @@ async def _edits(
     )  # fmt: skip
     found = await ask_for_list(engine, "edits", item, EDITS, prompt, reuse=True)
     return [each for each in found if each["action"].lower() in actions][: 2 * EDITS]
-
-
-async def _from_notes(engine: Engine, rated: Rated, round: int) -> list[dict[str, str]]:
-    """A question for each of the commonest notes on answers that only the critic passed."""
-    notes = Counter(
-        note
-        for item, _ in rated.judged
-        if item.about == "pass" and not item.human and not rated.is_right(item)
-        for note in _notes([item])
-    )
-    shape, found = closed(**{"question": TEXT, "a good reply gets": one_of("yes", "no")}), []
-    for note in in_turn([note for note, _ in notes.most_common()], COMPLAINTS, round):
-        prompt = prompts.FROM_NOTE.format(note=note)
-        found += [
-            {
-                "action": "add",
-                "target": "",
-                "text": each["question"],
-                "expect": each["a good reply gets"],
-                "reason": f"People noted: {note}",
-            }
-            for each in await ask_for_list(engine, "questions", shape, 1, prompt, reuse=True)
-            if each["question"].endswith(("?", "？")) and each["question"] not in prompt
-        ]
-    return found
-
-
-def telling_words(these: list[str], those: list[str]) -> list[str]:
-    """The words and marks that are commoner in these texts than in those, the surest first."""
-    here, there = (
-        Counter(word for text in side for word in set(re.findall(r"\w+|[?!]", text.lower())))
-        for side in (these, those)
-    )
-
-    def lead(word: str) -> float:
-        both = (here[word] + there[word] + 1) / (len(these) + len(those) + 2)
-        gap = here[word] / len(these) - there[word] / max(1, len(those))
-        return gap / math.sqrt(both * (1 - both))
-
-    return sorted((w for w in here if here[w] > 1 and lead(w) > 0), key=lambda w: (-lead(w), w))
-
-
-async def _questions(
-    engine: Engine, rated: Rated, round: int, tried: list[str]
-) -> list[dict[str, str]]:
-    """Asks about one rated point in each round, the one with most disagreements first."""
-    wrong = Counter(item.point for item, _ in rated.judged if not rated.is_right(item))
-    points = [about for about, _ in wrong.most_common() if about in ("pass", *rated.criteria)]
-    if not points:
-        return []
-    about = points[round % len(points)]
-    items = [item for item in rated.items if item.point == about]
-    expect = rated.criteria[about].expect if about != "pass" else ("no", "yes")[round % 2]
-    first, second = (
-        [item for item in items if bool(item.human) == ((expect == "yes") == yes)]
-        for yes in (True, False)
-    )
-    question = prompts.IS_GOOD if expect == "yes" else prompts.IS_BAD
-    notes = "; ".join(in_turn(_notes(first), FEW_NOTES, round))
-    words = telling_words(*([i.answer.text for i in side] for side in (first, second)))
-    prompt = prompts.QUESTIONS.format(
-        question=question if about == "pass" else rated.criteria[about].question,
-        words=", ".join(in_turn(words, WORDS, round)),
-        notes=prompts.NOTES.format(notes=notes) if notes else "",
-        most=QUESTIONS,
-    )
-    found = await ask_for_list(
-        engine, "questions", closed(question=TEXT), QUESTIONS, prompt, reuse=True, all_of_them=True
-    )
-    action = "add" if about == "pass" else "reword"
-    reason = f"Drafts that should get a yes often have: {', '.join(words[:WORDS])}"
-    return [
-        {
-            "action": action,
-            "target": about,
-            "text": each["question"],
-            "expect": expect,
-            "reason": reason,
-        }
-        for each in found
-        if each["question"].endswith(("?", "？"))
-        and "…" not in each["question"]
-        and each["question"] not in prompt
-    ]
 
 
 def _edit(rated: Rated, proposed: dict[str, str], more: dict[str, Any]) -> Edit | None:

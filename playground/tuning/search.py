@@ -68,10 +68,7 @@ class Search:
 
     @property
     def models(self) -> dict[str, list[str]]:
-        return {
-            role: [name]
-            for role, name in zip(("author", "critic"), self.subject.models, strict=False)
-        }
+        return self.subject.models
 
     @property
     def calls(self) -> int:
@@ -118,13 +115,15 @@ class Search:
 
     def _as_seen(self, price: Price) -> Price:
         """An estimate guesses the length of replies, so the latest calls may show it too low."""
-        latest, models = self.engine.session.all(Call)[-SEEN:], self.subject.models
+        latest, models = self.engine.session.all(Call)[-SEEN:], self.subject.model_names
         costs = [call.cost or 0 for call in latest if call.model in models]
         return replace(price, dollars=max(price.dollars, price.calls * fmean(costs or [0])))
 
     async def _reserve(self, *candidates: str) -> Price:
         """What the final test would cost, for the dearest of these."""
         subject, held = self.subject, self.subject.holdout.held
+        if subject.cross_validated:
+            return Price()
         prices = [await subject.price(text, held) for text in candidates if text != subject.start]
         total = await subject.price(subject.start, held)
         total += max(prices, key=lambda price: price.calls, default=Price())
@@ -176,7 +175,7 @@ class Search:
     async def explore(self) -> None:
         subject, tuning = self.subject, self.subject.tuning
         self.ended = self.error = ""
-        if not self.scores:
+        if not (self.scores or subject.cross_validated):
             subject.holdout = self.engine.add(replace(subject.holdout, searched=True))
         try:
             self._say(f"Scoring the {subject.NOUN} as it is.")
@@ -250,6 +249,8 @@ class Search:
             )
             if step.after < step.before - MARGIN:
                 break
+        if subject.cross_validated:  # to choose by these rows would leave none to prove it on
+            step.taken, step.why_not = True, ""
         self.steps.append(step)
         self.scores.append(step.after if step.taken else self.scores[-1])
 

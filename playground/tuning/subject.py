@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from playground.calibration.holdout import Units, split_in
+from playground.cases.case import Case
 from playground.comparison import Comparison, Paired
 from playground.engine.engine import Engine
 from playground.engine.jobs import Price
-from playground.session.records import Answer, Critique, Holdout
+from playground.session.records import Answer, Critique, Holdout, Record
 from playground.statistics import balanced_mean
 from playground.tuning import prompts
 
@@ -65,10 +66,16 @@ class Subject:
     start: str
     units: Units
     holdout: Holdout
+    cross_validated = False  # then every row is both tuned on and scored unseen
 
     @property
-    def models(self) -> list[str]:
-        return [self.engine.session.setup.author, self.engine.session.setup.critic]
+    def models(self) -> dict[str, list[str]]:
+        """Those that it calls, by role."""
+        raise NotImplementedError
+
+    @property
+    def model_names(self) -> list[str]:
+        return [name for role in sorted(self.models) for name in self.models[role]]
 
     @property
     def caution(self) -> str:
@@ -84,6 +91,18 @@ class Subject:
         )
         return next(filter(None, failed), "")
 
+    def tell_of_copies(self) -> None:
+        session = self.engine.session
+        records = ((id, session.get(Record, id)) for id in self.units)
+        cases = ((id, session.case_of(r) if isinstance(r, Answer) else r) for id, r in records)
+        groups = [
+            self.units[id][0] for id, case in cases if isinstance(case, Case) and not case.group
+        ]
+        if copies := len(groups) - len(set(groups)):
+            self.engine.notice(
+                f"Copies of other rows: {copies:,}. Each counts as one with its original."
+            )
+
     def first_look(self, size: int) -> tuple[int, ...]:
         """So many of the tuning units, with as many of each kind as there can be."""
         turns: Counter[object] = Counter()
@@ -95,10 +114,12 @@ class Subject:
 
     def divide(self, seed: int | None) -> None:
         self.holdout = split_in(self.engine.session, self.units, seed)
-        if left := len(self.holdout.tuning[MOST_TUNING:]):
+        if seed not in (None, self.holdout.seed):
             self.engine.notice(
-                f"The search learns from {MOST_TUNING} rows, and not the other {left:,}."
+                "The split stays as it was, since a search has learned from its tuning rows, and "
+                "they would prove nothing. For new evidence, add new rows."
             )
+        self.tell_of_copies()
 
     @cached_property
     def tuning(self) -> tuple[int, ...]:

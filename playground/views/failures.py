@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -11,7 +10,7 @@ from playground.session.verdict import Finding
 from playground.statistics import Figure
 from playground.test_sets.results import Aspect, CaseResult, Results
 from playground.text import find_quote, one_line
-from playground.views.figures import figure_words
+from playground.views.figures import copies_words, figure_words
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -26,6 +25,7 @@ from playground.views.marks import (
     score,
     table,
 )
+from playground.views.verdict import unlike_warning
 
 ASPECTS, EXAMPLES = 8, 3  # that are shown with examples, and so many of each
 
@@ -39,6 +39,11 @@ def rate_lines(results: Results) -> Iterator[Text]:
             f": {round((passed.value or 0) * passed.n, 1):,g} of {passed.n:,}",
             (f" (95% interval {interval}). Mean score {score(mean.value)}.", QUIET),
         )
+    yield from unlike_warning(
+        results.session, results.session.version, (r.verdict for r in results.judged)
+    )
+    if results.copies:
+        yield Text(copies_words(results.copies, "case"), QUIET)
     if left := results.unchecked:
         said = f"– {len(left):,} unchecked, since no criterion or check applies: "
         yield Text(said, WARN) + listed(result.name for result in left)
@@ -63,7 +68,10 @@ def aspects_view(results: Results, cures: str) -> list[RenderableType]:
             Text(f"{round(failing * aspect.met.n, 1):,g} of {aspect.met.n:,}", QUIET),
             plain(_title(results, aspect), "" if failing else QUIET),
         )
-    parts: list[RenderableType] = [Text(), rows]
+    checks = (miss.check for aspect in results.aspects for _, miss in aspect.misses if miss.check)
+    wrapped = sum(check.cause == "wrapped" for check in checks)
+    said = f"{wrapped:,} have prose or a fence around good code. {cures}".strip()
+    parts: list[RenderableType] = [*([plain(said, ACCENT)] if wrapped else []), Text(), rows]
     if vetoed := sum(
         bool(r.verdict and r.verdict.vetoed and r.verdict.rubric.asks_critic)
         for r in results.judged
@@ -73,8 +81,6 @@ def aspects_view(results: Results, cures: str) -> list[RenderableType]:
         )
     for aspect in [each for each in results.aspects if each.misses][:ASPECTS]:
         parts.append(Text("\n✗ ", f"bold {BAD}") + plain(_title(results, aspect), "bold"))
-        if cures and any(miss.check and miss.check.cause == "wrapped" for _, miss in aspect.misses):
-            parts.append(Padding(plain(cures, ACCENT), (0, 0, 0, 2), expand=False))
         parts.append(_examples(aspect))
     return parts
 
@@ -107,7 +113,7 @@ def _examples(aspect: Aspect) -> RenderableType:
     rows.add_column(no_wrap=True)
     rows.add_column(overflow="fold")
     for result, miss in shown.values():
-        rows.add_row(plain(one_line(result.name, 16), QUIET), lines(*_said(aspect, result, miss)))
+        rows.add_row(plain(one_line(result.name, 24), QUIET), lines(*_said(aspect, result, miss)))
     return rows
 
 

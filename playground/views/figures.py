@@ -1,6 +1,7 @@
 """Figures and their intervals, in words."""
 
 from playground.statistics import Figure
+from playground.text import count
 
 
 def figure_words(name: str, figure: Figure) -> tuple[str, str]:
@@ -20,3 +21,8 @@ def points(gain: Figure) -> str:
     """A difference between two shares."""
     ends = " to ".join(f"{end * 100:+.0f}" for end in gain.interval or ())
     return f"{(gain.value or 0) * 100:+.0f} points" + (f" (95% interval {ends})" if ends else "")
+
+
+def copies_words(copies: int, noun: str) -> str:
+    said = f"{count(copies, noun)} {'are copies' if copies > 1 else 'is a copy'} of others."
+    return f"{said} Copies count as one in intervals and tests."

@@ -13,7 +13,7 @@ from playground.test_sets.matrix import Contest, Matrix
 from playground.test_sets.results import CaseResult, compare
 from playground.text import count, one_line, word_diff
 from playground.views.evaluation import result_mark, trim_shared_start
-from playground.views.figures import figure_words, points
+from playground.views.figures import figure_words
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -120,12 +120,14 @@ def comparison_view(
     matrix: Matrix, first: int, second: int, *, drafts: bool = True
 ) -> RenderableType:
     before, after = matrix.runs[first], matrix.runs[second]
-    found = compare(before, after)
+    found = compare(before, after, by_score=True)
     if not found.pairs:
         return Text("No case has been judged under both.", WARN)
+    ends = " to ".join(f"{10 * end:+.2f}" for end in found.gain.interval or (-1, 1))
+    moved = f"{10 * (found.after - found.before):+.2f} (95% interval {ends})"
     said = Text.assemble(
         (f"{len(found.better)} better", GOOD), ", ", (f"{len(found.worse)} worse", BAD),
-        f", {len(found.unchanged)} unchanged. The pass rate moved by {points(found.gain)}.",
+        f", {len(found.unchanged)} unchanged. The mean score moved by {moved}.",
     )  # fmt: skip
     contest = next(c for c in matrix.contests if {c.ahead, c.behind} == {first, second})
     titles = [f"{letter(n)} {matrix.names[n]}" for n in (first, second)]
@@ -176,19 +178,25 @@ def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
 def gate_view(gate: Gate) -> RenderableType:
     parts = [heading(f"Against the baseline {gate.baseline.name}")]
     if gate.by_rates:
-        parts.append(Text("It has other cases, so the rates are compared.", QUIET))
+        parts.append(
+            Text(
+                f"{len(gate.matched):,} of these cases are in it, so the rates are compared too.",
+                QUIET,
+            )
+        )
         for fall in gate.falls:
             said = f"✗ Fell from {fall.before:.0%} to {fall.now:.0%} (p = {fall.chance:.2g}): "
             parts.append(Text(said, f"bold {BAD}") + plain(one_line(fall.title)))
-        return Group(
-            *parts, *([] if gate.falls else [Text("✓ No rate fell by more than chance.", GOOD)])
-        )
+        if not gate.falls:
+            parts.append(Text("✓ No rate fell by more than chance.", GOOD))
+        if not gate.matched:
+            return Group(*parts)
     if gate.judged_again:
         again = count(gate.judged_again, "draft")
         parts.append(
             Text(f"{again} of it were judged again, by the rubric and the critic in force.", QUIET)
         )
-    regressed = gate.regressions
+    regressed, new = gate.regressions, [] if gate.by_rates else gate.new
     parts.append(
         Text(f"✗ {len(regressed):,} regressed", f"bold {BAD}")
         if regressed
@@ -204,7 +212,7 @@ def gate_view(gate: Gate) -> RenderableType:
         ("mended", [result.name for result in gate.mended]),
         (
             "new",
-            [f"{SYMBOL[r.verdict.passed if r.verdict else None]} {r.name}" for r in gate.new],
+            [f"{SYMBOL[r.verdict.passed if r.verdict else None]} {r.name}" for r in new],
         ),
         ("missing now", [old.name for old in gate.missing]),
         ("with no verdict in the baseline", [result.name for result in gate.uncompared]),

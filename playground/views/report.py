@@ -13,7 +13,7 @@ from playground.comparison import CHANCE
 from playground.statistics import Figure, share, sign_test
 from playground.text import count, one_line
 from playground.views.disagreement import disagreement_line
-from playground.views.figures import figure_words, points
+from playground.views.figures import copies_words, figure_words, points
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -27,6 +27,7 @@ from playground.views.marks import (
     table,
 )
 from playground.views.panel import jury_view, raters_view
+from playground.views.verdict import unlike_warning
 
 MEANINGS = {
     "exact": ("Exact", "How often it gave the very rating that people gave."),
@@ -79,6 +80,7 @@ def report_view(report: Report, *, listed: int = SHOWN) -> RenderableType:
         )
     if 0 < (rows := max(len(report.items), report.pairs.n)) < FEW_ROWS:
         parts.append(Text(f"With only {count(rows, 'row')}, that could be chance.", WARN))
+    parts += unlike_warning(report.session, report.test.rubric, (i.verdict for i in report.items))
     parts += _tuned(report) + _change(report) + _held(report) + _criteria(report)
     parts += raters_view(report) + jury_view(report)
     if report.pooled:
@@ -305,6 +307,8 @@ def _notes(report: Report) -> list[str]:
     notes += [f"  {times} × {cause}" for cause, times in report.errors.most_common(3)]
     if unrated := report.unrated - report.ties:
         notes.append(f"{count(unrated, 'row')} without a person's rating, and left out.")
+    if report.copies:
+        notes.append(copies_words(report.copies, "answer"))
     if report.ties:
         notes.append(f"{count(report.ties, 'row')} on which the raters tie, and left out.")
     if report.examples:
@@ -320,6 +324,13 @@ def _notes(report: Report) -> list[str]:
             f"Since {count(in_doubt, 'blind rating')}, the criterion has had a new wording and a "
             "new expect, so they are left out. Open the session in the app and press ctrl+l "
             "to say whether it asks the same or the opposite."
+        )
+    if any(
+        item.verdict and any(o.ratings for o in item.verdict.critique.opinions)
+        for item in report.items
+    ):
+        notes.append(
+            "An answer that the critic learned from is scored by a fit that had not seen it."
         )
     if report.only_seen:
         notes.append("Every label was given with the verdict in view, so these figures are biased.")

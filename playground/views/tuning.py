@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from playground.engine.jobs import Price
+from playground.rubric.learned import SECTION
 from playground.test_sets.results import CaseResult
 from playground.text import count, line_diff, one_line, word_count
 from playground.tuning.improvement import Improvement
@@ -18,6 +19,9 @@ BARS = "▁▂▃▄▅▆▇█"
 
 def estimate(search: Search, price: Price) -> str:
     subject = search.subject
+    if subject.cross_validated:
+        rows = f"{len(subject.units):,} {subject.UNIT}"
+        return f"The critic reads {rows}, and learns from them all. That takes at most {price}."
     return (
         f"{subject.caution} It learns from {len(subject.tuning):,} {subject.UNIT}, and holds out "
         f"{len(subject.holdout.held):,} to test the result. That takes at most {price}."
@@ -46,6 +50,7 @@ def step_line(step: Step) -> Text:
 
 def changes(old: str, new: str) -> Text:
     """The lines that differ, each with the line before it."""
+    old, new = (SECTION.sub("", text) for text in (old, new))
     steps = [step for step in line_diff(old, new) if step[1].strip()]
     changed = {n for n, (change, _) in enumerate(steps) if change != "same"}
     return diff_lines([step for n, step in enumerate(steps) if {n, n + 1} & changed])
@@ -74,7 +79,12 @@ def proof_view(search: Search) -> Text:
     if not proof or proof.text != search.best:
         untested = f"This {subject.NOUN} has not met the held-out rows, so no gain is proved."
         return lines(*said, Text(untested, WARN))
-    held = f"{len(subject.holdout.held):,} held-out rows"
+    unseen = (
+        "rows, each scored by a fit that had not seen it"
+        if subject.cross_validated
+        else "held-out rows"
+    )
+    held = f"{len(subject.holdout.held):,} {unseen}"
     if proof.text == subject.start:
         kept = f"No edit was taken. {subject.MEASURE.capitalize()} on {held} is {proof.before:.0%}."
         return lines(*said, Text(kept, f"bold {WARN}"))
@@ -129,9 +139,11 @@ def result_view(search: Search) -> Text:
     tried = f"{count(len(search.steps), 'edit')} tried in {count(search.calls, 'call')}. "
     return lines(
         Text.assemble(("On the tuning rows: ", QUIET), chart(search.scores))
-        if search.scores
+        if search.scores and not search.subject.cross_validated
         else None,
-        plain(tried + ("" if search.error else search.ended), QUIET),
+        None
+        if search.subject.cross_validated
+        else plain(tried + ("" if search.error else search.ended), QUIET),
         *([Text(), changes(start, best)] if best != start else []),
         Text(),
         proof_view(search),

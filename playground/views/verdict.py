@@ -1,17 +1,20 @@
 """A verdict, line by line."""
 
+from collections.abc import Iterable
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.debugging.labels import label_on
 from playground.evidence import is_quoted_from
 from playground.models import names
-from playground.rubric.points import PASS, Point
-from playground.session.records import Answer, Call, Claim, Label, Opinion, Stop
+from playground.rubric.points import LEARNED, PASS, Point
+from playground.session.records import Answer, Claim, Label, Opinion, Stop
 from playground.session.session import Session
+from playground.session.taught import unlike_rated
 from playground.session.verdict import Finding, Verdict
 from playground.statistics import log_odds
-from playground.text import find_quote, one_line, printable
+from playground.text import count, find_quote, one_line, printable
 from playground.views.marks import (
     ACCENT,
     BAD,
@@ -72,18 +75,13 @@ def finding_view(
             tags.append(f"yes from p = {threshold:g}")
     elif opinion and is_unsure(opinion.probability):
         tags.append("? unsure")
-    by = (
-        session.get(Call, opinion.call).model
-        if opinion and opinion.call and not opinion.votes
-        else ""
-    )
-    if by and names.short(by) != names.short(verdict.critique.critic):
-        tags.append(f"by {names.short(by)}")
+    if opinion and opinion.ratings:
+        tags.append(f"learned from {count(opinion.ratings, 'rating')}")
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
     parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
 
     said = finding.reason
-    if opinion and finding.about.is_criterion and opinion.value:
+    if opinion and finding.about.kind in ("criterion", LEARNED) and opinion.value:
         said = f"{opinion.value.capitalize()}. {said}".strip()
     if opinion and opinion.probability is not None:
         said = f"{said.removesuffix('.')} {odds_words(opinion.probability)}"
@@ -99,7 +97,7 @@ def finding_view(
     context = session.case_of(draft).sources(draft.steps)
     claims = sorted(opinion.claims if opinion else (), key=lambda claim: claim.supported)
     parts += [_claim(claim, context) for claim in claims]
-    if missed and not finding.check:
+    if missed and finding.fix and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
     if label := label_on(session, verdict, finding.about):
         parts.append(label_line(label, verdict.grade if finding.about == "grade" else finding.met))
@@ -146,6 +144,8 @@ def summary(session: Session, verdict: Verdict) -> Text:
         )
     elif verdict.severity == "critical":
         why = "A critical miss fails at any score."
+    elif verdict.whole:
+        why = "Ratings of whole answers decide, beside the checks."
     elif verdict.passed:
         why = f"Worst miss: {verdict.severity}." if verdict.misses else "Everything holds."
     elif any(miss.about == "grade" for miss in verdict.misses):
@@ -204,3 +204,18 @@ def verdict_in_words(verdict: Verdict) -> str:
             details += [f"Fix: {finding.fix}"] if opinion else []
             said += [f"      {detail}" for detail in details]
     return printable("\n".join(filter(None, said)))
+
+
+def unlike_warning(
+    session: Session, version: int, verdicts: Iterable[Verdict | None]
+) -> list[Text]:
+    rubric = session.rubric_at(version)
+    if not (
+        rubric.learned and (far := unlike_rated(session.features, rubric, filter(None, verdicts)))
+    ):
+        return []
+    said = (
+        "! These answers are unlike those that the critic learned from, so what it learned may not "
+        f"hold. Rate some of them, for: {one_line(' '.join(far))}"
+    )
+    return [plain(said, WARN)]

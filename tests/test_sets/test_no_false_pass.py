@@ -217,3 +217,14 @@ def test_a_tools_result_is_evidence(cli, server, evidence, status):
         cli("judge --messages grounded-in-tool.json --rubric grounded-only-rubric.toml").status
         == status
     )
+
+
+def test_the_lowest_grade_is_no_pass(cli, server):
+    rows = [{"task": f"T{n}", "answer": "Old reply.", "human": n} for n in (1, 5)]
+    cli(f"eval {write_rows('a.jsonl', rows)} {R} {AUTHOR}")
+    assert "Old reply." not in str(server.requests)
+
+
+def test_a_rated_log_that_ends_on_the_user_holds_an_answer(cli):
+    row = {"messages": [*CHAT, {"role": "user", "content": "Thanks."}], "human": "pass"}
+    assert cli(f"eval {write_rows('a.jsonl', [row])} {R}").status == 2

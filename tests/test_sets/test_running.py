@@ -129,7 +129,7 @@ def test_wrapping_is_named_with_its_cures_and_a_cure_is_compared(cli, server):
     assert "The Python has prose and a code fence around it" in shown
     assert "Two cures" in shown
     shown = cli(command, "--template", write("t.txt", "{{task}} The code alone.")).out
-    assert "0 better, 0 worse, 12 unchanged. The pass rate moved by +0 points" in shown
+    assert "8 better, 0 worse, 4 unchanged. The mean score moved by +3.33 (95%" in shown
 
 
 async def test_generated_cases_are_distinct_and_marked_as_model_written(engine, server):

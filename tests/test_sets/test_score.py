@@ -81,6 +81,7 @@ def test_a_batch_is_used(cli, server, monkeypatch):
 
 
 def test_the_same_cases_meet_a_baseline_one_by_one(cli, server):
+    server.drafts(GOOD)
     cli(f"eval {log('a.jsonl', ['', ''])} {R} --json --output old.json")
     result = cli(
         f"score {log('a.jsonl', [GOOD, BAD])} {R} --baseline old.json --json --junit r.xml"
@@ -123,3 +124,44 @@ async def test_the_python_function_takes_a_file_or_rows():
     for given in (rows, write("a.json", json.dumps(rows))):
         found = await playground.score(given, "rubric.toml", columns={"answer": "text"}, budget=1)
         assert (found.pass_rate, found.error, found.to_dict()["n"]) == (0.5, None, 2)
+
+
+def test_one_new_row_does_not_hide_a_regression(cli):
+    cli(f"score {log('a.jsonl', [GOOD] * 9)} {log('b.jsonl', [GOOD])} {R} --session old.toml")
+    assert cli(f"score a.jsonl b.jsonl {R} --baseline old.toml --json").json["regressions"] == []
+    log("a.jsonl", [GOOD] * 8 + [BAD, GOOD])
+    result = cli(f"score a.jsonl b.jsonl {R} --baseline old.toml --json")
+    assert (result.status, result.json["regressions"]) == (1, ["a.jsonl: row 9"])
+
+
+def test_a_session_and_a_mistyped_format_are_refused(cli):
+    cli(f"score {log('a.jsonl', [GOOD], format='jsn')} {R} --session s.toml")
+    assert "--session" in cli("score s.toml").err
+    write("f.toml", 'checks = [{ type = "format" }]')
+    assert "Did you mean 'json'" in cli("score a.jsonl --rubric f.toml").err
+
+
+def test_the_words_of_a_rating_add_nothing_to_the_rubric(cli, server):
+    write("checks.toml", 'checks = [{ type = "not_contains", value = "money back" }]')
+    name = log("a.jsonl", [GOOD, "Your money **back**."], context="Tea.", human="supported")
+    assert (
+        cli(f"score {name} --rubric checks.toml --json").json["pass_rate"],
+        server.requests,
+    ) == (0.5, [])
+
+
+def test_a_sample_draws_answers_and_reads_them_as_the_whole_table_would(cli):
+    rows = [
+        {
+            "task": f"T{n}",
+            "choices": ["x", "y", "z"],
+            "target": 1 + n // 19 * 2,
+            "answer": "A",
+            "rater": r,
+        }
+        for n in range(20)
+        for r in "ab"
+    ]
+    write("e.toml", 'checks = [{ type = "equals", column = "reference" }]')
+    found = cli(f"score {write_rows('a.jsonl', rows)} --rubric e.toml --sample 3 --json").json
+    assert (found["n"], found["pass_rate"]) == (3, 1)

@@ -57,7 +57,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
     server.author = lambda s: "[1]" if "alone" in s.prompt else "Here:\n```\n[1]\n```"
     async with started(size=size) as user:
         await user.press("escape", "t", "o", "enter", "ctrl+r")
-        await user.sees("12 of 12 judged", "valid in the task's format", "Two cures")
+        await user.sees("12 of 12 judged", "8 have prose or a fence", "Two cures")
         await user.press("enter")
         await user.sees("list-buckets", "Critic · ✗ fail")
         await user.press("escape", "i", "c")

@@ -6,7 +6,7 @@ after a change to a word, stored opinions are not reused.
 
 from types import ModuleType
 
-from playground.cases.case import digest
+from playground.text import digest
 
 
 def wording_of(prompts: ModuleType) -> str:

@@ -29,5 +29,6 @@ HEADINGS = {
     "reference": "Reference answer",
 }
 # Not words, but they too shape an opinion.
-PIECE, LONGEST_DRAFT = 700, 800  # tokens
+PIECE, LONGEST_DRAFT, LONGEST_WHOLE = 700, 800, 1100  # tokens
 BACKGROUND_WEIGHT, MOST_CREDIT = 1 / 3, 0.5  # the second in log odds
+FEATURES = "512 logits of four tokens, and the mean over the pieces"  # see models/local/t5.py

@@ -7,7 +7,7 @@ from typing import Any
 from playground.cases.case import Case, messages_json
 from playground.exchange.promptfoo.nunjucks import marked
 from playground.files.toml import parse_toml
-from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
+from playground.rubric.rubric import Rubric
 
 SETUP = "Set PROMPTFOO_PYTHON to a Python that has Critique Playground, whose critic judges here."
 _CODE = """\
@@ -49,7 +49,6 @@ def case_json(case: Case, rubric: Rubric | None) -> str:
     own = parse_toml(case.own_rubric, "A case's own rubric")
     columns |= {key: own[key] for key in ("checks", "criteria", "left_out") if key in own}
     columns |= {"criterion": case.question} if case.question else {}
-    rubric = parse_rubric(NO_RUBRIC) if own.get("grounded") else rubric
     if scoring := {key: x for key, x in own.items() if key in ("pass_score", "weights")}:
         columns["scoring"] = scoring
     given |= {"columns": columns} if columns else {}

@@ -26,16 +26,19 @@ class HubFile:
     name: str
     size: int
     etag: str  # for a large file, its SHA-256
+    revision: str | None = None
 
     @classmethod
-    def at(cls, repo: str, name: str) -> "HubFile":
-        found = hub.get_hf_file_metadata(hub.hf_hub_url(repo, name), timeout=10)
-        return cls(repo, name, found.size or 0, "".join(filter(str.isalnum, found.etag or "")))
+    def at(cls, repo: str, name: str, revision: str | None = None) -> "HubFile":
+        found = hub.get_hf_file_metadata(hub.hf_hub_url(repo, name, revision=revision), timeout=10)
+        return cls(
+            repo, name, found.size or 0, "".join(filter(str.isalnum, found.etag or "")), revision
+        )
 
     @property
     def users_copy(self) -> Path | None:
         """The file in Hugging Face's own cache, where the user may already have it."""
-        found = hub.try_to_load_from_cache(self.repo, self.name)
+        found = hub.try_to_load_from_cache(self.repo, self.name, revision=self.revision)
         return Path(found) if isinstance(found, str) else None
 
 
@@ -46,7 +49,7 @@ def files_of(weights: Weights) -> list[HubFile]:
     if known.ready:
         with contextlib.suppress(HfHubHTTPError):  # a mirror may lack it
             return [HubFile.at(*known.ready)]
-    return [HubFile.at(weights.repo, name) for name in CHECKPOINT]
+    return [HubFile.at(weights.repo, name, known.revision) for name in CHECKPOINT]
 
 
 def choose_file(repo: str, files: list[str]) -> str:
@@ -103,7 +106,10 @@ def _download(file: HubFile, work: Path, status: Callable[[str], None]) -> Path:
     path = work / f"{file.etag}-{Path(file.name).name}.part"
     disable_progress_bars()
     with path.open("ab") as out, _reporting(path, file.size, status):
-        url, headers = hub.hf_hub_url(file.repo, file.name), build_hf_headers()
+        url, headers = (
+            hub.hf_hub_url(file.repo, file.name, revision=file.revision),
+            build_hf_headers(),
+        )
         http_get(url, out, resume_size=out.tell(), headers=headers, expected_size=file.size or None)
     if len(file.etag) == 64:
         with path.open("rb") as written:

@@ -52,15 +52,15 @@ class Local(Model):
         return ("temperature", "seed", "max_tokens") if self.writes else ()
 
     @property
-    def stand_in(self) -> str:
-        return f"local:{SMOLLM2}"
+    def revision(self) -> str:
+        return (self.weights.known and self.weights.known.revision) or ""
 
     @property
     def caveat(self) -> str:
         if not self.is_small:
             return ""
         skill = (
-            "is a weak judge" if self.writes else "checks facts well, and subtle questions poorly"
+            "is a weak judge" if self.writes else "checks facts well, and learns the rest from d"
         )
         return f"This small critic {skill}. ctrl+l tests it, and ctrl+t swaps it."
 

@@ -13,6 +13,9 @@ from playground.models.protocol import End, ModelError, Odds, Piece, Request, Te
 
 LONGEST_PROMPT = 2048  # tokens: it was trained on no more
 BATCH = 400  # tokens that a core takes together. A batch that has begun cannot be stopped
+# The features are some logits of the first token, and of the tokens after these. Each step looks at
+# the answer anew and costs little. Changing either needs a new `checker.FEATURES`.
+OPENING, FEATURES = ["▁The", "▁reply", "▁is"], slice(200, 200 + 62 * 512, 62)
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -29,7 +32,7 @@ class _Runtime:
         ids = self._tokenizer.encode(prompt, encode_special_tokens=True).ids
         return [self._tokenizer.id_to_token(id) or "<unk>" for id in ids]
 
-    def odds(self, prompts: list[list[str]]) -> list[dict[str, float]]:
+    def odds(self, prompts: list[list[str]]) -> list[Odds]:
         import numpy as np
 
         found = []
@@ -37,26 +40,29 @@ class _Runtime:
             prompts,
             beam_size=1,
             max_input_length=0,
-            max_decoding_length=1,
+            target_prefix=[OPENING] * len(prompts),
+            max_decoding_length=len(OPENING) + 1,
+            min_decoding_length=0,
             return_logits_vocab=True,
         ):
-            logits = np.array(result.logits[0][0])
+            steps = np.array([np.array(step) for step in result.logits[0]])
+            logits = steps[0]
             chances = np.exp(logits - logits.max())
             chances /= chances.sum()
             likeliest = {
                 self._tokenizer.id_to_token(int(id)) or "": chances[id]
                 for id in np.argsort(-chances)[:10]
             }
-            found.append(
-                {token.replace("▁", " "): round(float(p), 6) for token, p in likeliest.items()}
-            )
+            odds = {token.replace("▁", " "): round(float(p), 6) for token, p in likeliest.items()}
+            features = steps[:, FEATURES] - steps[:, FEATURES].mean(1, keepdims=True)
+            found.append(Odds(odds, features.astype("<f2").tobytes()))
         return found
 
 
 @dataclass
 class _Job:
     tokens: list[str]
-    odds: asyncio.Future[dict[str, float]]
+    odds: asyncio.Future[Odds]
 
 
 class T5Client:
@@ -64,7 +70,7 @@ class T5Client:
         self._name, self._status = name, status
         self._runtime: _Runtime | None = None
         self._loading = asyncio.Lock()
-        self._known: dict[str, dict[str, float]] = {}  # a revision keeps most of its sentences
+        self._known: dict[str, Odds] = {}  # a revision keeps most of its sentences
         self._waiting: list[_Job] = []
         self._workers: set[asyncio.Task[None]] = set()
 
@@ -98,14 +104,14 @@ class T5Client:
             )
         odds = self._known[prompt] = self._known.get(prompt) or await self._ask(runtime, tokens)
         for piece in (
-            Text(next(iter(odds)).strip()),
-            Odds(odds),
+            Text(next(iter(odds.tokens)).strip()),
+            odds,
             Usage(len(tokens), 1),
             End("complete"),
         ):
             yield piece
 
-    async def _ask(self, runtime: _Runtime, tokens: list[str]) -> dict[str, float]:
+    async def _ask(self, runtime: _Runtime, tokens: list[str]) -> Odds:
         self._waiting.append(job := _Job(tokens, asyncio.get_running_loop().create_future()))
         self._workers = {worker for worker in self._workers if not worker.done()}
         if len(self._workers) < CORES:
@@ -127,9 +133,9 @@ class T5Client:
             try:
                 found = await asyncio.to_thread(runtime.odds, [job.tokens for job in batch])
             except (RuntimeError, MemoryError):
-                found = [{}] * len(batch)
+                found = [Odds({})] * len(batch)
             for job, odds in zip(batch, found, strict=True):
-                if odds and not job.odds.done():
+                if odds.tokens and not job.odds.done():
                     job.odds.set_result(odds)
                 elif not job.odds.done():
                     job.odds.set_exception(ModelError("The local critic failed: free some memory."))

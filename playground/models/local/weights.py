@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from playground.errors import BadInput
+from playground.files.writing import cache_folder
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 FLAN = "google/flan-t5-large"
@@ -22,15 +21,18 @@ class Known:
     ready: tuple[str, str] | None = None  # the makers' own GGUF file, which needs no converting
     ready_size: float = 0
     t5: bool = False
+    revision: str | None = None  # pinned, since what a critic learns holds for its weights alone
 
 
 KNOWN = {
     SMOLLM2: Known(3.4, (f"{SMOLLM2}-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"), 1.1),
     "HuggingFaceTB/SmolLM2-360M-Instruct": Known(0.7),
     "HuggingFaceTB/SmolLM2-135M-Instruct": Known(0.3),
-    FLAN: Known(3.1, t5=True),
-    "google/flan-t5-base": Known(1.0, t5=True),
-    "google/flan-t5-small": Known(0.3, t5=True),
+    FLAN: Known(3.1, t5=True, revision="0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a"),
+    "google/flan-t5-base": Known(1.0, t5=True, revision="7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"),
+    "google/flan-t5-small": Known(
+        0.3, t5=True, revision="0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab"
+    ),
 }
 
 
@@ -66,11 +68,8 @@ class Weights:
         """The finished GGUF file, or a T5's folder. It appears whole or not at all."""
         if not self.repo:
             return Path(os.path.expanduser(self.file))
-        cache = os.environ.get("PLAYGROUND_CACHE") or platformdirs.user_cache_dir(
-            "critique-playground"
-        )
         stem = re.sub(r"[^\w.-]", "--", f"{self.repo}/{self.file}".removesuffix("/"))
-        return Path(cache) / (stem if self.is_t5 else f"{stem.removesuffix('.gguf')}.gguf")
+        return cache_folder() / (stem if self.is_t5 else f"{stem.removesuffix('.gguf')}.gguf")
 
     @property
     def needs_download(self) -> bool:

@@ -143,7 +143,8 @@ class NotContains(Contains, named="not_contains"):
         return f"does not contain {self.shown}"
 
     def test(self, draft: str, format: str) -> CheckResult:
-        found = self.is_in(draft) or self.is_in(draft, invisible=" ")
+        unmarked = re.sub(r"(?<!\w)[*_]+|[*_]+(?!\w)", "", draft)  # as Markdown shows it
+        found = self.is_in(draft) or self.is_in(draft, invisible=" ") or self.is_in(unmarked)
         return outcome_of(not found, f"The draft contains “{self.value}”. Leave it out.")
 
 

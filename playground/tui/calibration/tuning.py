@@ -9,7 +9,7 @@ from playground.rubric.rubric import parse_rubric
 from playground.session.records import Holdout
 from playground.tui.calibration.layout import CalibrationLayout
 from playground.tui.widgets.dialogs import Ask
-from playground.tuning.alignment import Alignment
+from playground.tuning.alignment import alignment_of
 from playground.tuning.fitting import corrections
 from playground.tuning.search import Search
 
@@ -23,7 +23,11 @@ async def align(screen: CalibrationLayout, judge: Judge) -> None:
         screen.engine.use_rubric(parse_rubric(text))
         screen.start(judge)
 
-    await begin(screen, Search(Alignment(screen.engine, screen.test)), apply)
+    await begin(
+        screen,
+        Search(alignment_of(screen.engine, screen.test, None, screen.session.setup.author)),
+        apply,
+    )
 
 
 async def make_example(screen: CalibrationLayout, judge: Judge) -> None:

@@ -17,7 +17,7 @@ from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.loop.from_user import keep_case, paste_draft, set_case
 from playground.session.file import FOLDER
-from playground.session.records import Answer, Calibration, CaseRecord
+from playground.session.records import Answer, Calibration, CaseRecord, Label
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.text import count, word_count
@@ -204,6 +204,8 @@ class MainLayout(RoundPage):
         said = self.result()
         if view.verdict and self.session.awaits_sign_off(view.verdict):
             said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
+        if self.session.all(Label):
+            said += plain(self.playground.teacher.news, "magenta")
         if changes := self.changes():
             said += plain(f"{changes} (ctrl+g). ", ACCENT)
         if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):

@@ -1,5 +1,7 @@
 """Changing the rubric, the models and the author's prompt in mid-session."""
 
+from dataclasses import replace
+
 from playground.cases.case import Case
 from playground.errors import BadInput
 from playground.models.settings import parse_settings, settings_words
@@ -30,11 +32,11 @@ async def edit(screen: MainLayout) -> None:
         await after_change(screen, old)
 
 
-async def apply_text(screen: MainLayout, text: str) -> None:
+async def apply_text(screen: MainLayout, text: str, *, edited: bool = False) -> None:
     """Puts a rubric in force. One with a mistake opens in the editor, which shows it."""
     old = screen.session.rubric
     try:
-        screen.engine.use_rubric(parse_rubric(text))
+        (screen.engine.use_edit if edited else screen.engine.use_rubric)(parse_rubric(text))
     except BadInput:
         screen.playground.unapplied = text
         await edit(screen)
@@ -45,10 +47,10 @@ async def apply_text(screen: MainLayout, text: str) -> None:
 
 
 async def edit_in_editor(screen: MainLayout) -> None:
-    text = screen.playground.unapplied or screen.session.rubric.text
+    text = screen.playground.unapplied or screen.session.rubric.written
     text = edit_in_own_editor(screen.app, text, ".toml")
     screen.playground.unapplied = None
-    await apply_text(screen, text)
+    await apply_text(screen, text, edited=True)
 
 
 async def open_another(screen: MainLayout) -> None:
@@ -76,6 +78,16 @@ async def swap_critic(screen: MainLayout) -> None:
         await rejudge(screen)
 
 
+def toggle_learning(screen: MainLayout) -> None:
+    setup = screen.session.setup
+    screen.engine.add(replace(setup, id=0, at=None, learns=not setup.learns))
+    screen.notify(
+        "The critic no longer learns from your labels."
+        if setup.learns
+        else "The local critic learns from your labels."
+    )
+
+
 async def edit_settings(screen: MainLayout) -> None:
     setup = screen.session.setup
     now = [
@@ -99,6 +111,7 @@ ACTIONS = [
     Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
     Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
     Action("The models' settings", edit_settings, help="temperature, seed, effort and max_tokens"),
+    Action("Learn from my labels, or stop", toggle_learning, help="for the local critic"),
     Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
     Action("Open another rubric", open_another, "r"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),

@@ -141,6 +141,10 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
         screen.panes.look_at("critic")
         if (await verdict_in_force(engine, draft, fresh=fresh)).error:
             return
+        if labelled := app.teacher.waiting():  # the critic is free, and learns from them anew
+            await run_batch(
+                engine, labelled, lambda each: verdict_in_force(engine, each, advice=False)
+            )
         others = Grid(screen.session, grid_drafts(screen.session, screen.view.case)).waiting
         if size := await size_of_rerun(screen, others):
             screen.advice = f"Judging the rest takes {size}."

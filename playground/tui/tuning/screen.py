@@ -25,7 +25,7 @@ async def begin(page: Page, search: Search, apply: Callable[[str], object]) -> N
     page.playground.require_idle()
     asked = estimate(search, await search.plan())
     await common.confirm(page, f"Improve the {search.subject.NOUN}", asked)
-    await page.playground.agree_to_download(*search.subject.models)
+    await page.playground.agree_to_download(*search.subject.model_names)
     page.app.push_screen(TuningScreen(search, apply))
 
 
@@ -91,11 +91,11 @@ class TuningScreen(Page):
             self._detail.update(view)
 
     async def search_on(self) -> None:
-        async with self.playground.job(*self.search.subject.models):
+        async with self.playground.job(*self.search.subject.model_names):
             await self.search.run()
 
     async def test(self) -> None:
-        async with self.playground.job(*self.search.subject.models):
+        async with self.playground.job(*self.search.subject.model_names):
             self.search.error = ""
             await self.search.prove()
 

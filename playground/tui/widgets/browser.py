@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import OptionList
 
+from playground.rubric.learned import SECTION
 from playground.session.records import Call, RubricVersion
 from playground.session.session import Session
 from playground.text import line_diff, one_line
@@ -90,10 +91,10 @@ class History(Browser):
 
     def text_of(self, position: int) -> Text:
         base = max(0, position - 1) if self._marked is None else self._marked
-        text = self._versions[position].text
+        text = SECTION.sub("", self._versions[position].text)
         if base == position:
             return lines(Text(f"v{position + 1}\n", "bold"), plain(text))
-        steps = line_diff(self._versions[base].text, text)
+        steps = line_diff(SECTION.sub("", self._versions[base].text), text)
         changed = [n for n, (change, _) in enumerate(steps) if change != "same"]
         near = {n + step for n in changed for step in range(-3, 4)}
         shown = [s if n in near else (s[0], "…") for n, s in enumerate(steps) if {n, n - 1} & near]
