@@ -1,26 +1,35 @@
 """Records the lessons' answers and the demos again, with the real local models.
 
-    python -m tests.record [lessons] [demos]
+    python -m tests.record [lessons] [features] [demos]
 
 Both models must be downloaded already. Watch the demos afterwards: the author's drafts vary.
 """
 
 import asyncio
+import base64
 import contextlib
+import csv
 import os
 import sys
 import tempfile
 from dataclasses import replace
 
+import tomli_w
+
 from playground import load_rubric
 from playground.cases.case import Case
 from playground.critic.judging import judge_answer
 from playground.debugging.labels import label
+from playground.engine.calls import call_model
 from playground.engine.opening import open_session
 from playground.loop.from_user import paste_draft, set_case
 from playground.loop.rounds import run_loop
+from playground.models.protocol import Request
+from playground.models.recorded import features_key
 from playground.rubric.rubric import parse_rubric
+from playground.session.reading import load_session
 from playground.session.records import Call, Critique
+from playground.teaching.lessons import parse_lesson, read_lesson
 from tests import kit
 from tests.kit import ROOT, use
 from tests.tui import driver
@@ -61,6 +70,26 @@ async def lessons():
     await keep(answers.session, ROOT / "lessons" / "recorded" / "answers.toml")
 
 
+async def features():
+    """For the last lesson, whose critic learns."""
+    engine = open_session(None, parse_rubric("per_case = true"), save=False, **LOCAL)
+    lesson, found = parse_lesson(read_lesson("6")), {}
+    (table,), (criterion,) = lesson.tables.values(), parse_rubric(lesson.rubric).criteria
+    replies = [row["answer"] for row in csv.DictReader(table.splitlines())]
+    recorded = load_session(ROOT / "lessons" / "recorded" / "answers.toml").all(Call)
+    for call in recorded:
+        prompt = call.messages[0].text
+        if criterion.question in prompt and any(f": {reply}\n" in prompt for reply in replies):
+            request = Request("", call.messages, max_tokens=1, odds=True)
+            again = await call_model(
+                engine, "critic", engine.session.setup.critic, "question", request
+            )
+            key = features_key(call.model.partition(":")[2], call)
+            found[key] = base64.b64encode(engine.features[again.id]).decode()
+    (ROOT / "lessons" / "recorded" / "features.toml").write_text(tomli_w.dumps(found), "ascii")
+    await engine.close()
+
+
 async def run_until(name, rubric, good, **setup):
     """Keeps the first of several runs that shows what the demo is about."""
     for _ in range(5):
@@ -98,5 +127,5 @@ async def demos():
 if __name__ == "__main__":
     os.environ["PLAYGROUND_CONFIG"] = "none.toml"
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name in sys.argv[1:] or ("lessons", "demos"):
-            asyncio.run({"lessons": lessons, "demos": demos}[name]())
+        for name in sys.argv[1:] or ("lessons", "features", "demos"):
+            asyncio.run({"lessons": lessons, "features": features, "demos": demos}[name]())

@@ -1,7 +1,9 @@
 """Stands in for the local models in a lesson, with the answers that they once gave."""
 
+import base64
 import functools
 import re
+import tomllib
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
@@ -12,6 +14,7 @@ from playground.models.model import OnStatus
 from playground.models.protocol import Client, End, ModelError, Odds, Piece, Request, Text, Usage
 from playground.session.reading import load_session
 from playground.session.records import Call
+from playground.text import digest
 
 RECORDED = {role: f"recorded:{repo}" for role, repo in BEST.items()}
 
@@ -28,16 +31,22 @@ def _answers() -> dict[str, Call]:
     return {_gist(call.model.partition(":")[2], call): call for call in session.all(Call)}
 
 
+def features_key(model: str, call: Call | Request) -> str:
+    return digest(_gist(model, call))
+
+
+@functools.cache
+def _features() -> dict[str, str]:
+    """In base64. Only the lesson on learning has them."""
+    return tomllib.loads(shipped("lessons/recorded")["features"].read_text("ascii"))
+
+
 class Recorded(Local):
     SUGGESTED = ()
 
     @property
     def name(self) -> str:
         return f"recorded:{self.id}"
-
-    @property
-    def revision(self) -> str:
-        return ""
 
     @property
     def download(self) -> str:
@@ -77,7 +86,8 @@ class _Player:
                 "live model with ctrl+t or T."
             )
         usage = Usage(call.input_tokens, call.output_tokens)
-        for piece in (Text(call.reply), Odds(call.odds), usage, End(call.ending)):
+        features = base64.b64decode(_features().get(features_key(self.model, request), ""))
+        for piece in (Text(call.reply), Odds(call.odds, features), usage, End(call.ending)):
             yield piece
 
     async def names(self) -> list[str]:

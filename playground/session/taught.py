@@ -121,10 +121,16 @@ def taught_verdict(
     return verdict
 
 
-def unlike_rated(features: Features, rubric: Rubric, verdicts: Iterable[Verdict]) -> list[str]:
-    """The criteria on which these answers lie, as a whole, far from those that were rated."""
+def is_far(learned: Learned, seen: list["Vector"]) -> bool:
     import numpy as np
 
+    shift = np.mean(seen, 0) - unpacked(learned.centre, learned.centre_step)
+    allowed = FAR + 3 * (1 / len(seen) + 1 / max(1, learned.ratings))  # the rest is chance
+    return learned.ratings >= FEWEST and float(shift @ shift) > learned.spread * allowed
+
+
+def unlike_rated(features: Features, rubric: Rubric, verdicts: Iterable[Verdict]) -> list[str]:
+    """The criteria on which these answers lie, as a whole, far from those that were rated."""
     shifts: dict[tuple[str, Learned], list[Vector]] = defaultdict(list)
     for verdict in itertools.islice(verdicts, 1000):
         found = [
@@ -141,12 +147,5 @@ def unlike_rated(features: Features, rubric: Rubric, verdicts: Iterable[Verdict]
                 and len(evidence.features) == len(learned.vector)
             ):
                 shifts[title, learned].append(evidence.features)
-
-    def is_far(learned: Learned, seen: list["Vector"]) -> bool:
-        shift = np.mean(seen, 0) - unpacked(learned.centre, learned.centre_step)
-        by_chance = 1 / len(seen) + 1 / max(1, learned.ratings)
-        return learned.ratings >= FEWEST and float(shift @ shift) > learned.spread * (
-            FAR + 3 * by_chance
-        )
 
     return [title for (title, learned), seen in shifts.items() if is_far(learned, seen)]

@@ -1,6 +1,7 @@
 """Guided exercises. A lesson is a TOML file, and its progress is read from the session."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field, field_validator
@@ -156,6 +157,8 @@ def set_up(opened: OpenSession, text: str) -> None:
         stored_model(name, opened.config).download for name in (setup.author, setup.critic)
     ):
         opened.configure(**RECORDED)
+        # The recording has the features for `align` alone.
+        opened.add(replace(opened.session.setup, id=0, at=None, learns=False))
     lesson, rubric = parse_lesson(text), opened.session.rubric
     opened.add(LessonStart(text=text))
     case = set_case(opened, Case(task=rubric.task, context=rubric.context))

@@ -20,7 +20,7 @@ from playground.tuning.learning import Learner, can_learn
 
 
 class Teacher:
-    """Listens to the engine. Ratings that came with a table teach once `align` has used some."""
+    """Listens to the engine. A rating that came with a table teaches once `align` has used it."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._learner, self._due = engine, Learner(engine.session), False
@@ -33,8 +33,11 @@ class Teacher:
     @property
     def labelled(self) -> list[Answer]:
         session = self._engine.session
-        labels = (x for x in session.all(Label) if session.rubric.learned or not x.imported)
-        return [session.get(Answer, id) for id in dict.fromkeys(label.answer for label in labels)]
+        used = {row for each in session.rubric.learned for row in each.rated}
+        labels = session.all(Label)
+        own = {label.answer for label in labels if not label.imported}
+        answers = (session.get(Answer, id) for id in dict.fromkeys(x.answer for x in labels))
+        return [a for a in answers if a.id in own or (used and session.row_key(a) in used)]
 
     def waiting(self) -> list[Answer]:
         """The labelled answers that the critic must read before it can learn from them."""

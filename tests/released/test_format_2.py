@@ -44,7 +44,11 @@ def sample(name, monkeypatch):
 
 def assert_as_released(result, then):
     assert result.status == then["status"], result.err
-    assert as_released(result.json, then["json"]) == then["json"]
+    figures = dict(then["json"] or {})
+    for name, old in (figures.pop("intervals", None) or {}).items():
+        if old and (new := result.json["intervals"][name]):  # wider where copies are one group
+            assert new[0] <= old[0] + 0.01 and new[1] >= old[1] - 0.01
+    assert as_released(result.json or {}, figures) == figures
 
 
 def upgraded(line):

@@ -49,7 +49,6 @@ async def align(user):
     await user.press("ctrl+l")
     await user.answer("o", "model-labelled replies")
     yield await user.press("enter")
-    yield await user.press("h")
     yield await user.press("m", "enter")
 
 
@@ -92,12 +91,11 @@ def test_a_teachers_mistake_is_named():
         parse_lesson(read_lesson("1").replace("judged =", "judge ="))
 
 
-async def test_a_small_author_turns_peoples_notes_into_a_question(monkeypatch):
+async def test_the_recorded_critic_learns_from_the_ratings(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started("--lesson 6") as user:
         assert [None async for _ in align(user)]
-        taken = [step.edit for step in user.app.screen.search.steps if step.taken]
-        assert any("when the parcel will arrive" in edit.reason for edit in taken)
+        await user.sees("Improved")
 
 
 async def test_in_a_lesson_only_the_lesson_names_the_next_step(monkeypatch):
