@@ -18,10 +18,12 @@ from playground.loop.from_user import paste_draft, set_case
 from playground.models.providers import stored_model
 from playground.models.recorded import RECORDED
 from playground.rubric.hints import hints_for
+from playground.rubric.learned import SECTION
 from playground.rubric.rubric import Filled, Rubric, parse_rubric
 from playground.session.records import (
     Answer,
     Calibration,
+    CandidateRubric,
     Critique,
     Holdout,
     Label,
@@ -73,7 +75,7 @@ class Goal(Form):
             and sum(bool(session.labels(draft, True)) for draft in labelled) >= self.blind_labels
             and (not self.stressed or any(draft.note == "injected" for draft, _ in sound))
             and (not self.held_back or any(holdout.held for holdout in session.all(Holdout)))
-            and (not self.searched or any(holdout.searched for holdout in session.all(Holdout)))
+            and (not self.searched or _has_searched(session))
             and (not wants_report or any(self._shows(session, t) for t in session.all(Calibration)))
         )
 
@@ -166,3 +168,9 @@ def set_up(opened: OpenSession, text: str) -> None:
         paste_draft(opened, case, answer.strip())
     for table in lesson.ratings(rubric):
         add_answers(opened, table)
+
+
+def _has_searched(session: Session) -> bool:
+    """Learning alone holds no rows back."""
+    taught = any(SECTION.search(each.text) for each in session.all(CandidateRubric))
+    return taught or any(holdout.searched for holdout in session.all(Holdout))

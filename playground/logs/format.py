@@ -1,0 +1,25 @@
+"""What a reader of logs is: it recognises its format, and gives rows in our own columns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Reading:
+    """One set of files, while it is read."""
+
+    wanted: Callable[[str], bool] = lambda _: True  # by a case's id: False if no sample can hold it
+    left_out: Counter[str] = field(default_factory=Counter)  # by why, as in "had no model call"
+
+
+@dataclass(frozen=True)
+class Format:
+    """A record is a line of JSON Lines, a row of a table, an item of a list, or a whole object."""
+
+    noun: str  # as in "212 Langfuse traces", in the singular
+    recognises: Callable[[Json], bool]  # by one of the first records
+    rows: Callable[[Iterable[Json], Reading], Iterator[Json]]

@@ -1,0 +1,5 @@
+"""The formats that hold traces."""
+
+from playground.logs.format import Format
+
+TRACES: tuple[Format, ...] = ()
