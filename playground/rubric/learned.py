@@ -1,12 +1,13 @@
 """What a critic has learned from ratings, as a rubric's file carries it: numbers and digests."""
 
 import base64
+import contextlib
 import re
 import struct
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 
 from playground.files.toml import Form
 
@@ -37,14 +38,17 @@ class Learned(Form):
     spread: float = Field(ge=0)  # their mean squared distance from that centre
     rows: str  # for each rated answer: its log odds by a fit that had not seen it
 
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        weights, centre, rows = (
-            base64.b64decode(x, validate=True) for x in (self.weights, self.centre, self.rows)
-        )
-        if len(weights) != len(centre) or len(rows) % _ROW.size:
-            raise ValueError("it is damaged: delete it, and run `playground align` again")
-        return self
+    @model_validator(mode="wrap")
+    @classmethod
+    def _is_whole(cls, given: object, read: ModelWrapValidatorHandler[Self]) -> Self:
+        """Nobody can mend these numbers by hand, so every fault has the same cure."""
+        with contextlib.suppress(ValueError):
+            found = read(given)
+            packs = found.weights, found.centre, found.rows
+            weights, centre, rows = (base64.b64decode(x, validate=True) for x in packs)
+            if weights and len(weights) == len(centre) and not len(rows) % _ROW.size:
+                return found
+        raise ValueError("it is damaged: delete it, and run `playground align` again")
 
     @property
     def belongs_to(self) -> tuple[str, str]:

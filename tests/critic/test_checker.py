@@ -8,12 +8,10 @@ from hypothesis import strategies as st
 
 from playground import load_session
 from playground.critic.prompts.checker import PIECE
-from playground.critic.prose import KNOWN, Unreadable, as_prose, pieces, size_of
+from playground.critic.prose import KNOWN, as_prose, pieces, size_of
 from playground.models.local import t5
-from playground.models.local.model import Local
 from playground.models.local.weights import FLAN, SMOLLM2
 from playground.session.records import Call
-from playground.views.verdict import as_text, verdict_view
 from tests.kit import BAD, GOOD, SAMPLES, judged, use, write
 from tests.models.test_local import CACHE, TINY
 
@@ -26,7 +24,6 @@ async def flan(engine, monkeypatch):
     monkeypatch.setenv("PLAYGROUND_CACHE", CACHE)
     monkeypatch.setenv("OMP_THREAD_LIMIT", "1")
     monkeypatch.delenv("HF_HUB_OFFLINE")
-    monkeypatch.setattr(Local, "stand_in", "local:nobody/absent")
     engine.configure(critic=SMALL)
     if "Could not fetch" in (error := (await judged(engine, "Hello.")).error or ""):
         pytest.skip(error)
@@ -70,32 +67,6 @@ async def test_a_long_context_is_read_in_pieces_and_many_prompts_at_once(flan, m
     assert all(any(fact in prompt for prompt in sent) for fact in facts)
 
 
-@pytest.mark.parametrize(
-    ("draft", "cause"),
-    [
-        ('{"a": 1}', "code"),
-        ("def f():\n    pass", "code"),
-        ("Возврата нет.", "Cyrillic"),
-        ("不能退款", "Chinese"),
-        ("a " * 900, "so long"),
-    ],
-    ids=lambda text: text[:12],
-)
-async def test_what_it_cannot_read_gets_no_verdict(flan, draft, cause):
-    use(flan, 'criteria = ["Is it kind?"]')
-    found = await judged(flan, draft)
-    assert (found.passed, found.critique.calls, cause in found.error) == (None, (), True)
-
-
-async def test_code_goes_to_a_stand_in_that_is_there_and_is_shown_as_its_answer(flan, monkeypatch):
-    await flan.pool.fetch(TINY)
-    monkeypatch.setattr(Local, "stand_in", TINY)
-    found = await judged(flan, "def f():\n    pass", advice=False)
-    assert "by local:SmolLM2-135M" in as_text(verdict_view(flan.session, found))
-    monkeypatch.setattr(Local, "stand_in", "local:nobody/absent")
-    assert (await judged(flan, "def f():\n    pass")).passed is None
-
-
 async def test_the_known_characters_are_the_tokenizers(flan):
     runtime = (await flan.pool.get(SMALL))._runtime
     assert "<unk>" not in runtime.tokens("".join(KNOWN))
@@ -106,11 +77,8 @@ async def test_the_known_characters_are_the_tokenizers(flan):
 
 
 @given(st.text())
-def test_any_text_is_prose_or_unreadable(text):
-    try:
-        assert set(as_prose(text)) <= KNOWN
-    except Unreadable as cause:
-        assert str(cause)
+def test_any_text_is_written_in_known_characters(text):
+    assert set(as_prose(text)) <= KNOWN
 
 
 @given(st.lists(st.sampled_from(["Tea is hot. ", "word ", "x" * 50, "\n", "7, "]), max_size=60))
