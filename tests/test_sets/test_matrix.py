@@ -10,6 +10,7 @@ from playground import statistics
 from playground.statistics import share
 from tests.kit import BAD, GOOD, HOSTILE, RUBRIC, write
 from tests.server import Reply
+from tests.tuning.learner_kit import letters
 
 EVAL = "eval cases.csv --rubric rubric.toml"
 
@@ -162,12 +163,13 @@ def test_the_corrected_interval_covers_the_truth(truth, labels, cases):
 )
 def test_a_current_calibration_corrects_the_pass_rate(cli, server, wrong, tuned, rate, said):
     rows = [
-        {"answer": f"{GOOD if good else BAD} {n}", "human": good == (n >= wrong)}
+        {"answer": f"{GOOD if good else BAD} {letters(n)}", "human": good == (n >= wrong)}
         for good in (True, False)
         for n in range(20)
     ]
     write("rated.json", json.dumps(rows))
-    for rubric in [write("first.toml", 'criteria = ["Is it?"]')] * tuned + ["rubric.toml"]:
+    first = write("first.toml", RUBRIC.replace("credit", "cake"))
+    for rubric in [first] * tuned + ["rubric.toml"]:
         cli(f"calibrate rated.json --rubric {rubric} --session s.toml")
     cases(range(10))
     passes(server, lambda seen, n: n < 8)

@@ -76,7 +76,7 @@ def test_held_out_rows_are_whole_groups_and_are_seen_only_by_the_last_test(cli, 
     first = next(n for n, rows in enumerate(shown) if rows & held)
     assert all(rows <= held for rows in shown[first:])
     assert all(seen.role == "critic" for seen in server.requests[first:])
-    assert cli(f"{ALIGN} --seed 1").json["held_out"] != [f"r{n}" for n in sorted(held)]
+    assert set(cli(f"{ALIGN} --seed 1 --no-save").json["held_out"]) != {f"r{n}" for n in held}
 
 
 def test_the_same_command_resumes_and_says_that_rows_are_used_again(cli, server):

@@ -221,7 +221,6 @@ async def test_shuffled_ratings_are_seldom_called_improved(copied):
     for seed in range(100):
         write_rows("rows.jsonl", copied(shuffled(rows, seed)))
         improved += (await playground.align("rows.jsonl", rubric=rubric, critic="local")).improved
-    print("COUNT", improved)
     assert improved <= 5
 
 
