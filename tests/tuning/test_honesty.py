@@ -69,10 +69,10 @@ def test_another_flag_is_another_use_of_the_same_rows_and_is_not_kept(cli, serve
 
 def test_cases_that_look_the_same_to_the_author_stay_on_one_side(cli, server):
     cases(0)
-    rows = [{"id": f"c{n}", "task": f"t{n % 10}", "date": f"day {n}"} for n in range(40)]
+    rows = [{"id": f"c{n}", "task": f"t{n % 20}", "date": f"day {n}"} for n in range(40)]
     write_rows("cases.jsonl", rows)
     held = {int(id[1:]) for id in cli(IMPROVE).json["held_out"]}
-    assert held and all((n + 10) % 40 in held for n in held)
+    assert held and all((n + 20) % 40 in held for n in held)
 
 
 def test_an_author_that_uses_up_the_calls_leaves_code_its_turn(cli, server):
