@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from playground.cases.patterns import escaped, to_python
+from playground.cases.tool_assertions import TRAJECTORIES, trajectory
 from playground.files.objects import parse_yaml
 from playground.templates import PLACE, Places, cell_text, render
 from playground.text import column_name
@@ -59,6 +60,8 @@ def parts_of(assertion: dict[str, Any], places: Places, *, single: bool) -> list
         raise ValueError("its value is in a file that was not read")
     if kind == "is-json" and not negated:
         return [_json(value, places)]
+    if kind in TRAJECTORIES:
+        return [trajectory(kind, value, places, negated)]
     if kind in GRADED:
         return [_criterion(kind, value, places, negated)]
     if kind == "equals":

@@ -8,6 +8,7 @@ from playground.cases.assertion_types import parse_expected
 from playground.cases.assertions import OwnRubric, add_assertions
 from playground.cases.case import parse_own_rubric
 from playground.cases.columns import structured
+from playground.cases.tool_assertions import expected_tools
 from playground.errors import BadInput
 from playground.files.table import TableRow
 from playground.rubric.rubric import from_points
@@ -46,12 +47,26 @@ def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubri
             continue
         own.columns.add(column)
         _require_valid(own, column)
+    if row.text("expected_tools") and "expected_tools" not in named:
+        _add_expected_tools(own, row)
     if assertions:
         threshold = "__threshold" if row.text("__threshold") else "threshold"
         add_assertions(own, assertions, Places(row.cells, row.values), row.text(threshold))
         own.columns.add(threshold)
         _require_valid(own, "assert" if "assert" in own.columns else "__expected")
     return own
+
+
+def _add_expected_tools(own: OwnRubric, row: TableRow) -> None:
+    own.columns.add(column := "expected_tools")
+    if (listed := structured(row, column)) is None and row.text(column)[0] not in "[{":
+        listed = [name for name in re.split(r"[\n|;,]", row.text(column)) if name.strip()]
+    try:
+        if listed != [] and (check := expected_tools(listed)) not in own.checks:
+            own.checks.append(check)
+    except ValueError as error:
+        raise BadInput(f"column {column}: {error}.") from None
+    _require_valid(own, column)
 
 
 def _require_valid(own: OwnRubric, column: str) -> None:
@@ -88,4 +103,6 @@ def _check(item: dict[str, Any]) -> dict[str, Any]:
     check = {key: value for key, value in item.items() if value is not None}
     if isinstance(check.get("schema"), dict):
         check["schema"] = json.dumps(check["schema"])  # TOML has no null
+    if isinstance(check.get("arguments"), dict):
+        check["arguments"] = json.dumps(check["arguments"], default=str)
     return check

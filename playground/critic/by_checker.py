@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from playground.cases.messages import Message
+from playground.critic import by_turns
 from playground.critic.by_odds import odds_among
 from playground.critic.method import Method, together
 from playground.critic.prompts import checker as prompts
@@ -36,6 +37,18 @@ def _certainty(lean: float) -> float:
     return round(1 / (1 + math.exp(-abs(lean))), 3)
 
 
+def _in_pieces(text: str) -> list[str]:
+    """The text or, if it is long, its pieces."""
+    is_long = size_of(as_prose(text)) > prompts.LONGEST_DRAFT
+    return pieces(as_prose(text), prompts.PIECE) if is_long else [text]
+
+
+def _wants_quote(question: Question, value: str) -> bool:
+    return question.wants_why == "always" or (
+        question.wants_why == "misses" and value != question.expect
+    )
+
+
 class ByChecker(Method):
     WORDING = wording_of(prompts)
 
@@ -45,6 +58,12 @@ class ByChecker(Method):
 
     def _require_readable(self, question: Question) -> None:
         material, case = self.material, self.material.case
+        if question.scope == "conversation":
+            for text in (question.text, *(turn.text for turn in material.turns)):
+                require_latin(text)
+            if any(turns_on_code(question.text, turn.text, "") for turn in material.turns):
+                raise Unreadable("code, and this question turns on it")
+            return
         for text in (
             material.draft,
             material.other,
@@ -75,23 +94,27 @@ class ByChecker(Method):
         parts = len(self._background[1])
         claims = len(sentences(self.material.draft)) * max(1, parts)
         most = {CLAIMS: claims, GRADE: max(1, parts), PICK: max(1, parts)}
-        return sum(most.get(question.about, len(self._draft) + parts) for question in questions)
+        return sum(
+            most.get(q.about, len(self._draft) + parts) if q.scope == "answer" else len(self._turns)
+            for q in questions
+        )
+
+    @cached_property
+    def _turns(self) -> list[tuple[int, str]]:
+        """The assistant's turns, a long one in pieces, each with its number."""
+        turns = by_turns.short_turns(self.material)
+        return [(number, piece) for number, text in turns for piece in _in_pieces(text)]
 
     @cached_property
     def _draft(self) -> list[str]:
-        """The draft or, if it is long, its pieces."""
-        draft = self.material.draft
-        return (
-            pieces(as_prose(draft), prompts.PIECE)
-            if size_of(as_prose(draft)) > prompts.LONGEST_DRAFT
-            else [draft]
-        )
+        return _in_pieces(self.material.draft)
 
     async def ask(self, questions: list[Question], sheet: Sheet) -> None:
         ways = {CLAIMS: self.claims, GRADE: self.grade, PICK: self.pick}
 
         async def ask_one(question: Question) -> None:
-            way = ways.get(question.about, self.criterion)
+            usual = self.criterion if question.scope == "answer" else self.turn_by_turn
+            way = ways.get(question.about, usual)
             sheet.opinions[question.about] = await way(question, sheet)
             sheet.changed()
 
@@ -180,9 +203,7 @@ class ByChecker(Method):
             surest, call = max(informed, key=lambda each: abs(each[0]))
             lean += min((surest - lean) * prompts.BACKGROUND_WEIGHT, prompts.MOST_CREDIT)
         value = "yes" if lean > 0 else "no"
-        why = question.wants_why == "always" or (
-            question.wants_why == "misses" and value != question.expect
-        )
+        why = _wants_quote(question, value)
         quote = await self._deciding(sheet, question, draft, lean > 0) if why else ""
         return Opinion(
             about=question.about,
@@ -192,6 +213,24 @@ class ByChecker(Method):
             call=call,
             reader=reader,
         )
+
+    async def turn_by_turn(self, question: Question, sheet: Sheet) -> Opinion:
+        """Each turn is read alone, since the checker would credit it with what others said."""
+        found = await together(self._ask_about(sheet, question, text) for _, text in self._turns)
+        at = by_turns.deciding(question, [lean for lean, _ in found])
+        (lean, call), (number, text) = found[at], self._turns[at]
+        opinion = Opinion(
+            about=question.about,
+            value="yes" if lean > 0 else "no",
+            probability=_certainty(lean),
+            call=call,
+            reader=self._keep_features(question, [call for _, call in found]),
+        )
+        if not by_turns.one_turn_decides(question, opinion):
+            return opinion
+        if _wants_quote(question, opinion.value):
+            text = await self._deciding(sheet, question, text, lean > 0) or text
+        return by_turns.quoting(opinion, number, text)
 
     def _keep_features(self, question: Question, calls: list[int]) -> str:
         """Caches their mean over the draft's pieces, and names what gave them."""

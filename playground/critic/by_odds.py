@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playground.cases.messages import Message
+from playground.critic import by_turns
 from playground.critic.method import Method
 from playground.critic.prompts import small as prompts
 from playground.critic.prompts import wording_of
@@ -67,7 +68,8 @@ class ByOdds(Method):
 
     def calls_needed(self, questions: list[Question]) -> int:
         claims = len(sentences(self.material.draft))
-        return sum(claims if question.about == CLAIMS else 1 for question in questions)
+        calls = {"answer": 1, "conversation": len(by_turns.short_turns(self.material))}
+        return sum(claims if q.about == CLAIMS else calls[q.scope] for q in questions)
 
     async def ask(self, questions: list[Question], sheet: Sheet) -> None:
         ways = {CLAIMS: self.claims, GRADE: self.grade, PICK: self.pick}
@@ -101,7 +103,18 @@ class ByOdds(Method):
         best = max(options, key=odds.__getitem__)
         return best, round(odds[best] / sum(odds.values()), 3), call.id
 
+    async def _turn_by_turn(self, question: Question, sheet: Sheet) -> Opinion:
+        turns, found = by_turns.short_turns(self.material), []
+        for _, text in turns:
+            alone = replace(self, material=replace(self.material.without_case(), draft=text))
+            found.append(await alone.criterion(replace(question, scope="answer"), sheet))
+        at = by_turns.deciding(question, [opinion.odds_of_yes or 0 for opinion in found])
+        decides = by_turns.one_turn_decides(question, found[at])
+        return by_turns.quoting(found[at], *turns[at]) if decides else found[at]
+
     async def criterion(self, question: Question, sheet: Sheet) -> Opinion:
+        if question.scope == "conversation":
+            return await self._turn_by_turn(question, sheet)
         case, draft = self.material.case, self.material.draft
         against = case.reference and not case.messages
         texts = (

@@ -9,9 +9,10 @@ from typing import Any
 import jiter
 
 from playground.cases.messages import Message
+from playground.critic.by_turns import with_turn_named
 from playground.critic.method import Method
+from playground.critic.prompts import conversation, wording_of
 from playground.critic.prompts import large as prompts
-from playground.critic.prompts import wording_of
 from playground.critic.questions import Material, NoVerdict, Question, Sheet
 from playground.critic.replies import Malformed, objects_in
 from playground.engine.calls import call_model
@@ -87,11 +88,26 @@ def _worded(questions: tuple[Question, ...]) -> tuple[str, dict[str, Any], str]:
     return "\n".join(lines), schema, json.dumps(dict(zip(abouts, shapes, strict=True)))
 
 
+def _whole_tag(material: Material) -> str:
+    return prompts.tag(prompts.TAGS["draft"], repr(material.conversation))
+
+
+def _whole_conversation(material: Material) -> str:
+    code = (tag := _whole_tag(material)).rpartition("-")[2]
+    turns = (
+        prompts.TURN.format(role=t.role, code=code, text=t.text) for t in material.conversation
+    )
+    return conversation.WHOLE.format(code=code, tag=tag, turns="\n".join(turns))
+
+
 def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
     case = material.case
     # The context comes first, so that calls which share it share a prefix.
     text = shared = prompts.delimited("context", case.context)
-    if case.messages:
+    whole = questions[0].scope == "conversation"
+    if whole:
+        text += _whole_conversation(material)
+    elif case.messages:
         text += prompts.conversation(case.messages, material.draft, material.other)
         text += prompts.STEPS if material.steps else ""
         text += prompts.TOOLS_ARE_CONTEXT if material.sources != case.context else ""
@@ -108,9 +124,9 @@ def build_request(material: Material, questions: list[Question], cache: bool = F
         schema = closed(reason=TEXT, pick=one_of("A", "B"))
     else:
         lines, schema, shape = _worded(tuple(questions))
-        text += prompts.delimited("draft", material.draft) + prompts.QUESTIONS.format(
-            tag=prompts.tag(prompts.TAGS["draft"], material.draft), questions=lines, shape=shape
-        )
+        text += "" if whole else prompts.delimited("draft", material.draft)
+        tag = _whole_tag(material) if whole else prompts.tag(prompts.TAGS["draft"], material.draft)
+        text += prompts.QUESTIONS.format(tag=tag, questions=lines, shape=shape)
     system = prompts.CRITIC.format(role=material.persona or prompts.ROLE)
     cached = len(shared) if cache else 0
     return Request(system, (Message(role="user", text=text),), schema, shared=cached)
@@ -190,6 +206,8 @@ def _read(call: Call, material: Material, questions: list[Question]) -> list[Opi
             if str(replies[-1].get(prompts.CLAIMS_NOTHING)).lower() != "true":
                 raise _NoClaims(prompts.NO_CLAIMS)
             opinions[n] = replace(opinion, reason="The critic says that the draft claims nothing.")
+        elif questions[n].scope == "conversation":
+            opinions[n] = with_turn_named(opinion, material)
     return opinions
 
 

@@ -30,7 +30,7 @@ def earlier_opinion(
     engine: Engine, critic: str, material: Material, question: Question
 ) -> Opinion | None:
     """Some of those keys name no address. Such an opinion counts at the first that asks for it."""
-    if not engine.session.migrated:
+    if not engine.session.migrated or question.scope != "answer":
         return None
     model, settings = engine.model(critic), engine.settings("critic", critic)
     material = material.without_case() if question.draft_only else material

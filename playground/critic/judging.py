@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from playground.cases.turns import assistant_turns
 from playground.critic import by_schema
 from playground.critic.by_checker import ByChecker
 from playground.critic.by_jury import ByJury
@@ -39,7 +40,8 @@ METHODS: tuple[type[Method], ...] = (ByChecker, ByOdds, BySchema)  # the first t
 
 async def run_checks(rubric: Rubric, answer: Answer, case: CaseRecord) -> tuple[CheckResult, ...]:
     def run() -> tuple[CheckResult, ...]:
-        return tuple(check.run(answer.text, case.format) for check in rubric.checks)
+        turns = assistant_turns(case, answer.text, answer.steps)
+        return tuple(check.run_on(turns, answer.text, case.format) for check in rubric.checks)
 
     return await asyncio.to_thread(run) if rubric.checks else ()
 

@@ -85,19 +85,22 @@ class Method:
         return replace(self, material=self.material.without_case())
 
     def _in_parts(self, questions: list[Question]) -> list[tuple["Method", list[Question]]]:
-        """Our own questions: those on the whole case, and those on the draft alone."""
-        whole = [q for q in questions if not (q.own or q.draft_only)]
+        """Our own questions: those on the draft in its case, on it alone, and on all turns."""
+        ours = [q for q in questions if not (q.own or q.draft_only)]
+        whole = [q for q in ours if q.scope == "answer"]
+        turns = [q for q in ours if q.scope == "conversation"]
         alone = [q for q in questions if q.draft_only]
         return [
             (self._blind if part is alone else self, part[start : start + self.AT_ONCE])
-            for part in (whole, alone)
+            for part in (whole, alone, turns)
             for start in range(0, len(part), self.AT_ONCE)
         ]
 
     def key(self, question: Question) -> str:
         """A digest of all that an opinion on the question depends on."""
         if question.own:
-            return digest([self._who, self.material.judge_prompt(question.own.prompt)])[:24]
+            prompt = self.material.judge_prompt(question.own.prompt, question.scope)
+            return digest([self._who, prompt])[:24]
         return digest([(self._blind if question.draft_only else self)._seen, question.content])[:24]
 
     def stored(self, question: Question) -> Opinion | None:
@@ -148,7 +151,7 @@ class Method:
         except BadInput as error:
             raise NoVerdict(str(error)) from None
         if not (opinion := sheet.opinions.get(question.about)):
-            prompt = self.material.judge_prompt(own.prompt)
+            prompt = self.material.judge_prompt(own.prompt, own.scope)
             request = Request("", (Message(role="user", text=prompt),))
             call = sheet.note(
                 await call_model(self.engine, "critic", self.critic, "judge prompt", request)

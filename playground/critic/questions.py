@@ -9,8 +9,11 @@ from typing import Literal
 
 from playground.cases.case import Case, rubric_for
 from playground.cases.columns import USUAL_NAMES
-from playground.cases.messages import Message, as_text_turns
+from playground.cases.messages import Message, as_text_turns, transcript
+from playground.cases.turns import assistant_turns
+from playground.critic.prompts import conversation, wording_of
 from playground.errors import BadInput
+from playground.rubric.checks.base import Scope, Turn
 from playground.rubric.points import CLAIMS, GRADE, Point
 from playground.rubric.rubric import ANSWER_PLACES, NO_RUBRIC, Criterion, Example, Rubric
 from playground.session.records import Answer, Call, CaseRecord, Ending, Opinion, Setup
@@ -19,6 +22,7 @@ from playground.templates import PLACE, Places, render, require_double_braces
 from playground.text import column_name, one_line
 
 Why = Literal["always", "misses", "never"]
+_CONVERSATION_WORDING = wording_of(conversation)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Question:
     guidance: str = ""
     examples: tuple[Example, ...] = ()
     draft_only: bool = False
+    scope: Scope = "answer"
     threshold: float | None = None  # the verdict applies it, so only a jury needs it here
     # These two cost a small critic more calls. They change no answer, and are no part of its key.
     wants_advice: bool = False
@@ -40,7 +45,16 @@ class Question:
     def content(self) -> list[object]:
         """What a critic is shown of it, wherever it stands in the rubric."""
         examples = [example.model_dump() for example in self.examples]
-        return [self.about.kind, self.text, self.expect, self.scale, self.guidance, examples]
+        scope = [] if self.scope == "answer" else [self.scope, _CONVERSATION_WORDING]
+        return [
+            self.about.kind,
+            self.text,
+            self.expect,
+            self.scale,
+            self.guidance,
+            examples,
+            *scope,
+        ]
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,16 @@ class Material:
         turns = (*seen.turns, *self.steps) if self.steps else seen.messages
         return replace(seen, messages=tuple(as_text_turns(turns)))
 
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return assistant_turns(self.record, self.draft, self.steps)
+
+    @property
+    def conversation(self) -> tuple[Message, ...]:
+        """Every turn in text, with the draft as the last."""
+        closing = [Message(role="assistant", text=self.draft)] if self.draft.strip() else []
+        return (*self.case.turns, *closing)
+
     @property
     def images(self) -> list[str]:
         return [image for turn in (*self.record.messages, *self.steps) for image in turn.images]
@@ -76,8 +100,9 @@ class Material:
     def without_case(self) -> "Material":
         return replace(self, record=CaseRecord(), steps=())
 
-    def judge_prompt(self, template: str) -> str:
-        return judge_prompt(template, replace(self.record, messages=self.case.messages), self.draft)
+    def judge_prompt(self, template: str, scope: Scope = "answer") -> str:
+        judged = self.draft if scope == "answer" else transcript(self.conversation)
+        return judge_prompt(template, replace(self.record, messages=self.case.messages), judged)
 
 
 def material_of(session: Session, answer: Answer, rubric: Rubric) -> Material:
@@ -99,6 +124,7 @@ def questions_of(rubric: Rubric) -> list[Question]:
             guidance=criterion.guidance.strip(),
             examples=criterion.examples,
             draft_only=criterion.draft_only,
+            scope=criterion.scope,
             threshold=criterion.threshold,
             wants_advice=not criterion.fix,
             own=criterion if criterion.prompt else None,

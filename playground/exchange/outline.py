@@ -162,7 +162,11 @@ def _said(session: Session, verdict: Verdict, finding: Finding) -> list[str]:
         if opinion.quote:
             said.append(
                 f"“{opinion.quote}”"
-                + (" (not in the draft)" if not find_quote(opinion.quote, draft.text) else "")
+                + (
+                    ""
+                    if opinion.turn or find_quote(opinion.quote, draft.text)
+                    else " (not in the draft)"
+                )
             )
         said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in opinion.claims]
         if finding.met is False:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from playground.cases.case import Case
+from playground.cases.case import Case, parse_own_rubric
 from playground.exchange.promptfoo import our_critic
 from playground.exchange.promptfoo.nunjucks import Variables, marked, unused_mark
 from playground.exchange.promptfoo.providers import provider_for
@@ -14,6 +14,7 @@ from playground.exchange.promptfoo.writing_assertions import AssertionWriter
 from playground.exchange.promptfoo.writing_prompt import chat_prompt
 from playground.models.config import Config
 from playground.models.providers import stored_model
+from playground.rubric.checks.tools import ToolCheck
 from playground.rubric.points import CLAIMS
 from playground.rubric.rubric import NO_RUBRIC, PER_CASE, Rubric, parse_rubric
 from playground.session.records import Answer, CaseRecord, Label
@@ -181,7 +182,13 @@ def _unmatched(session: Session, our_judge: bool) -> dict[str, object]:
         "Revising, and the session's drafts, verdicts and labels.": True,
     }
     if our_judge:
-        return either_way
+        cases = session.all(CaseRecord)
+        own = (parse_own_rubric(case.own_rubric) for case in cases if case.own_rubric)
+        on_tools = any(isinstance(c, ToolCheck) for each in (rubric, *own) for c in each.checks)
+        unseen = (
+            "The calls of promptfoo's provider: tool checks see only those in a test's messages."
+        )
+        return {unseen: on_tools} | either_way
     vetoes = any(check.veto for check in rubric.checks)
     return {
         "The critic itself: promptfoo's grader has another prompt, so a calibration does not hold "

@@ -12,7 +12,7 @@ from playground import limits
 from playground.errors import BadInput, nearest
 from playground.files.reading import read_text, shipped
 from playground.files.toml import AnyCase, Form, parse_form
-from playground.rubric.checks.base import Check, require_pattern
+from playground.rubric.checks.base import Check, Scope, require_pattern
 from playground.rubric.checks.reading import AnyCheck
 from playground.rubric.learned import SECTION, Learned, section_of
 from playground.rubric.points import Point
@@ -57,6 +57,7 @@ class Criterion(Form):
     examples: tuple[Example, ...] = ()
     threshold: float | None = Field(default=None, ge=0, le=1, strict=True)
     draft_only: bool = False  # the critic sees the draft, and nothing of its case
+    scope: AnyCase[Scope] = "answer"
     prompt: str = ""  # the user's own judge prompt, which is sent in place of the question
     yes_pattern: str = ""
     no_pattern: str = ""
@@ -84,6 +85,12 @@ class Criterion(Form):
             require_pattern(self.no_pattern, "no_pattern")
         return self
 
+    @model_validator(mode="after")
+    def _has_one_scope(self) -> Self:
+        if self.draft_only and self.scope == "conversation":
+            raise ValueError("draft_only hides the conversation, so it cannot go with that scope")
+        return self
+
     @property
     def title(self) -> str:
         return self.question
@@ -92,7 +99,10 @@ class Criterion(Form):
     def wording(self) -> str:
         """A digest of what a critic is shown of it. What is learned belongs to one wording."""
         examples = [(each.draft, each.answer) for each in self.examples]
-        return digest([self.question, self.guidance.strip(), examples, self.draft_only])[:16]
+        scope = [] if self.scope == "answer" else [self.scope]
+        return digest([self.question, self.guidance.strip(), examples, self.draft_only, *scope])[
+            :16
+        ]
 
     @property
     def has_question(self) -> bool:
@@ -161,6 +171,8 @@ class Rubric(Form):
             for check in given.get("checks", ()):
                 if isinstance(check.get("schema"), dict):
                     check["schema"] = json.dumps(check["schema"])  # TOML has no null
+                if "null" in (arguments := json.dumps(check.get("arguments", {}))):
+                    check["arguments"] = arguments
             self._text = tomli_w.dumps(given)
         return self._text
 

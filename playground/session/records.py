@@ -200,6 +200,7 @@ class Opinion(Part):
     value: str = ""  # yes, no, the grade, or the slot that it picked
     reason: str = ""
     quote: str = ""
+    turn: int = 0  # in a whole conversation: the assistant's turn that has the quote, and opens it
     fix: str = ""
     claims: tuple[Claim, ...] = ()
     probability: float | None = None  # of `value`, where the model gives one

@@ -124,7 +124,7 @@ def without_the_case(engine: Engine, rated: Rated) -> list[Edit]:
             partial(editing.with_values, question=c.question, values={"draft_only": True}),
         )
         for c in rated.criteria.values()
-        if not c.draft_only and is_distracted(engine, rated)
+        if not c.draft_only and c.scope == "answer" and is_distracted(engine, rated)
     ]
 
 

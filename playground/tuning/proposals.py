@@ -133,10 +133,11 @@ def _edit(rated: Rated, proposed: dict[str, str], more: dict[str, Any]) -> Edit 
     if action == "guidance":
         guide = partial(_rewrite, old, rated.rubric, {"guidance": text})
         return change(action, f"Guide “{one_line(old.question, 40)}”: {text}", reason, guide)
+    more = more if old.scope == "answer" else {}
     reword = partial(_rewrite, old, rated.rubric, {"question": text, "threshold": None} | more)
     if action == "reword":
         return change(action, f"Reword as: {text}", reason, reword)
-    kept = old.model_dump(include={"expect", "severity", "weight"}, exclude_defaults=True)
+    kept = old.model_dump(include={"expect", "severity", "weight", "scope"}, exclude_defaults=True)
     added = {"question": second} | kept | more
     return change(action, f"Split into: {text} {second}", reason, lambda r: _add(added, reword(r)))
 

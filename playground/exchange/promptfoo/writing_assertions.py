@@ -14,6 +14,7 @@ from playground.errors import BadInput
 from playground.exchange.promptfoo.nunjucks import Variables, literal
 from playground.exchange.promptfoo.writing_checks import Assertion, assertion_for
 from playground.rubric.checks.base import Check
+from playground.rubric.checks.tools import ToolCheck
 from playground.rubric.checks.values import NotMatches, TextCheck, ValueCheck
 from playground.rubric.rubric import Criterion, Rubric
 from playground.session.verdict import exact
@@ -80,6 +81,9 @@ class AssertionWriter:
 
     def _check(self, check: Check, case: Case) -> Assertion | None:
         variable = None
+        if isinstance(check, ToolCheck) or check.scope == "conversation":
+            self.note(f"The check “{check.title}”, so promptfoo may pass more.")
+            return None
         if isinstance(check, ValueCheck):
             if check.value is None or check.problem:
                 return None  # the case's cell is blank, so the check is skipped
@@ -103,6 +107,8 @@ class AssertionWriter:
         return made
 
     def _criterion(self, criterion: Criterion, case: Case) -> Assertion:
+        if criterion.scope == "conversation":
+            self.note(f"The scope of “{criterion.title}”: promptfoo judges only the closing text.")
         if not criterion.prompt:
             if criterion.threshold is not None or criterion.draft_only:
                 self.note("A criterion's threshold and draft_only. See promptfoo-critic.")

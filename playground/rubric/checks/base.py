@@ -1,11 +1,12 @@
-"""What every check has. A type of check is one subclass, in `syntax` or `values`."""
+"""What every check has. A type of check is one subclass, in a file beside this one."""
 
 import json
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -19,6 +20,16 @@ from playground.text import encodable, one_line
 FORMATS = ("python", "json", "regex", "toml")
 TOO_SLOW = f"takes over the limit of {limits.MATCH_SECONDS} s"
 TYPES: dict[str, type["Check"]] = {}
+Scope = Literal["answer", "conversation"]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that the assistant did between two turns of the user's."""
+
+    number: int  # among the assistant's turns, from 1
+    text: str
+    calls: tuple[tuple[str, str], ...] = ()  # each tool's name, and its arguments as JSON
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -43,6 +54,8 @@ class Check(Form):
     weight: float = Field(default=1, gt=0, strict=True)  # among the checks without a veto
     path: str = ""  # test this field of a JSON draft, such as `order.items[0].name`
     allow_fence: bool = False
+    scope: AnyCase[Scope] = "answer"
+    ANY_TURN: ClassVar[bool] = False  # in a conversation, one turn that passes is enough
 
     def __init_subclass__(cls, named: str = "") -> None:
         super().__init_subclass__()
@@ -67,7 +80,8 @@ class Check(Form):
 
     @property
     def title(self) -> str:
-        return f"{self.path}: {self.claim}" if self.path else self.claim
+        title = f"{self.path}: {self.claim}" if self.path else self.claim
+        return f"{title} (whole conversation)" if self.scope == "conversation" else title
 
     @property
     def columns(self) -> set[str]:
@@ -118,6 +132,21 @@ class Check(Form):
             return CheckResult(message=f"The check “{self.title}” {TOO_SLOW}.", cause="not run")
         except child_process.Failed as error:
             return CheckResult(message=f"“{self.title}” failed to run: {error}.", cause="not run")
+
+    def run_on(self, turns: Sequence[Turn], draft: str, format: str = "") -> CheckResult:
+        """Tests what its scope covers. The last turn is the answer, and `draft` closes it."""
+        spoken = [turn for turn in turns if turn.text.strip()]
+        if self.scope == "answer" or not spoken:
+            return self.run(draft, format)
+        results = []
+        for turn in spoken:
+            results.append(result := self.run(turn.text, format))
+            if result.met is self.ANY_TURN:
+                return replace(
+                    result,
+                    message=f"Turn {turn.number}: {result.message}" if result.message else "",
+                )
+        return next((result for result in results if result.met is None), results[-1])
 
 
 def _given_once(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from playground.rubric.checks import syntax, values  # noqa: F401 (they register their types)
+from playground.rubric.checks import syntax, tools, values  # noqa: F401 (they register their types)
 from playground.rubric.checks.base import TYPES, Check
 
 

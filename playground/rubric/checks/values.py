@@ -127,6 +127,8 @@ class TextCheck(ValueCheck):
 
 
 class Contains(TextCheck, named="contains"):
+    ANY_TURN = True
+
     @property
     def claim(self) -> str:
         return f"contains {self.shown}"
@@ -136,6 +138,7 @@ class Contains(TextCheck, named="contains"):
 
 
 class NotContains(Contains, named="not_contains"):
+    ANY_TURN = False
     FORBIDS = True
 
     @property
@@ -256,6 +259,8 @@ class OneOf(Equals, named="one_of"):
 
 
 class Matches(ValueCheck, named="matches"):
+    ANY_TURN = True
+
     def require(self, value: Any) -> None:
         super().require(value)
         require_pattern(value, "value")
@@ -270,6 +275,7 @@ class Matches(ValueCheck, named="matches"):
 
 
 class NotMatches(Matches, named="not_matches"):
+    ANY_TURN = False
     FORBIDS = True
 
     @property
