@@ -1,23 +1,21 @@
 """Conversations: reading them as other programs log them, and as people type them."""
 
+import contextlib
 import itertools
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from playground.cases.messages import SPEAKER, Message, Role, ToolCall
+from playground.cases.spellings import CONTENT, ROLES, as_message, as_part, first, messages_in
 from playground.errors import BadInput
 from playground.templates import cell_text
 from playground.text import one_line
 
 Turn = tuple[str, Message]  # who speaks, which may be the system, and what they say
-_ROLES = {
-    **dict.fromkeys(("user", "human", "customer"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "gpt", "bot", "agent"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-    **dict.fromkeys(("system", "developer"), "system"),
-}
+_CALL_ID = ("tool_call_id", "tool_use_id", "call_id", "toolUseId", "toolCallId")
 _TURN = re.compile(rf"^({SPEAKER})[ \t]?", re.IGNORECASE | re.MULTILINE)
 
 
@@ -32,37 +30,46 @@ def is_conversation(value: object) -> bool:
     turns = value.get("messages") if isinstance(value, dict) else value
     if not (isinstance(turns, list) and turns):
         return False
-    return all(isinstance(turn, dict) and _speaker(turn) for turn in turns)
-
-
-def _speaker(turn: dict[str, Any]) -> str:
-    called = {"function_call": "assistant", "function_call_output": "tool"}.get(
-        str(turn.get("type"))
-    )
-    if not {"content", "value", "text", "parts", "tool_calls", "function_call"} & set(turn):
-        return called or ""
-    return str(turn.get("role") or turn.get("from") or "").strip().lower()
+    return all(map(as_message, turns))
 
 
 def read_conversation(value: Any) -> Conversation:
-    """Reads messages in OpenAI's or Anthropic's shape, alone or under the key `messages`."""
+    """Reads a list of messages in any usual spelling, alone or under the key `messages`."""
     if not is_conversation(value):
         raise BadInput("it should be a list of messages, each with a role and its content.")
+    return _read(messages_in(value, "user") or [])
+
+
+def turns_in(value: object, role: str) -> Conversation:
+    """Reads whatever was logged as an input (`user`) or an output (`assistant`).
+
+    What holds no messages, such as plain text, is one turn of `role`. Nothing gives no turn.
+    """
+    if value in (None, "", [], {}):
+        return Conversation(())
+    if found := messages_in(value, role):
+        return _read([m if m["role"] in ROLES else m | {"role": "assistant"} for m in found])
+    if isinstance(value, str) and value.startswith('"'):
+        with contextlib.suppress(ValueError):
+            value = json.loads(value)
+    return _conversation([_text(role, value)])
+
+
+def _read(messages: list[dict[str, Any]]) -> Conversation:
     left_out: set[str] = set()
     turns: list[Turn] = []
-    if isinstance(value, dict):
-        turns += _parts("system", value.get("system"), left_out)
-    for turn in value["messages"] if isinstance(value, dict) else value:
-        if not (role := _ROLES.get(speaker := _speaker(turn))):
-            raise BadInput(
-                f"'{one_line(speaker, 30)}' is not a role: use system, user, assistant or tool."
-            )
-        content = next(filter(None, map(turn.get, ("content", "value", "text", "parts"))), None)
-        if str(turn.get("type")).startswith("function_call"):
-            content = [turn]
+    for turn in messages:
+        if not (role := ROLES.get(turn["role"])):
+            speaker = one_line(turn["role"], 30)
+            raise BadInput(f"'{speaker}' is not a role: use system, user, assistant or tool.")
+        parts = list(_parts(role, first(turn, *CONTENT, "refusal"), left_out))
+        # LangChain repeats, in `tool_calls`, the calls that are in Anthropic's content.
+        made = {call.id for _, part in parts for call in part.tool_calls if call.id}
         calls = [*(turn.get("tool_calls") or ()), *filter(None, [turn.get("function_call")])]
-        parts = [*_parts(role, content or turn.get("refusal"), left_out), *map(_call, calls)]
-        if role == "tool":
+        for call in calls:
+            if (called := _call(call))[1].tool_calls[0].id not in made:
+                parts.append(called)
+        if role == "tool" and not (parts[1:] and all(part.call_id for _, part in parts)):
             parts = [_result(turn, parts)]
         for said, same in itertools.groupby(parts, key=lambda part: part[0]):
             run = [part for _, part in same]
@@ -85,48 +92,49 @@ def _text(role: str, text: object) -> Turn:
 
 def _parts(role: str, content: object, left_out: set[str]) -> Iterator[Turn]:
     """Each part of a turn's content as a message of its own, with who says it."""
-    for block in content if isinstance(content, list) else [content]:
-        kind = str(block.get("type", "")) if isinstance(block, dict) else ""
-        if not isinstance(block, dict) or not (kind or "text" in block):
-            yield _text(role, block)
-        elif kind.endswith(("tool_use", "function_call")):
-            yield _call(block)
-        elif kind.endswith(("tool_result", "function_call_output")):
-            inner = _parts("tool", block.get("content", block.get("output")), left_out)
-            yield _result(block, list(inner))
-        elif "text" in block or kind == "refusal":
-            yield _text(role, block.get("text", block.get("refusal")))
-        elif "image" in kind:
-            yield role, Message(role="user", text="", images=(_image(block),))
-        elif not ("thinking" in kind or "reasoning" in kind):
+    for given in content if isinstance(content, list) else [content]:
+        kind = (part := as_part(given))["type"]
+        if kind == "text":
+            yield _text(role, part["text"])
+        elif kind == "call":
+            yield _call(part)
+        elif kind == "result":
+            yield _result(part, list(_parts("tool", part["content"], left_out)))
+        elif kind == "image":
+            yield role, Message(role="user", text="", images=(cell_text(part["url"]),))
+        elif kind == "reasoning":
+            continue
+        elif role == "tool" and kind not in ("audio", "video", "document", "file"):
+            yield _text(role, given)  # the tool's own data, which happens to have a `type`
+        else:
             left_out.add(kind := one_line(kind, 30))
             yield _text(role, f"[{kind}]")
-
-
-def _image(block: dict[str, Any]) -> str:
-    source = block.get("image_url") or block.get("source") or ""
-    if isinstance(source, dict) and "data" in source:
-        return cell_text(f"data:{source.get('media_type')};base64,{source['data']}")
-    return cell_text(source.get("url", "") if isinstance(source, dict) else source)
 
 
 def _call(call: Any) -> Turn:
     call = call if isinstance(call, dict) else {"name": call}
     called = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = next((called[key] for key in ("arguments", "input", "args") if key in called), "")
     made = ToolCall(
-        id=cell_text(call.get("call_id") or call.get("id")),
+        id=cell_text(first(call, *_CALL_ID, "id")),
         name=cell_text(called.get("name") or call.get("function")),
-        arguments=cell_text(arguments),
+        arguments=cell_text(first(called, "arguments", "input", "args", "parameters", "action")),
     )
     return "assistant", Message(role="assistant", text="", tool_calls=(made,))
 
 
 def _result(given: dict[str, Any], parts: list[Turn]) -> Turn:
     whole = _joined([part for _, part in parts] or [Message(role="tool", text="")])
-    id = next(filter(None, map(given.get, ("tool_call_id", "tool_use_id", "call_id", "name"))), "")
-    failed = bool(whole.failed or given.get("is_error"))
-    return "tool", replace(whole, call_id=whole.call_id or cell_text(id), failed=failed)
+    # A part's `id` is that of its call. A message's `id` is its own.
+    id = first(given, *_CALL_ID, *(["id"] if "role" not in given else []), "name")
+    if error := given.get("error"):
+        said = error.get("message", error) if isinstance(error, dict) else error
+        whole = replace(whole, text=whole.text or cell_text(said))
+    failed = whole.failed or error or first(given, "is_error", "isError")
+    return "tool", replace(
+        whole,
+        call_id=whole.call_id or cell_text(id),
+        failed=bool(failed or given.get("status") == "error"),
+    )
 
 
 def _conversation(turns: list[Turn], left_out: frozenset[str] = frozenset()) -> Conversation:
@@ -159,5 +167,5 @@ def read_transcript(text: str) -> Conversation | None:
 
 def with_our_roles(text: str) -> str:
     """Turns as a help desk logs them: Customer becomes User, and Agent becomes Assistant."""
-    speakers = re.compile(rf"^({'|'.join(_ROLES)}):", re.IGNORECASE | re.MULTILINE)
-    return speakers.sub(lambda found: f"{_ROLES.get(found[1].lower(), found[1])}:", text)
+    speakers = re.compile(rf"^({'|'.join(ROLES)}):", re.IGNORECASE | re.MULTILINE)
+    return speakers.sub(lambda found: f"{ROLES.get(found[1].lower(), found[1])}:", text)
