@@ -26,8 +26,8 @@ def with_genai(span: Span, attributes: Json) -> Span:
         return span
     name = span.name
     if kind == "tool":
-        name = get("gen_ai.tool.name", "traceloop.entity.name") or name.split()[-1:]
-        name = "".join(name)
+        name = text(attributes, "gen_ai.tool.name", "traceloop.entity.name") or name
+        name = name.removeprefix("execute_tool ")
         asked = get("gen_ai.tool.call.arguments", f"{_ADK}.tool_call_args")
         said = get("gen_ai.tool.call.result", f"{_ADK}.tool_response")
     return replace(

@@ -7,16 +7,12 @@ from typing import Any
 
 from playground.cases.conversation import Conversation, turns_in
 from playground.cases.messages import Message, Role
-from playground.logs.fields import decoded, first, present
+from playground.cases.spellings import messages_in
+from playground.logs.fields import decoded, present
 from playground.logs.span import Span, Trace
 from playground.logs.tool_spans import with_tool_spans
 
 _ASIDE = re.compile(r"guard_?rail|moderation|llm.?judge", re.IGNORECASE)
-_MESSAGE_KEYS = {"messages", "role", "content", "contents", "choices", "generations", "lc", "parts"}
-_MAIN_FIELDS = {
-    "user": ("input", "question", "query", "prompt", "user_input", "message", "text", "args"),
-    "assistant": ("output", "answer", "response", "final_output", "result", "reply", "text"),
-}
 
 
 class NoCase(Exception):
@@ -91,14 +87,12 @@ def _exchange(span: Span) -> _Exchange:
 
 def _turns(logged: Any, role: Role) -> Conversation:
     value = decoded(logged)
-    # An app's own function logs its arguments and its result by name.
-    while isinstance(value, dict) and not _MESSAGE_KEYS & set(value):
-        inner = first(value, *_MAIN_FIELDS[role], "kwargs", "new_message")
-        if inner is None and len(value) == 1:
-            (inner,) = value.values()
-        if inner is None or {"model", "instructions", "object"} & set(value):
+    # An app's own function logs its arguments and its result under names of its own.
+    while isinstance(value, dict) and not messages_in(value, role):
+        given = [each for each in value.values() if present(each)]
+        if len(given) != 1 or "role" in value:
             break
-        value = inner
+        value = given[0]
     return turns_in(value, role) if present(value) else Conversation(())
 
 
@@ -112,6 +106,8 @@ def _answering(calls: list[_Exchange], root: _Exchange | None) -> _Exchange | No
         return calls[-1] if calls else root
     on_topic = [call for call in calls if call.question == root.question]
     on_topic = on_topic or [call for call in calls if root.question in call.question]
+    if isinstance(decoded(root.question), dict | list):  # the app's arguments, and not a question
+        on_topic = calls
     if not root.answer:
         return (on_topic or calls)[-1]
     same = [call for call in calls if call.answer == root.answer]

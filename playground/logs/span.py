@@ -46,11 +46,12 @@ class Span:
             for each in fields(self)
             if not (present(value := getattr(self, each.name)) and value != 0)
         ]
-        filled = {name: getattr(more, name) for name in empty}
+        filled: Json = {name: getattr(more, name) for name in empty}
         if more.parent:  # the span itself, whose times are better than those of its events
             filled |= {"start": more.start, "end": more.end}
         repeated = more.events[1:] and more.events == self.events
-        return replace(self, **filled | {"events": self.events + (() if repeated else more.events)})
+        filled["events"] = self.events + (() if repeated else more.events)
+        return replace(self, **filled)
 
 
 class Trace:

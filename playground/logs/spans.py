@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from playground.cases.conversation import in_openai_shape
+from playground.cases.messages import in_openai_shape
 from playground.errors import BadInput
 from playground.logs.feedback import Feedback, chosen_names, feedback_columns
 from playground.logs.fields import present
