@@ -67,7 +67,7 @@ def _row(trace: Trace) -> Json:
     conversation, call = conversation_of(trace)
     spans = trace.spans
     starts, ends = [s.start for s in spans if s.start], [s.end for s in spans if s.end]
-    row = {
+    row: Json = {
         "messages": [in_openai_shape(turn) for turn in conversation.messages],
         "system": conversation.system,
         "group": next((s.session for s in spans if s.session), ""),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playground.cases.messages import Message, ToolCall, calls_answered
-from playground.logs.fields import decoded, first, object_in, text
+from playground.logs.fields import decoded, first, object_in, present, text
 from playground.logs.span import Span
 from playground.templates import cell_text
 
@@ -56,5 +56,5 @@ def _result(span: Span, call_id: str) -> Message:
         value = value["output"]
     if isinstance(value, dict) and first(value, "tool_call_id", "kwargs.tool_call_id"):
         value = first(value, "content", "kwargs.content")
-    said = cell_text(value) or span.error
+    said = cell_text(value) if present(value) else span.error or cell_text(value)
     return Message(role="tool", text=said, call_id=call_id, failed=bool(span.error))
