@@ -37,7 +37,8 @@ def _is_score(row: Json) -> bool:
 def _is_trace(row: Json) -> bool:
     encoded = text(row, "input").startswith(('"[', '"{', '"\\"'))
     marked = encoded or _TRACE_MARKS & set(row) or {"sessionid", "userid", "tags"} <= set(row)
-    return {"id", "timestamp"} <= set(row) and bool(marked and {"input", "observations"} & set(row))
+    filled = {"input", "output"} <= set(row) or "observations" in row
+    return bool({"id", "timestamp"} <= set(row) and marked and filled)
 
 
 def _recognises(record: Json) -> bool:

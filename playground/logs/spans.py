@@ -18,7 +18,7 @@ _FEWEST_TO_PRUNE = 64
 
 def trace_format(noun: str, recognises: Callable[[Json], bool], read: Reader) -> Format:
     """A format whose records each hold spans, feedback, or both."""
-    return Format(noun, recognises, partial(_rows, read))
+    return Format(noun, recognises, partial(rows_of_traces, read))
 
 
 @dataclass
@@ -27,7 +27,7 @@ class _Held:
     feedback: list[Feedback] = field(default_factory=list)
 
 
-def _rows(read: Reader, records: Iterable[Json], reading: Reading) -> Iterator[Json]:
+def rows_of_traces(read: Reader, records: Iterable[Json], reading: Reading) -> Iterator[Json]:
     traces = _gathered((item for record in records for item in read(record)), reading)
     chosen = chosen_names(each for held in traces.values() for each in held.feedback)
     for id in list(traces):

@@ -288,3 +288,7 @@ def test_memory_follows_the_traces_that_are_still_wanted():
     tracemalloc.stop()
     assert [row["id"] for row in rows] == ["1499"]
     assert peak < 3_000_000
+
+
+def test_two_of_inspects_logs_keep_their_samples_apart():
+    assert list(map(said, rows_of(records_of("inspect-log.json") * 2))) == [FERRY, BIKES] * 2
