@@ -12,13 +12,14 @@ from typing import Any
 from playground.calibration.report import Report
 from playground.calibration.running import Calibrating, calibration_from
 from playground.cases.columns import RATINGS, TEST_SET, Columns, parse_mapping
-from playground.cases.reading import map_columns, read_test_set
+from playground.cases.reading import map_columns
 from playground.critic.judging import judge_answer
 from playground.engine.engine import Engine
 from playground.engine.jobs import Job, approve
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
 from playground.files.objects import table_of_objects
+from playground.logs.reading import read_test_set
 from playground.loop.author import check_cases
 from playground.loop.from_user import (
     answer_to_judge,
@@ -204,11 +205,16 @@ async def evaluate(
         return evaluation
 
 
-def _sources(files: Sequence[str | Path], columns: Mapping[str, str] | None) -> list[Source]:
+def _sources(
+    files: Sequence[str | Path],
+    columns: Mapping[str, str] | None,
+    sample: int | None = None,
+    seed: int | None = None,
+) -> list[Source]:
     if not files:
         raise BadInput("Name at least one file.")
     renames = [f"{ours}={theirs}" for ours, theirs in (columns or {}).items()]
-    return read_sources([Path(file) for file in files], renames)
+    return read_sources([Path(file) for file in files], renames, sample, seed)
 
 
 async def score(
@@ -227,7 +233,7 @@ async def score(
     if given and isinstance(given[0], Mapping):
         sources = [Source(_table(given, columns, RATINGS), "The cases")]
     else:
-        sources = _sources(given, columns)
+        sources = _sources(given, columns, sample, seed)
     sources = sampled(sources, sample, seed)
     loaded = load_rubric(rubric) if isinstance(rubric, str | os.PathLike) else rubric
     async with _engine(session, loaded, rubric_of(sources), critic=critic) as engine:

@@ -3,7 +3,6 @@
 import copy
 import heapq
 import json
-import os
 import re
 import string
 from collections import defaultdict
@@ -22,7 +21,6 @@ from playground.cases.columns import (
     Columns,
     conversation_in,
     known_headings,
-    parse_mapping,
     structured,
 )
 from playground.cases.conversation import Conversation, is_conversation, read_transcript
@@ -31,9 +29,9 @@ from playground.cases.own_rubric import own_rubric
 from playground.cases.ratings import pass_or_fail
 from playground.errors import BadInput, nearest, note, notes_to
 from playground.files.objects import parse_objects, table_of_objects
-from playground.files.reading import read_text, shipped
+from playground.files.reading import read_text
 from playground.files.table import Table, TableRow, WrongColumns
-from playground.files.tables import parse_table, read_table
+from playground.files.tables import parse_table
 from playground.rubric.checks.base import format_named
 from playground.templates import cell_text
 from playground.text import digest, encodable, one_line
@@ -43,16 +41,6 @@ FOLLOWS = (
     "the closing assistant turn is not the answer, so the answer is judged as the turn after it"
 )
 _OURS = ("id", "task", "format", "context", "reference")  # which a case keeps in fields of its own
-
-
-def read_tables(
-    paths: Sequence[Path], ours: Sequence[str], pairs: Iterable[str] = ()
-) -> list[Columns]:
-    """Reads the files, and applies each OURS=THEIRS to those that have the column."""
-    mapping = parse_mapping(pairs, ours)
-    tables = [Columns(read_table(path, known_headings(ours, mapping))) for path in paths]
-    map_columns(tables, mapping)
-    return tables
 
 
 def map_columns(tables: list[Columns], mapping: Mapping[str, str]) -> None:
@@ -73,18 +61,6 @@ def map_columns(tables: list[Columns], mapping: Mapping[str, str]) -> None:
 
 def typed_table(text: str, name: str, ours: Sequence[str]) -> Columns:
     return Columns(parse_table(text, name, known_headings(ours, {})))
-
-
-def read_test_set(name: str | Path, pairs: Iterable[str] = ()) -> Columns:
-    """The table in a file, or that of a shipped test set."""
-    path, starters = Path(name), shipped("cases", ".csv")
-    if not os.path.exists(path) and not path.suffix and str(path) != "-":
-        if path.name not in starters:
-            raise BadInput(
-                f"'{name}' is neither a file nor a shipped test set. {nearest(path.name, starters)}"
-            )
-        path = starters[path.name]
-    return read_tables([path], TEST_SET, pairs)[0]
 
 
 class CaseReader:

@@ -109,7 +109,7 @@ def _image(given: Json, media: str) -> Any:
     return first(source, "url", "uri", "fileUri", "file_uri") or ""
 
 
-_SYSTEM = (
+SYSTEM = (
     "system", "instructions", "system_instruction", "systemInstruction", "system_instructions",
     "system_prompt",
 )  # fmt: skip
@@ -134,7 +134,7 @@ def messages_in(value: Any, role: str, depth: int = 12) -> list[Json] | None:
     if not (turns := _held(value, role, depth - 1)):
         return None
     config = value.get("config")
-    system = first((config if isinstance(config, dict) else {}) | value, *_SYSTEM)
+    system = first((config if isinstance(config, dict) else {}) | value, *SYSTEM)
     if not system or role != "user":  # a response repeats its request's instructions
         return turns
     system = decoded(system)

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from rich.console import Group, RenderableType
 
-from playground.cases.reading import read_test_set, take_sample
+from playground.cases.reading import take_sample
 from playground.cli.arguments import MATRIX
 from playground.cli.headless import (
     check_output,
@@ -23,6 +23,7 @@ from playground.cli.opening import case_defaults, text_of, with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.exchange.junit import junit
 from playground.files.writing import write_file
+from playground.logs.reading import read_test_set
 from playground.session.verdict import exact
 from playground.sets.adding import read_sources
 from playground.test_sets.baseline import Baseline, Gate, read_baseline
@@ -53,7 +54,7 @@ def command(args: Namespace) -> int:
 
 
 async def _eval(args: Namespace, baseline: Baseline | None) -> int:
-    table = read_test_set(args.cases, args.column)
+    table = read_test_set(args.cases, args.column, args.sample, args.seed)
     if args.sample:
         take_sample([table], args.sample, args.seed or 0)
     async with working(args, fallback=own_rubrics_only(table)) as engine:
@@ -75,7 +76,8 @@ async def _eval(args: Namespace, baseline: Baseline | None) -> int:
 
 
 async def _score(args: Namespace, baseline: Baseline | None) -> int:
-    sources = sampled(read_sources(args.files, args.column), args.sample, args.seed)
+    sources = read_sources(args.files, args.column, args.sample, args.seed)
+    sources = sampled(sources, args.sample, args.seed)
     async with working(args, fallback=rubric_of(sources)) as engine:
         job = Scoring(engine, sources, baseline, args.fresh, **case_defaults(args))
         stopped = await perform(job, args, "Judging")

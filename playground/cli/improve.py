@@ -3,10 +3,10 @@
 import asyncio
 from argparse import Namespace
 
-from playground.cases.reading import read_test_set
 from playground.cli.headless import check_output, working
 from playground.cli.opening import case_defaults, with_own_session
 from playground.cli.tuning import finish, search_shown
+from playground.logs.reading import read_test_set
 from playground.test_sets.running import add_cases, own_rubrics_only
 from playground.tuning.improvement import Improvement
 from playground.tuning.search import Search

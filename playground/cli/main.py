@@ -9,8 +9,10 @@ import os
 import sys
 
 from playground.cli.arguments import MATRIX, parse
+from playground.cli.reading_bar import reading_bar
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
 from playground.errors import BadInput, notes_to
+from playground.files.progress import reading_shown_by
 from playground.files.reading import encoding_named
 from playground.text import printable
 
@@ -24,7 +26,8 @@ def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
     module = {"": "app", "import": "import_", "score": "eval"}.get(args.command, args.command)
     try:
-        with notes_to(_tell), encoding_named(args.encoding):
+        bar = reading_bar if args.command else None  # the app has the screen
+        with notes_to(_tell), encoding_named(args.encoding), reading_shown_by(bar):
             for flag, values in args.repeated.items():
                 if values[1:] and not (args.command == "eval" and flag in MATRIX):
                     _tell(f"--{flag} is given {len(values)} times, and only the last is used.")

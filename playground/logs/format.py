@@ -23,3 +23,8 @@ class Format:
     noun: str  # as in "212 Langfuse traces", in the singular
     recognises: Callable[[Json], bool]  # by one of the first records
     rows: Callable[[Iterable[Json], Reading], Iterator[Json]]
+    in_task: tuple[str, ...] = ()  # columns that are now in the task, and stay for templates
+
+
+def without(record: Json, *keys: str) -> Json:
+    return {key: value for key, value in record.items() if key not in keys}

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from playground.cases.case import Case
 from playground.cases.columns import RATINGS, Columns
-from playground.cases.reading import MODEL_WRITTEN, read_tables, typed_table
+from playground.cases.reading import MODEL_WRITTEN, typed_table
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, note, notes_to
+from playground.logs.reading import read_tables
 from playground.rubric.rubric import NO_RUBRIC, Rubric, parse_rubric
 from playground.session.reading import load_session
 from playground.session.records import (
@@ -47,14 +48,22 @@ class Source:
     path: Path | None = None
 
 
-def read_sources(paths: Sequence[Path], pairs: Sequence[str] = ()) -> list[Source]:
+def read_sources(
+    paths: Sequence[Path],
+    pairs: Sequence[str] = (),
+    sample: int | None = None,
+    seed: int | None = None,
+) -> list[Source]:
     if len({path.resolve() for path in paths}) < len(paths):
         raise BadInput("A file is named twice, which would count its rows twice.")
-    is_session = {path: path.suffix.lower() == ".toml" for path in paths}
-    tables = iter(read_tables([path for path in paths if not is_session[path]], RATINGS, pairs))
+    sessions = [path for path in paths if path.suffix.lower() == ".toml"]
+    tables = read_tables([p for p in paths if p not in sessions], RATINGS, pairs, sample, seed)
     return [
-        Source(load_session(path) if is_session[path] else next(tables), path.name, path)
+        Source(
+            load_session(path) if path in sessions else tables[path], path.name or str(path), path
+        )
         for path in paths
+        if path in sessions or path in tables
     ]
 
 

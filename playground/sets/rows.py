@@ -25,6 +25,12 @@ _SLOT = re.compile(
 _TIE = re.compile(r"tie.*|draw|equal|same|both.*|neither|=")
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d{1,6}([.,]\d+)?(e[+-]?\d{1,2})?", re.IGNORECASE)
+_FLAGS = {"true", "false", "yes", "no", "y", "n", "ok", "success", "failure", "valid", "-1"}
+_RATING = re.compile(
+    r"human|rat(ing|ed)|stars?\b|thumb|vote|feedback|label|verdict|grade|score|review|annotat|"
+    r"helpful|correct|good|pass|like|approv|accept|satisf|csat|useful|\bok\b"
+)
+_NO_RATING = re.compile(r"status|cache|retr[yi]|error|count|judge.|llm|auto|model|(\b|_)(id|n)$")
 _SLOTS: tuple[Literal["A", "B"], ...] = ("A", "B")
 _ANSWERS = ("answer", "answer_a", "answer_b")
 
@@ -44,12 +50,20 @@ def _number(text: str) -> float | None:
 
 
 def rating_columns(columns: Columns) -> list[str]:
-    """The columns and nested fields that hold nothing but passes and fails."""
-    cells = {
-        path: set(map(rating_text, texts)) - {""}
-        for path, texts in columns.values_by_path().items()
-    }
-    return [column for column, found in cells.items() if found and found <= {*WORDS, "0", "1"}]
+    """The columns and nested fields that are likely to hold people's ratings.
+
+    Any flag or count can hold true, 1 or 5, so those need a name such as `helpful` or `stars`.
+    """
+    likely = []
+    for path, texts in columns.values_by_path().items():
+        if not (found := set(map(rating_text, texts)) - {""}) or _NO_RATING.search(path):
+            continue
+        named = _RATING.search(path) and all(
+            t in WORDS or re.fullmatch(r"(\d|10)(\.0)?", t) for t in found
+        )
+        if named or found <= set(WORDS) - _FLAGS:
+            likely.append(path)
+    return likely
 
 
 def entries_in(columns: Columns, rubric: Rubric, **defaults: str | None) -> list[Entry]:

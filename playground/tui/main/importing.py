@@ -4,11 +4,11 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from playground.cases.reading import read_test_set
 from playground.errors import BadInput
 from playground.exchange.from_judge_prompt import from_judge_prompt, is_judge_prompt
 from playground.exchange.imported import Imported
 from playground.exchange.importing import import_file, require_room, write_files
+from playground.logs.reading import read_test_set
 from playground.loop.suggestions import draft_rubric, split_judge_prompt
 from playground.rubric.file import RubricFile
 from playground.rubric.pasted import Pasted, read_pasted

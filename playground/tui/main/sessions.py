@@ -6,12 +6,12 @@ from typing import Any
 
 from playground import limits
 from playground.cases.case import Case
-from playground.cases.columns import RATINGS, known_headings
+from playground.cases.columns import RATINGS
 from playground.cases.reading import case_of_object
 from playground.engine.opening import open_session
 from playground.errors import BadInput
 from playground.files.reading import read_text
-from playground.files.tables import read_table
+from playground.logs.reading import read_tables
 from playground.loop.from_user import keep_case, paste_draft
 from playground.rubric.checks.base import FORMATS
 from playground.session.file import FOLDER
@@ -57,7 +57,8 @@ async def load_conversation(screen: MainLayout) -> None:
     """Takes one row of a table as the task. Its answer, if it has one, is the first draft."""
     if not (name := await pick_file(screen.app, "Load a conversation or a case", {})):
         return
-    table = await asyncio.to_thread(read_table, typed_path(name), known_headings(RATINGS, {}))
+    path = typed_path(name)
+    table = (await asyncio.to_thread(read_tables, [path], RATINGS))[path].table
     rows = {f"{row.text('id') or row.number}": row for row in table.rows[:2000]}
     given: dict[str, Any] = {"messages": [row.cells | row.values for row in table.rows]}
     if "role" not in table.columns:  # else each row is a turn of one conversation

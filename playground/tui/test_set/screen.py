@@ -6,10 +6,11 @@ from textual import on
 
 from playground.calibration.items import calibration_of
 from playground.cases.columns import TEST_SET, Columns
-from playground.cases.reading import cases_in, read_test_set, typed_table
+from playground.cases.reading import cases_in, typed_table
 from playground.errors import BadInput, notes_to
 from playground.files.reading import shipped
 from playground.files.writing import to_csv
+from playground.logs.reading import read_test_set
 from playground.loop import prompts
 from playground.loop.rounds import models_for
 from playground.rubric.rubric import load_rubric
