@@ -53,7 +53,9 @@ class Seen:
     @property
     def turns(self):
         def text(content):
-            return content if isinstance(content, str) else "".join(b["text"] for b in content)
+            if isinstance(content, str):
+                return content
+            return "".join(block.get("text", "") for block in content)
 
         system = [("system", self.body["system"])] if "system" in self.body else []
         return system + [(m["role"], text(m["content"])) for m in self.body["messages"]]

@@ -1,18 +1,19 @@
 """Ratings and reports as CSV."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from playground.calibration.items import Item, picks_of
 from playground.calibration.raters import Vote
 from playground.calibration.report import Report
-from playground.cases.case import messages_json
+from playground.cases.case import Case, messages_json
 from playground.files.toml import parse_toml
 from playground.files.writing import to_csv
 from playground.rubric.points import CLAIMS, GRADE
 from playground.session.session import Session
+from playground.session.used_columns import with_used_columns
 
 
 def rating_word(item: Item, value: float | None) -> str:
@@ -25,8 +26,9 @@ def rating_word(item: Item, value: float | None) -> str:
     return ("fail", "pass")[bool(value)]
 
 
-def _material(session: Session, item: Item) -> dict[str, object]:
-    case, answers = session.case_of(item.answer), session.pair_of(item.answer) or [item.answer]
+def _material(session: Session, item: Item, trimmed: Callable[[Case], Case]) -> dict[str, object]:
+    case = trimmed(session.case_of(item.answer))
+    answers = session.pair_of(item.answer) or [item.answer]
     if item.answer.steps:
         case = replace(case, messages=case.turns + item.answer.steps)
     given: dict[str, Any] = {
@@ -53,6 +55,7 @@ def _material(session: Session, item: Item) -> dict[str, object]:
 def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> str:
     """The answers or the pairs with their ratings, in the columns that `calibrate` reads."""
     session, rows = report.session, []
+    trimmed = with_used_columns(session)
     several = len(report.raters.names) > 1
 
     def by_rater(votes: tuple[Vote, ...]) -> Iterator[tuple[float | None, dict[str, str]]]:
@@ -66,12 +69,12 @@ def labels_csv(report: Report, *, pairs: bool = False, guard: bool = True) -> st
         for human, who in by_rater(item.votes):
             picks = {"human": human, "first": first, "second": second}
             slots = {k: "" if v is None else "AB"[int(v)] for k, v in picks.items()}
-            rows.append(_material(session, item) | slots | who)
+            rows.append(_material(session, item, trimmed) | slots | who)
     for item in () if pairs else report.every:
         for human, who in by_rater(item.votes):
             ratings = {"human": human, "judge": item.judge}
             rows.append(
-                _material(session, item)
+                _material(session, item, trimmed)
                 | {"criterion": "" if item.point == CLAIMS else item.question, "words": item.words}
                 | {
                     k: v if item.point == GRADE else rating_word(item, v)

@@ -8,7 +8,7 @@ from argparse import Namespace
 from playground.cli.headless import say, working
 from playground.cli.statuses import NO_VERDICT, PASS
 from playground.errors import BadInput
-from playground.exchange.imported import Imported
+from playground.exchange.imported import Imported, flags_and_settings
 from playground.exchange.importing import import_file, require_room, write_files
 from playground.loop.suggestions import split_judge_prompt
 from playground.rubric.rubric import Rubric, parse_rubric
@@ -69,7 +69,9 @@ def _commands(args: Namespace, imported: Imported, split: bool) -> list[list[str
     commands = []
     for run in imported.runs:
         words = ["playground", "eval", path("cases.jsonl"), "--rubric", path("rubric.toml")]
-        for flag, value in run.items():
+        flags, settings = flags_and_settings(run)
+        for flag, value in flags.items():
             words += [f"--{flag}", path(value) if value in imported.files else value]
+        words += [word for pair in settings for word in ("--set", pair)]
         commands.append(words + session)
     return commands

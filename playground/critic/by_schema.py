@@ -113,7 +113,8 @@ def build_request(material: Material, questions: list[Question], cache: bool = F
         )
     system = prompts.CRITIC.format(role=material.persona or prompts.ROLE)
     cached = len(shared) if cache else 0
-    return Request(system, (Message(role="user", text=text),), schema, shared=cached)
+    turn = Message(role="user", text=text, images=tuple(material.images))
+    return Request(system, (turn,), schema, shared=cached)
 
 
 class BySchema(Method):

@@ -94,10 +94,14 @@ class Method:
             for start in range(0, len(part), self.AT_ONCE)
         ]
 
+    def _images_for(self, question: Question) -> tuple[str, ...]:
+        return () if question.draft_only else tuple(self.material.images)
+
     def key(self, question: Question) -> str:
         """A digest of all that an opinion on the question depends on."""
         if question.own:
-            return digest([self._who, self.material.judge_prompt(question.own.prompt)])[:24]
+            prompt = self.material.judge_prompt(question.own.prompt)
+            return digest([self._who, prompt, *self._images_for(question)])[:24]
         return digest([(self._blind if question.draft_only else self)._seen, question.content])[:24]
 
     def stored(self, question: Question) -> Opinion | None:
@@ -123,8 +127,9 @@ class Method:
                 )
             else:
                 asking.append(question)
-        if any(not q.draft_only for q in asking) and self.material.images:
-            raise NoVerdict(f"{self.critic} is not sent images, and this case has one.")
+        unseen = self.engine.model(self.critic).cannot_see(self.material.images)
+        if unseen and any(not q.draft_only for q in asking):
+            raise NoVerdict(unseen)
         if asking:
             sheet.changed()
 
@@ -149,7 +154,8 @@ class Method:
             raise NoVerdict(str(error)) from None
         if not (opinion := sheet.opinions.get(question.about)):
             prompt = self.material.judge_prompt(own.prompt)
-            request = Request("", (Message(role="user", text=prompt),))
+            turn = Message(role="user", text=prompt, images=self._images_for(question))
+            request = Request("", (turn,))
             call = sheet.note(
                 await call_model(self.engine, "critic", self.critic, "judge prompt", request)
             )

@@ -55,6 +55,8 @@ async def call_model(
         stop_at=request.stop_at,
         settings=None if chosen == Settings() else chosen,
     )
+    if reason := target.cannot_see(request.images):
+        return replace(blank, ending="error", error=reason)
     if warning := target.warning(request):
         engine.notice(warning)
     if engine.batches.wanted and not target.takes_batches:

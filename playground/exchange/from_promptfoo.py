@@ -15,7 +15,7 @@ from playground.cases.columns import USUAL_NAMES
 from playground.errors import BadInput
 from playground.exchange.imported import Imported
 from playground.exchange.promptfoo.project import Project
-from playground.exchange.promptfoo.providers import model_names
+from playground.exchange.promptfoo.providers import Provider, read_providers
 from playground.exchange.promptfoo.reading_prompts import Prompt, chat_in, read_prompts
 from playground.exchange.promptfoo.reading_tests import (
     PREFIX,
@@ -59,8 +59,8 @@ def from_promptfoo(path: Path) -> Imported:
 
     name = one_line(cell_text(config.get("description")), 80) or "From promptfoo"
     files = {"rubric.toml": _rubric_file(name, shared), "cases.jsonl": _cases(tests, rows, rubrics)}
-    authors = model_names(project, config.get("providers") or config.get("targets"), "provider")
-    critics = model_names(project, default.get("options", {}).get("provider"), "grader")
+    authors = read_providers(project, config.get("providers") or config.get("targets"), "provider")
+    critics = read_providers(project, default.get("options", {}).get("provider"), "grader")
     runs = []
     for number, prompt in enumerate(prompts, 1):
         flags = {"template": f"prompt-{number}.txt"}
@@ -68,11 +68,20 @@ def from_promptfoo(path: Path) -> Imported:
         if prompt.system:
             flags["system"] = f"system-{number}.txt"
             files[flags["system"]] = _prompt_file(prompt.system)
-        for author in authors or [""]:
-            more = {"author": author, "critic": "".join(critics[:1]), "prefill": prompt.prefill}
-            runs.append(flags | {flag: value for flag, value in more.items() if value})
+        for author in _model_flags("author", authors):
+            prefill = {"prefill": prompt.prefill} if prompt.prefill else {}
+            runs.append(flags | author | _model_flags("critic", critics[:1])[0] | prefill)
     files = {name: encodable(text) for name, text in files.items()}
     return Imported(files, list(project.left_out), runs)
+
+
+def _model_flags(role: str, providers: list[Provider]) -> list[dict[str, str]]:
+    """The runs share a session, so each one clears the settings that only the others have."""
+    names = dict.fromkeys(name for provider in providers for name in provider.settings)
+    return [
+        {role: provider.name} | {f"{role}.{n}": provider.settings.get(n, "") for n in names}
+        for provider in providers
+    ] or [{}]
 
 
 def _sharing_turns(project: Project, prompts: list[Prompt]) -> list[Prompt]:

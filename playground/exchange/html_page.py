@@ -15,6 +15,7 @@ from playground.exchange.outline import (
 )
 from playground.session.session import Session
 from playground.text import printable
+from playground.views.conversation import ToolUse
 from playground.views.marks import SIGN, SYMBOL
 
 PAGE = """\
@@ -43,6 +44,7 @@ h4 { margin: 1rem 0 .3rem; color: var(--quiet); font-size: .9rem }
 p { margin: .3rem 0 }
 pre { background: var(--card); margin: .3rem 0; padding: .7rem .9rem; border-radius: .5rem;
   font: .88rem/1.5 ui-monospace, monospace; white-space: pre-wrap }
+summary { cursor: pointer; font: .88rem/1.8 ui-monospace, monospace }
 pre.drawn { white-space: pre; overflow-x: auto }
 .columns { display: grid; gap: 0 2rem; grid-template-columns: repeat(auto-fit, minmax(18rem, 1fr)) }
 ul { list-style: none; margin: 0; padding: 0 0 0 1.4rem }
@@ -73,6 +75,10 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
             case Block(text, drawn):
                 kind = "drawn" if drawn else ""
                 yield f'<pre class="{kind}">\n{_text(text)}</pre>'
+            case ToolUse():
+                state = "missed" if piece.failed else "open"
+                yield f'<details><summary class="{state}">{_text(piece.line())}</summary>'
+                yield f"<pre>\n{_text(piece.details)}</pre></details>"
             case Diff(words, lines):
                 steps = words or [(change, f"{SIGN[change]} {line}\n") for change, line in lines]
                 tags = {"same": "span", "added": "ins", "removed": "del"}

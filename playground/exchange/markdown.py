@@ -1,5 +1,6 @@
 """A session as Markdown for a pull request. No text of a user's or a model's becomes markup."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 
@@ -15,6 +16,7 @@ from playground.exchange.outline import (
 )
 from playground.session.session import Session
 from playground.text import printable
+from playground.views.conversation import ToolUse
 from playground.views.marks import SIGN, SYMBOL
 
 
@@ -31,6 +33,11 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                 yield _inline(text)
             case Block(text):
                 yield _fenced(text, "text")
+            case ToolUse():
+                line = html.escape(printable(piece.line()))
+                yield f"<details><summary><code>{line}</code></summary>"
+                yield _fenced(piece.details, "text")
+                yield "</details>"
             case Diff(_, lines):
                 yield _fenced("\n".join(f"{SIGN[change]} {line}" for change, line in lines), "diff")
             case Findings(rows):

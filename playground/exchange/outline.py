@@ -1,10 +1,11 @@
 """A session as a plain outline, which Markdown and HTML each write in their own way."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from playground.calibration.report import Report
-from playground.cases.messages import transcript
+from playground.cases.messages import Message, transcript
 from playground.debugging.labels import label_on
 from playground.models import names
 from playground.session.records import (
@@ -24,6 +25,7 @@ from playground.test_sets.evaluation import as_it_was_run, prompts_tried
 from playground.test_sets.matrix import Matrix
 from playground.test_sets.scored import Scored
 from playground.text import Change, count, find_quote, line_diff, word_diff
+from playground.views.conversation import ToolUse, folded
 from playground.views.evaluation import results_view
 from playground.views.marks import outcome
 from playground.views.matrix import matrix_view
@@ -69,7 +71,7 @@ class SideBySide:
     columns: list[list["Piece"]]
 
 
-Piece = Heading | Line | Block | Diff | Findings | SideBySide
+Piece = Heading | Line | Block | ToolUse | Diff | Findings | SideBySide
 
 
 def outline(session: Session) -> Iterator[Piece]:
@@ -105,11 +107,25 @@ def outline(session: Session) -> Iterator[Piece]:
             yield Block(as_text(results_view(scored, ""), 110), drawn=True)
 
 
+def _turns(messages: Sequence[Message], system: str = "") -> Iterator[Piece]:
+    parts = list(folded(messages))
+    if system and isinstance(parts[0], ToolUse):
+        yield Block(transcript((), system))
+        system = ""
+    for is_use, same in itertools.groupby(parts, key=lambda part: isinstance(part, ToolUse)):
+        if is_use:
+            yield from (part for part in same if isinstance(part, ToolUse))
+        else:
+            yield Block(transcript((part for part in same if isinstance(part, Message)), system))
+            system = ""
+
+
 def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:
     yield Heading(2, title)
-    yield Block(
-        transcript(case.messages, case.system) if case.messages else case.task or "(none given)"
-    )
+    if case.messages:
+        yield from _turns(case.messages, case.system)
+    else:
+        yield Block(case.task or "(none given)")
     if case.context:
         yield from (Heading(4, "Context"), Block(case.context))
     rounds = session.rounds(case.id)
@@ -119,6 +135,7 @@ def _task(session: Session, case: CaseRecord, title: str) -> Iterator[Piece]:
         author = draft.setup and names.short(session.get(Setup, draft.setup).author)
         written: list[Piece] = [
             Heading(4, f"Draft by {author}" if author else f"Draft ({draft.origin})"),
+            *_turns(draft.steps),
             Block(draft.text),
         ]
         if draft.error:

@@ -14,11 +14,14 @@ from playground.exchange.promptfoo.writing_assertions import AssertionWriter
 from playground.exchange.promptfoo.writing_prompt import chat_prompt
 from playground.models.config import Config
 from playground.models.providers import stored_model
+from playground.models.settings import settings_words
 from playground.rubric.points import CLAIMS
 from playground.rubric.rubric import NO_RUBRIC, PER_CASE, Rubric, parse_rubric
 from playground.session.records import Answer, CaseRecord, Label
 from playground.session.session import Session
+from playground.session.used_columns import with_used_columns
 from playground.sets.members import answers_of, current_sets
+from playground.test_sets.evaluation import prompts_tried
 from playground.text import one_line
 
 
@@ -64,7 +67,8 @@ def to_promptfoo(
             note(f"The {role} {name}: put a provider of promptfoo's in place of echo.")
         return found or "echo"
 
-    items = [*_cases(session), *_rated(session)]
+    trimmed = with_used_columns(session)
+    items = [replace(x, case=trimmed(x.case)) for x in (*_cases(session), *_rated(session))]
     items = items or [_Item(Case(task=rubric.task, context=rubric.context), rubric.task)]
     cases = [item.case for item in items]
     mark = unused_mark([repr(items), repr(setup), rubric.text])
@@ -91,11 +95,31 @@ def to_promptfoo(
         "defaultTest": default | ({"options": options} if options else {}),
         "tests": tests,
     }
+    for what in _other_runs(session):
+        note(what)
+    if any(turn.images for case in cases for turn in case.messages):
+        note("Images: the prompt has the word [Image] in their place.")
     notes |= {what: None for what, applies in _unmatched(session, our_judge).items() if applies}
     comments = [our_critic.SETUP] if our_judge else []
     comments += ["Not carried over, for want of an equal in promptfoo:", *(f"- {n}" for n in notes)]
     body = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
     return "".join(f"# {line}\n" for line in comments) + body, list(notes)
+
+
+def _other_runs(session: Session) -> Iterator[str]:
+    """The authors and prompts that have drafted on a test set, beside the current ones."""
+    now = session.setup
+    advice = "To export it, run it last."
+    tried = [s for each in session.sets(logged=False) for s in prompts_tried(session, each)]
+    prompts = dict.fromkeys((s.system, s.template, s.prefill) for s in tried)
+    for number, prompt in enumerate(prompts, 1):
+        if prompt != (now.system, now.template, now.prefill):
+            words = one_line(" / ".join(filter(None, prompt)), 80)
+            yield f"Prompt {number} of {len(prompts)}, “{words}”. {advice}"
+    for setup in tried:
+        author = setup.author, settings_words(setup.author_settings)
+        if author != (now.author, settings_words(now.author_settings)):
+            yield f"The provider {' with '.join(filter(None, author))}. {advice}"
 
 
 def _cases(session: Session) -> Iterator[_Item]:

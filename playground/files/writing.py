@@ -6,6 +6,7 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from playground.errors import BadInput
@@ -33,8 +34,8 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, guard: bo
     return ("\ufeff" if guard else "") + out.getvalue()  # the mark makes Excel read UTF-8
 
 
-def write_file(path: Path, *parts: str | bytes) -> None:
-    """Replaces the file whole, or leaves it as it was."""
+def write_file(path: Path, *parts: str | bytes, private: bool = False) -> None:
+    """Replaces the file whole, or leaves it as it was. A new `private` one is its owner's alone."""
     data = (encodable(part).encode() if isinstance(part, str) else part for part in parts)
     try:
         if path.exists() and not path.is_file():  # a device or a pipe is not ours to replace
@@ -44,8 +45,9 @@ def write_file(path: Path, *parts: str | bytes) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = target.with_name(f".{target.name}.tmp")
         scratch.unlink(missing_ok=True)
+        mode = 0o600 if private or target.exists() else 0o666
         try:
-            with scratch.open("xb") as file:
+            with open(scratch, "xb", opener=partial(os.open, mode=mode)) as file:
                 file.writelines(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -56,6 +58,15 @@ def write_file(path: Path, *parts: str | bytes) -> None:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def make_ignored_folder(folder: Path) -> None:
+    """Makes a folder that git ignores. One that exists is the user's, and is left as it is."""
+    try:
+        folder.mkdir(parents=True)
+    except FileExistsError:
+        return
+    write_file(folder / ".gitignore", "# Sessions may hold private data.\n*\n")
 
 
 def append_to_file(path: Path, data: bytes) -> None:
@@ -76,7 +87,7 @@ def keep_beside(path: Path, ending: str, data: bytes) -> Path:
     numbers = itertools.chain([""], (f"-{n}" for n in itertools.count(2)))
     names = (path.with_name(f"{path.name}.{ending}{number}") for number in numbers)
     copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
-    write_file(copy, data)
+    write_file(copy, data, private=True)
     shutil.copymode(path, copy)
     return copy
 

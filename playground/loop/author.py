@@ -1,6 +1,7 @@
 """The author: its prompt, and turning its reply into a draft."""
 
 import asyncio
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from playground.engine.events import Writing
 from playground.engine.thinking import answer_in
 from playground.errors import BadInput
 from playground.loop import prompts
+from playground.loop.tool_history import joined, with_instruction, with_real_calls
 from playground.models.model import Model
 from playground.models.protocol import Request
 from playground.session.records import Answer, Call, CaseRecord, Settings, Setup
@@ -43,7 +45,9 @@ def opening(setup: Setup, case: Case) -> tuple[str, list[Message], str]:
     context = "" if "context" in named else case.context
     if not case.messages or "messages" in named:
         shared = prompts.AUTHOR_CONTEXT.format(context=context) if context else ""
-        return system or prompts.AUTHOR * ours, [Message(role="user", text=shared + text)], shared
+        images = tuple(image for turn in case.messages for image in turn.images)
+        whole = Message(role="user", text=shared + text, images=images)
+        return system or prompts.AUTHOR * ours, [whole], shared
     # The template stands for the user's last turn.
     turns = list(case.messages)
     asked = [n for n, turn in enumerate(turns) if turn.role == "user"]
@@ -61,16 +65,19 @@ def opening(setup: Setup, case: Case) -> tuple[str, list[Message], str]:
 
 def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
     """The turns as a provider takes them: the user's and the assistant's in turn, the user last."""
-    spoken = [
-        Message(role="user", text=prompts.TOOL_RESULT.format(result=turn.text))
-        if turn.role == "tool"
-        else turn
-        for turn in as_text_turns(turns)
-        if turn.text.strip()
-    ]
+    spoken = []
+    for given, turn in zip(turns, as_text_turns(turns), strict=True):
+        if turn.role == "assistant":  # providers take images only from the user
+            spoken += [turn, Message(role="user", text="", images=given.images)]
+        else:
+            text = (
+                prompts.TOOL_RESULT.format(result=turn.text) if turn.role == "tool" else turn.text
+            )
+            spoken.append(Message(role="user", text=text, images=given.images))
+    said = (turn for turn in spoken if turn.text.strip() or turn.images)
     merged = [
-        Message(role=role, text="\n\n".join(turn.text for turn in same))
-        for role, same in itertools.groupby(spoken, key=lambda turn: turn.role)
+        functools.reduce(joined, same)
+        for _, same in itertools.groupby(said, key=lambda turn: turn.role)
     ]
     if merged and merged[0].role == "assistant" and not author.lets_assistant_open:
         merged.insert(0, Message(role="user", text=prompts.BEGIN))
@@ -83,12 +90,13 @@ def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
     """The request for a first draft. Raises BadInput for a place that has no column."""
     author = engine.model(setup.author)
     system, turns, shared = opening(setup, case)
-    turns, prefill = alternating(turns, author), render(setup.prefill, case.places)
+    turns = with_real_calls(turns, author) or alternating(turns, author)
+    prefill = render(setup.prefill, case.places)
     fence = OPEN_FENCE.fullmatch(prefill)
     if prefill.strip() and not author.takes_prefill:
         engine.notice(f"{setup.author} is not known to take a prefill, so it gets an instruction.")
         instruction = prompts.CODE_ALONE if fence else prompts.BEGIN_WITH.format(prefill=prefill)
-        turns[-1] = replace(turns[-1], text=f"{turns[-1].text}\n\n{instruction}")
+        turns = with_instruction(turns, instruction)
         prefill, fence = "", None
     elif fence:
         prefill = f"```{fence[1]}\n"
@@ -152,9 +160,7 @@ async def write(
     setup = setup or engine.session.setup
     request = first_request(engine, setup, case)
     if afresh:
-        *before, asked = request.messages
-        asked = replace(asked, text=f"{asked.text}\n\n{instruction}")
-        request = replace(request, messages=(*before, asked))
+        request = replace(request, messages=tuple(with_instruction(request.messages, instruction)))
     elif parent:
         earlier = parent.text if parent.text.strip() else prompts.EMPTY_DRAFT
         if case.messages:

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Iterator
 from pathlib import Path
 from typing import Any
 
+from playground.models.claude_messages import messages_of, tools_of
 from playground.models.faults import Server
 from playground.models.model import Model, OnStatus, published_price
 from playground.models.protocol import (
@@ -30,7 +31,15 @@ class Claude(Model):
     KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     SUGGESTED = ("claude-opus-5-6", STRONG, CHEAP, "claude-haiku-4-5")
     USUAL = STRONG, CHEAP
-    trims_prefill = takes_batches = True
+    trims_prefill = takes_batches = fetches_images = True
+
+    @property
+    def takes_tool_history(self) -> bool:
+        return True
+
+    @property
+    def takes_images(self) -> bool:
+        return True
 
     @property
     def keeps_cap(self) -> bool:
@@ -152,20 +161,14 @@ class _Client:
             raise self._server.explain(error) from None
 
     def _parameters(self, request: Request) -> dict[str, Any]:
-        messages: list[dict[str, Any]] = [
-            {"role": message.role, "content": message.text} for message in request.messages
-        ]
-        if request.shared:
-            text = request.messages[0].text
-            shared, rest = text[: request.shared], text[request.shared :]
-            cached = {"type": "text", "text": shared, "cache_control": {"type": "ephemeral"}}
-            messages[0]["content"] = [cached, {"type": "text", "text": rest}]
+        messages = messages_of(request)
         if request.prefill.strip():
             messages.append({"role": "assistant", "content": request.prefill.rstrip()})
         parameters: dict[str, Any] = {
             "model": self._name,
             "messages": messages,
             "max_tokens": request.max_tokens or LONGEST_REPLY,
+            **tools_of(request),
         }
         if request.system.strip():
             parameters["system"] = request.system

@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
+from playground.cases.messages import Message, in_openai_shape
 from playground.errors import note
 from playground.models.faults import Server
 from playground.models.protocol import BatchService, End, Odds, Piece, Request, Text, Thought, Usage
@@ -114,8 +115,8 @@ class Compatible:
                 return chunks
 
     def _parameters(self, request: Request, refused: set[str]) -> dict[str, Any]:
-        messages = [{"role": "system", "content": request.system}] if request.system else []
-        messages += [{"role": turn.role, "content": turn.text} for turn in request.messages]
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        messages = [*system, *map(_message, request.messages)]
         parameters: dict[str, Any] = {"model": self._name, "messages": messages}
         if request.prefill:
             messages.append({"role": "assistant", "content": request.prefill})
@@ -161,6 +162,13 @@ class Compatible:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _message(turn: Message) -> dict[str, object]:
+    """The protocol has no mark for a tool that failed, so the result says it."""
+    if turn.failed:
+        turn = replace(turn, text=f"[The call failed] {turn.text}", failed=False)
+    return in_openai_shape(turn)
 
 
 def _content(content: Any, kind: type[Text | Thought] = Text) -> Iterator[Piece]:

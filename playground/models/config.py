@@ -20,6 +20,8 @@ class Endpoint(Form):
     base_url: str
     api_key_env: str = ""
     prefill: bool = False
+    images: bool = False
+    tools: bool = False
 
     @field_validator("base_url")
     @classmethod

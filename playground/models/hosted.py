@@ -31,7 +31,15 @@ def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Clien
 class OpenAI(Model):
     KEY_VARIABLES = ("OPENAI_API_KEY",)
     SUGGESTED = USUAL = "openai:gpt-6-sol", "openai:gpt-6-luna"
-    lets_assistant_open = takes_batches = True
+    lets_assistant_open = takes_batches = fetches_images = True
+
+    @property
+    def takes_tool_history(self) -> bool:
+        return True
+
+    @property
+    def takes_images(self) -> bool:
+        return True  # one of its models that takes none refuses the request
 
     @property
     def keeps_cap(self) -> bool:
@@ -120,6 +128,14 @@ class AtEndpoint(Model):
     @property
     def takes_prefill(self) -> bool:
         return self.config.endpoints[self.provider].prefill
+
+    @property
+    def takes_tool_history(self) -> bool:
+        return self.config.endpoints[self.provider].tools
+
+    @property
+    def takes_images(self) -> bool:
+        return self.config.endpoints[self.provider].images
 
     def connect(self, status: OnStatus) -> Client:
         variable = self.config.endpoints[self.provider].api_key_env

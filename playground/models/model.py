@@ -2,12 +2,13 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from playground.errors import BadInput
 from playground.models.config import Config
+from playground.models.images import image_data, is_address
 from playground.models.protocol import Client, ModelError, Request, Usage
 
 OnStatus = Callable[[str], None]
@@ -34,6 +35,7 @@ class Model:
     on_this_machine: ClassVar[bool] = False
     lets_assistant_open: ClassVar[bool] = False  # a conversation may start with the assistant
     trims_prefill: ClassVar[bool] = False  # it refuses a prefill that ends in white space
+    fetches_images: ClassVar[bool] = False  # its vendor fetches an image's address; we never do
 
     takes_batches: ClassVar[bool] = False  # its client has `batch_service`
     queues: ClassVar[bool] = False  # its server lets calls wait in silence for their turn
@@ -95,6 +97,29 @@ class Model:
     @property
     def takes_prefill(self) -> bool:
         return False
+
+    @property
+    def takes_tool_history(self) -> bool:
+        """Whether earlier tool calls can be sent as calls. Otherwise they go as text."""
+        return False
+
+    @property
+    def takes_images(self) -> bool:
+        return False
+
+    def cannot_see(self, images: Sequence[str]) -> str:
+        """Why it cannot be shown these images, if there is a reason."""
+        if images and not self.takes_images:
+            return (
+                f"{self.name} is not known to take images, and this case has one: choose a model "
+                "that does, or an endpoint with images = true."
+            )
+        if all(image_data(x) or (self.fetches_images and is_address(x)) for x in images):
+            return ""
+        return (
+            f"{self.name} cannot be sent an image of this case: give it as a data: URL of a PNG, "
+            "JPEG, GIF or WebP."
+        )
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from playground.cases.messages import Message
 from playground.session.records import Ending, Settings
 
 LONGEST_REPLY = 16_000  # tokens, thinking included
+IMAGE_TOKENS = 5000  # a high estimate for one image
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,16 @@ class Request:
     streamed: bool = True  # false allows a whole reply, which takes far less CPU time
 
     @property
+    def images(self) -> list[str]:
+        return [image for turn in self.messages for image in turn.images]
+
+    @property
     def estimated_tokens(self) -> int:
         """A high estimate: three bytes a token, where English has about four."""
         parts = [self.system, self.prefill, str(self.schema or "")]
-        return estimate_tokens("".join(parts + [message.text for message in self.messages])) + 50
+        parts += [turn.text for turn in self.messages]
+        parts += [repr(call) for turn in self.messages for call in turn.tool_calls]
+        return estimate_tokens("".join(parts)) + IMAGE_TOKENS * len(self.images) + 50
 
 
 def estimate_tokens(text: str) -> int:

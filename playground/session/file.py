@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from playground import limits
 from playground.errors import BadInput
-from playground.files.writing import append_to_file, keep_beside, write_file
+from playground.files.writing import append_to_file, keep_beside, make_ignored_folder, write_file
 from playground.session.reading import Stored
 from playground.session.records import Record
 from playground.session.session import Session
@@ -57,6 +57,8 @@ class SessionFile:
         target = self.path.resolve()
         lock = filelock.FileLock(target.with_name(f".{target.name}.lock"), thread_local=False)
         try:
+            if target.parent.name == FOLDER.name:
+                make_ignored_folder(target.parent)
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.exists() and not os.access(target, os.W_OK):
                 raise BadInput(f"{self.path} is read-only: copy it, and continue the copy.")
@@ -130,7 +132,7 @@ class SessionFile:
             if self._size:
                 append_to_file(self.path, data)
             else:
-                write_file(self.path, data)
+                write_file(self.path, data, private=True)
         except OSError as error:
             raise BadInput(f"Cannot write {self.path}: {error.strerror}.") from None
         self._size, self._unwritten = self._size + len(data), []

@@ -134,6 +134,7 @@ def looking(earlier: str = "left", later: str = "right") -> list[Action]:
         Action("Later round", lambda page: page.panes.move(1), later),
         *(Action(f"{p.title()} pane", partial(_look, p), str(n)) for n, p in enumerate(PANES, 1)),
         Action("Diff or plain text", RoundPage.toggle_diff, "w", help="in the revision pane"),
+        Action("Open or close tool calls", lambda page: page.panes.author.toggle_calls()),
         Action("Zoom", RoundPage.zoom, "z", help="one pane fills the screen"),
         Action("Inspect calls", RoundPage.inspect, "i", help="exact prompt, raw reply and cost"),
         Action("Copy this pane", RoundPage.copy, "c"),

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from playground.cases.messages import as_text_turns
 from playground.models.settings import settings_words
 from playground.session.records import Call
 from playground.session.spending import dollars
@@ -9,7 +10,8 @@ from playground.views.marks import ACCENT, QUIET, WARN, lines, plain
 
 
 def prompt_parts(call: Call) -> list[tuple[str, str]]:
-    parts = [("system", call.system), *((turn.role, turn.text) for turn in call.messages)]
+    turns = as_text_turns(call.messages)
+    parts = [("system", call.system), *((turn.role, turn.text) for turn in turns)]
     parts += [("prefill", call.prefill), ("stop at", call.stop_at), ("schema", call.schema)]
     return [(name, text) for name, text in parts if text]
 

@@ -137,7 +137,8 @@ def test_tool_calls_and_results_are_read_in_both_shapes():
 
 
 def test_turns_alternate_for_the_author_and_a_picture_is_named(cli, server):
-    picture = [{"type": "text", "text": "See:"}, {"type": "image_url", "image_url": {"url": "x"}}]
+    url = "data:image/png;base64,AAAA"
+    picture = [{"type": "text", "text": "See:"}, {"type": "image_url", "image_url": {"url": url}}]
     turns = chat(
         ("user", "Hi."),
         ("assistant", ""),

@@ -7,7 +7,7 @@ from pathlib import Path
 from playground.cases.reading import read_test_set
 from playground.errors import BadInput
 from playground.exchange.from_judge_prompt import from_judge_prompt, is_judge_prompt
-from playground.exchange.imported import Imported
+from playground.exchange.imported import Imported, flags_and_settings
 from playground.exchange.importing import import_file, require_room, write_files
 from playground.loop.suggestions import draft_rubric, split_judge_prompt
 from playground.rubric.file import RubricFile
@@ -86,6 +86,11 @@ async def from_file(screen: MainLayout) -> None:
             await _take_rubric(screen, imported.files["rubric.toml"])
 
 
+def _run_name(run: dict[str, str]) -> str:
+    flags, settings = flags_and_settings(run)
+    return " · ".join([*flags.values(), *(pair for pair in settings if not pair.endswith("="))])
+
+
 async def _take_project(screen: MainLayout, imported: Imported) -> None:
     """Saves the project's files, puts one of its prompts in force, and opens its cases."""
     app, files, runs = screen.playground, imported.files, imported.runs
@@ -96,11 +101,11 @@ async def _take_project(screen: MainLayout, imported: Imported) -> None:
     if not (typed := await app.push_screen_wait(asked)):
         return
     write_files(files, folder := Path(typed).expanduser())
-    which = Ask("Import", "Which first?", *(" · ".join(run.values()) for run in runs))
+    which = Ask("Import", "Which first?", *map(_run_name, runs))
     chosen = await app.push_screen_wait(which) if runs[1:] else 0
-    run = runs[chosen or 0]
+    run, settings = flags_and_settings(runs[chosen or 0])
     setup = {flag: files[value].strip() if value in files else value for flag, value in run.items()}
-    screen.engine.configure(**{"system": "", "prefill": ""} | setup)
+    screen.engine.configure(settings, **{"system": "", "prefill": ""} | setup)
     screen.engine.use_rubric(parse_rubric(files["rubric.toml"]))
     app.rubric_file = RubricFile.of(folder / "rubric.toml", files["rubric.toml"])
     add_cases(screen.session, read_test_set(folder / "cases.jsonl"))

@@ -1,7 +1,9 @@
 """The three panes of a round: the draft, its verdict, and the revision."""
 
 from rich.console import RenderableType
+from rich.style import Style
 from rich.text import Text
+from textual import events
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList
@@ -55,10 +57,38 @@ def _way_here(view: Cursor, draft: Answer) -> Text:
 class DraftPane(TextView):
     BORDER_TITLE = "Author"
     _shown = 0  # the draft's id
+    _drawn: tuple[Cursor, Point] | None = None
+    _opened: bool | frozenset[int] = False  # which tool calls are open
+
+    def toggle_calls(self) -> None:
+        self._open(not self._opened)
+
+    def on_click(self, event: events.Click) -> None:
+        if (number := event.style.meta.get("tool_use")) is None:
+            return
+        styles = (span.style for span in self.text.spans if isinstance(span.style, Style))
+        every = frozenset(s.meta["tool_use"] for s in styles if "tool_use" in s.meta)
+        opened = every if self._opened is True else self._opened or frozenset()
+        self._open(opened ^ {number})
+
+    def _open(self, opened: bool | frozenset[int]) -> None:
+        """The text changes, and the reader's place in it stays."""
+        self._opened, place = opened, self.scroll_y
+        if self._drawn:
+            self.draw(*self._drawn)
+            self.scroll_to(y=place, animate=False, immediate=True, force=True)
+
+    def on_resize(self) -> None:
+        """A call's line is cut to the pane's width."""
+        if self._drawn and "▸" in self.text.plain:
+            self._shown = 0
+            self.draw(*self._drawn)
 
     def draw(self, view: Cursor, selected: Point) -> None:
         draft, writing = view.draft, view.writing
-        before = conversation_view(view.case) if view.case else Text()
+        self._drawn = view, selected
+        steps, width = draft.steps if draft else (), max(30, self.size.width - 2)
+        before = conversation_view(view.case, steps, self._opened, width) if view.case else Text()
         if draft is None:
             set_title(self, "Author", *([f"draft {len(view.rounds) + 1}"] if writing else []))
             empty = Text("The author's draft will appear here.", f"italic {QUIET}")
