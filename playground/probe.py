@@ -19,7 +19,7 @@ PENALTY = 1.0
 SCALES = np.array([0.1**0.5, 0.6])  # of the own log odds and of the log length, beside the features
 BIAS = 0.3  # its variance
 LOG_ODDS = 3.0  # for a score of 1
-HALF_TRUST, HALF_CUT = 4, 4  # in ratings of the rarer kind
+HALF_TRUST = 4  # ratings of the rarer kind
 FOLDS = 10
 
 
@@ -48,8 +48,8 @@ def _solve(products: Vector, plain: Vector, yes: NDArray[np.bool_]) -> tuple[Vec
     duals, rarer, cut = inverse @ targets, min(yeses, n - yeses), 0.0
     if rarer:  # midway between the two kinds, each row scored without itself
         alone = targets - duals / inverse.diagonal()
-        cut = float(alone[yes].mean() + alone[~yes].mean()) / 2 * rarer / (rarer + HALF_CUT)
-    trust = rarer / (rarer + HALF_TRUST)
+        cut = float(alone[yes].mean() + alone[~yes].mean()) / 2
+    trust = rarer**2 / (rarer**2 + HALF_TRUST**2)
     of_rows, of_plain = (duals - duals.mean()) / spread, duals @ scaled * SCALES
     bias = float(BIAS * duals.sum() - cut - of_rows @ means - of_plain @ plain.mean(0))
     gain = trust * LOG_ODDS

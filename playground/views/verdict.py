@@ -89,7 +89,7 @@ def finding_view(
         parts.append(plain(said, "" if missed else QUIET))
     if opinion and opinion.quote:
         quote = plain(f"“{one_line(opinion.quote)}”", f"italic {QUIET}")
-        if not find_quote(opinion.quote, draft.text):
+        if not (opinion.turn or find_quote(opinion.quote, draft.text)):
             quote.append(" ! not in the draft", f"not italic bold {WARN}")
         parts.append(quote)
     if opinion and opinion.votes:
