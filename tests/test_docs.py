@@ -12,11 +12,10 @@ from playground.cli.arguments import FLAGS, parse
 from playground.files.reading import shipped
 from playground.models.config import load_config
 from playground.session.records import KINDS
-from playground.tui.calibration.screen import CalibrationScreen
+from playground.tui.answers.screen import AnswersScreen
 from playground.tui.main.screen import MainScreen
 from playground.tui.replay.screen import ReplayScreen
 from playground.tui.room.screen import RoomScreen
-from playground.tui.test_set import screen as test_set
 from playground.tui.tuning.screen import TuningScreen
 from tests.kit import GOOD, ROOT, write
 
@@ -59,8 +58,7 @@ def test_the_config_example_loads():
     ("page", "screen"),
     [
         ("screen", MainScreen),
-        ("calibration", CalibrationScreen),
-        ("test-sets", test_set.TestSetScreen),
+        ("answers", AnswersScreen),
         ("tuning", TuningScreen),
         ("rating", RoomScreen),
         ("teaching", ReplayScreen),

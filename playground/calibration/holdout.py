@@ -9,7 +9,6 @@ from playground.calibration.items import Item
 from playground.cases.copies import case_key
 from playground.loop.author import named_by
 from playground.rubric.points import UNNUMBERED
-from playground.rubric.rubric import NO_RUBRIC
 from playground.session.records import (
     Answer,
     Calibration,
@@ -116,9 +115,7 @@ def is_kin(session: Session, earlier: int, version: int) -> bool:
     """Whether two versions are of one rubric: by their name, or a criterion or check in common."""
     rubric, shared = session.rubric_at(earlier), set(session.identities(version).values())
     shared = shared.intersection(session.identities(earlier).values()).difference(UNNUMBERED)
-    return rubric.text != NO_RUBRIC and bool(
-        shared or rubric.name == session.rubric_at(version).name
-    )
+    return not rubric.is_blank and bool(shared or rubric.name == session.rubric_at(version).name)
 
 
 def tuned_on(session: Session, version: int, answers: Iterable[int]) -> set[int]:

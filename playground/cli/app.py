@@ -2,25 +2,65 @@
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
+from playground.cases.case import Case
 from playground.cli.arguments import COMMANDS
 from playground.cli.opening import case_in_flags, open_engine
 from playground.errors import BadInput, nearest, notes_to
 from playground.loop.from_user import case_to_continue, case_wanted, keep_case, paste_draft
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
-from playground.rubric.rubric import find_rubric, load_rubric, parse_rubric
-from playground.text import one_line, printable
-from playground.tui.app import PlaygroundApp
-from playground.tui.main.screen import MainScreen
+from playground.rubric.rubric import BLANK, SAMPLE, find_rubric, load_rubric, parse_rubric
+from playground.session.file import FOLDER
+from playground.session.records import LessonStart
+from playground.session.session import Session
+from playground.text import digest, one_line, printable
+from playground.tui.app import BasePage, PlaygroundApp
+from playground.views.cursor import Cursor
 
-DEFAULT_RUBRIC = "support-reply"
+
+def _start_of(path: Path) -> bytes:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(4096)
+    return b""
+
+
+def _is_session(path: Path) -> bool:
+    return bool(re.match(rb"\W*(?:#.*\s+)*format *= *\d", _start_of(path)))
+
+
+def _is_rubric(path: Path) -> bool:
+    keys = rb"(?m)^\W*(?:criteria|checks|scale|grounded|per_case)\b"
+    return not _is_session(path) and bool(re.search(keys, _start_of(path)))
+
+
+def _session_for(log: Path) -> Path:
+    """The same file opens the same session, with the labels that it was given."""
+    name = re.sub(r"\W+", "-", log.resolve().stem)[:40]
+    return FOLDER / f"{name}-{digest(str(log.resolve()))[:8]}.toml"
+
+
+def home(session: Session, log: Path | None = None) -> BasePage:
+    if log or (session.sets() and not (session.tasks or any(session.all(LessonStart)))):
+        from playground.review.listing import latest_set
+        from playground.tui.answers.screen import AnswersScreen
+
+        return AnswersScreen(() if log else latest_set(session), log)
+    return panes(session)
+
+
+def panes(session: Session, view: Cursor | None = None, case: Case | None = None) -> BasePage:
+    from playground.tui.main.screen import MainScreen
+
+    return MainScreen(session, case, view)
 
 
 def build(args: Namespace) -> PlaygroundApp:
@@ -29,9 +69,19 @@ def build(args: Namespace) -> PlaygroundApp:
         advice = "To give a task, use --task." if " " in name else nearest(name, COMMANDS)
         if args.opened.suffix == ".toml":
             advice = "To start one there, use --session."
-        raise BadInput(f"There is no session or command named '{name}'. {advice}")
+        raise BadInput(f"There is no file or command named '{name}'. {advice}")
     given, reply = case_to_continue(*case_in_flags(args))
-    path, rubric, lesson = args.opened or args.session, load_rubric(DEFAULT_RUBRIC), ""
+    path, log, lesson = args.opened or args.session, None, ""
+    if args.opened and args.opened.suffix.lower() != ".toml" and not _is_session(args.opened):
+        if given or args.lesson:
+            raise BadInput("A file brings its own tasks, so it goes with no task and no lesson.")
+        log, path = (
+            args.opened,
+            args.session or (None if args.no_save else _session_for(args.opened)),
+        )
+    elif args.opened and not args.rubric and _is_rubric(args.opened):
+        args.rubric, path = str(args.opened), args.session
+    rubric = parse_rubric(BLANK) if log else load_rubric(SAMPLE)
     if args.lesson:
         from playground.teaching import lessons
 
@@ -46,15 +96,15 @@ def build(args: Namespace) -> PlaygroundApp:
     if given:
         case = case_wanted(engine.session, given, new_rubric=False, unrun=True)
 
-    def first() -> MainScreen:
+    def first() -> BasePage:
         if lesson:
             lessons.set_up(engine, lesson)
         if case and reply is not None:
             paste_draft(engine, keep_case(engine, case), reply)
-        return MainScreen(engine.session, case)
+        return panes(engine.session, None, case) if case else home(engine.session, log)
 
     revisions = REVISIONS if args.revisions is None else args.revisions
-    app = PlaygroundApp(engine, first, MainScreen, revisions)
+    app = PlaygroundApp(engine, first, home, panes, revisions)
     app.saves = not args.no_save
     if args.rubric:
         app.rubric_file = RubricFile.of(find_rubric(args.rubric), engine.session.rubric.text)

@@ -187,7 +187,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
 }
 APP = (
     "Watch an author model draft, a critic judge by your rubric, and the author revise.",
-    {"opened": _flag("SESSION", "a saved session to continue", nargs="?", type=Path)},
+    {"opened": _flag("FILE", "a log, a table, a rubric or a session", nargs="?", type=Path)},
     f"task messages rubric context format critic {_AUTHOR} encoding budget jobs lesson session "
     "no-save set",
 )

@@ -3,20 +3,19 @@
 from argparse import Namespace
 from functools import partial
 
-from playground.cli.app import launch
+from playground.cli.app import home, launch, panes
 from playground.cli.statuses import PASS
 from playground.engine.engine import Engine
 from playground.models.config import load_config
 from playground.teaching.replay import describe, open_recording, recordings
 from playground.tui.app import PlaygroundApp
-from playground.tui.main.screen import MainScreen
 from playground.tui.replay.screen import ReplayScreen
 
 
 def build(args: Namespace, *, playing: bool = True) -> PlaygroundApp:
     session = open_recording(args.opened)
     engine = Engine(session, None, load_config())
-    return PlaygroundApp(engine, partial(ReplayScreen, session, playing=playing), MainScreen)
+    return PlaygroundApp(engine, partial(ReplayScreen, session, playing=playing), home, panes)
 
 
 def command(args: Namespace) -> int:

@@ -44,6 +44,12 @@ class OpenSession:
         self.emit(Recorded(record))
         return record
 
+    def announce(self, records: Sequence[Record]) -> None:
+        """Saves records that were added to the session together, and tells of the last."""
+        if records:
+            self.save()
+            self.emit(Recorded(records[-1]))
+
     def save(self) -> None:
         if self.file:
             self.file.save_soon(self.session, self._saved, self.watched)

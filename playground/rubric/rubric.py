@@ -24,6 +24,8 @@ Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 ANSWER_PLACES = ("answer", "draft", "output", "response", "actual_output")
 PER_CASE = 'name = "The cases\' own"\nper_case = true\n'
 # A session always has a rubric. This one stands in where rated rows need none.
+SAMPLE = "support-reply"  # the starter that the app opens with
+BLANK = 'name = "My rubric"\nper_case = true  # lets it be empty, until you add criteria\n'
 NO_RUBRIC = 'name = "No rubric"\ngrounded = true\n'
 
 
@@ -209,6 +211,11 @@ class Rubric(Form):
     @property
     def questions(self) -> dict[Point, Criterion]:
         return {Point.criterion(n): criterion for n, criterion in enumerate(self.criteria)}
+
+    @property
+    def is_blank(self) -> bool:
+        """The user has given no rubric yet."""
+        return self.text in (BLANK, NO_RUBRIC)
 
     @property
     def criterion_ids(self) -> dict[str, Point]:

@@ -274,6 +274,19 @@ class Label(Record):
     chosen: Literal["", "random", "hard"] = ""  # how the answer came to be rated, if that is known
     rater: str = ""  # empty for the session's own user, or where a table names nobody
     imported: bool = False  # it came with its table
+    implied: bool = False  # by a pass, or by a kind of failure
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Kind(Record):
+    """A kind of failure. The latest of a name is its state, and one with no answers is gone."""
+
+    name: str
+    answers: tuple[int, ...] = ()
+    question: str = ""
+    expect: Literal["yes", "no"] = "no"
+    model_written: bool = False
+    criterion: str = ""  # once it is accepted, that one's id
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -381,6 +394,7 @@ KINDS: dict[str, type[Record]] = {
     "critique": Critique,
     "point_critique": PointCritique,
     "label": Label,
+    "kind": Kind,
     "rater": Rater,
     "meaning": Meaning,
     "sign_off": SignOff,

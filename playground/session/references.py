@@ -24,7 +24,7 @@ from playground.session.session import Session
 P = TypeVar("P", bound=Part)
 # The kind of record that a field of this name points to.
 TARGETS: dict[str, type[Record]] = {
-    **dict.fromkeys(("answer", "draft", "parent"), Answer),
+    **dict.fromkeys(("answer", "answers", "draft", "parent"), Answer),
     **dict.fromkeys(("held", "tuning"), Record),
     **dict.fromkeys(("call", "calls"), Call),
     "case": CaseRecord,

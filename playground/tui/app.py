@@ -32,6 +32,7 @@ from playground.views.marks import plain
 
 if TYPE_CHECKING:
     from playground.tuning.teacher import Teacher
+    from playground.views.cursor import Cursor
 
 
 class Declined(BadInput):
@@ -71,11 +72,12 @@ class PlaygroundApp(App[None]):
         engine: Engine,
         first: Callable[[], BasePage],
         home: Callable[[Session], BasePage],
+        panes: Callable[[Session, "Cursor | None"], BasePage],
         revisions: int = REVISIONS,
     ) -> None:
         """`first` makes the opening screen, and `home` the one for a session opened later."""
         super().__init__()
-        self._home = home
+        self._home, self.panes = home, panes
         self.engine, self._first, self.revisions = engine, first, revisions
         self.status = self.doing = ""
         self.last_key = ""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -102,6 +103,16 @@ async def swap(page: Page, role: str) -> bool:
     if model := await pick_model(page, f"Choose the {role}", role):
         page.engine.configure(**{role: model})
     return page.session.setup is not before
+
+
+def toggle_learning(page: Page) -> None:
+    setup = page.session.setup
+    page.engine.add(replace(setup, id=0, at=None, learns=not setup.learns))
+    page.notify(
+        "The critic no longer learns from your labels."
+        if setup.learns
+        else "The local critic learns from your labels."
+    )
 
 
 async def edit_rubric(page: Page, beside: RenderableType | None = None, find: str = "") -> bool:

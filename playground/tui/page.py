@@ -13,6 +13,7 @@ from textual.binding import Binding
 
 from playground.engine.engine import Engine
 from playground.engine.events import Event
+from playground.errors import BadInput
 from playground.session.records import LessonStart
 from playground.session.session import Session
 from playground.tui.app import BasePage, PlaygroundApp
@@ -27,6 +28,7 @@ class Action:
     keys: str = ""
     footer: str = ""  # its name in the footer, if it stands there
     help: str = ""
+    at_once: bool = False  # it is not async, and must be done before the next key arrives
 
     @property
     def key(self) -> str:
@@ -82,7 +84,14 @@ class Page(BasePage):
         return self.engine.session
 
     def action_do(self, title: str) -> None:
-        self.start(next(action for action in self.actions() if action.title == title).run)
+        action = next(action for action in self.actions() if action.title == title)
+        if not action.at_once:
+            return self.start(action.run)
+        try:
+            action.run(self)
+        except BadInput as error:
+            self.playground.complain(str(error))
+        return self.redraw_soon()
 
     def start(self, action: Callable[[Any], object]) -> None:
         self.playground.start(partial(action, self), self.redraw_soon)
@@ -94,7 +103,10 @@ class Page(BasePage):
         """However many events come, the screen is drawn once a frame."""
         if not self.stale and self.is_running and self._in_view:
             self.stale = True
-            self.set_timer(self.FRAME, self._redraw)
+            self.set_timer(self.frame(), self._redraw)
+
+    def frame(self) -> float:
+        return self.FRAME
 
     @property
     def _in_view(self) -> bool:

@@ -18,7 +18,7 @@ from playground.engine.jobs import Price
 from playground.errors import BadInput
 from playground.models.protocol import Usage, estimate_tokens
 from playground.rubric.points import GRADE, QUESTION
-from playground.rubric.rubric import NO_RUBRIC, Criterion, parse_rubric
+from playground.rubric.rubric import Criterion, parse_rubric
 from playground.session.records import Answer, Calibration, CandidateRubric, Holdout
 from playground.sets.members import answers_of
 from playground.text import count
@@ -55,7 +55,7 @@ class Alignment(Subject):
         self._author = with_author and not engine.model(session.setup.author).is_small
         self._learner, engine.learning = Learner(session), can_learn(engine)
         self.start = session.rubric.text
-        if self.start == NO_RUBRIC:
+        if session.rubric.is_blank:
             self.start = self._first_rubric()
         self._versions = {each.text: each.id for each in session.all(CandidateRubric)}
         if not session.rubric.learned:  # else the version's text may lack what it has learned since
@@ -290,7 +290,7 @@ def alignment_of(
     """The local critic needs no author, so it gets one only where the user names one."""
     session = engine.session
     edits = author and not engine.model(session.setup.author).is_small
-    teachable = session.rubric.criteria or session.rubric.text == NO_RUBRIC
+    teachable = session.rubric.criteria or session.rubric.is_blank
     if can_learn(engine) and teachable and not edits:
         return Teaching(engine, test, seed, with_author=False)
     return Alignment(engine, test, seed)

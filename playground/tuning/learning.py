@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from playground.calibration.items import Item
 from playground.engine.engine import Engine
@@ -14,6 +15,7 @@ from playground.session.session import Session
 from playground.session.taught import Evidence, log_length, on_criterion, on_whole, taught_verdict
 
 MOST_RATINGS = 1000  # the latest, for one criterion
+CURVE_STEPS, CURVE_ROWS = 7, 200
 _Key = tuple[str, str]  # the reader and the wording
 
 
@@ -120,12 +122,49 @@ def _fit(rows: list[_Row], base: Learned | None) -> Learned:
     )
 
 
+def _agreement(rows: list[_Row], share: float) -> float:
+    rows = sorted(rows, key=lambda row: row.key)  # a digest, so the order is random
+    leans = [row.evidence.own for row in rows]
+    if taken := rows[: round(share * len(rows))]:
+        learned, seen = _fit(taken, None), {row.group: row.key for row in taken}
+        for n, row in enumerate(rows):
+            if row.key in learned.rated:
+                leans[n] = learned.rated[row.key]
+            elif row.group not in seen and row.evidence.features is not None:
+                leans[n] = learned.lean(row.evidence.own, row.length, row.evidence.features)
+    right = [(row.yes, (lean > 0) == row.yes) for row, lean in zip(rows, leans, strict=True)]
+    return fmean(fmean(ok for yes, ok in right if yes == side) for side in (True, False))
+
+
 class Learner:
     """Fits again only the criteria whose ratings have changed since it last did."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._fitted: dict[_Key, tuple[object, Learned]] = {}
+        self._rows: dict[_Key, list[_Row]] = {}
+        self._curve: tuple[object, list[tuple[int, float]]] = None, []
+
+    def curve(self) -> list[tuple[int, float]]:
+        """Balanced agreement on all the rated answers, after learning from ever more of them.
+
+        Each is scored by a fit that had not seen it. The figure is the mean over the criteria.
+        """
+        rubric, learned = self._session.rubric, self._session.rubric.learned
+        keys = [each.belongs_to for each in learned if each.wording != rubric.wording]
+        sets = [self._rows.get(key, [])[-CURVE_ROWS:] for key in keys or self._rows]
+        if self._curve[0] != learned:
+            sets = [rows for rows in sets if len({row.yes for row in rows}) > 1]
+            shares = [n / CURVE_STEPS for n in range(CURVE_STEPS + 1) if sets]
+            most = max(map(len, sets), default=0)
+            self._curve = (
+                learned,
+                [
+                    (round(share * most), fmean(_agreement(rows, share) for rows in sets))
+                    for share in shares
+                ],
+            )
+        return self._curve[1]
 
     def rubric(
         self, test: Calibration, items: Sequence[Item], at_hand: Iterable[Answer] = ()
@@ -143,7 +182,10 @@ class Learner:
             (i for i in items if i.human is not None and not i.is_example),
             key=lambda i: (i.seen, i.point != PASS),
         )
-        rubric = self._taught(rubric, [(i, _on_a_criterion(session, test, i)) for i in rated])
+        # Where criteria have labels of their own, a fail may be for something that none asks.
+        apart = any(item.point.is_criterion and not item.seen for item in rated)
+        each = [i for i in rated if not (apart and i.point == PASS and not i.human)]
+        rubric = self._taught(rubric, [(i, _on_a_criterion(session, test, i)) for i in each])
         return self._taught(rubric, [(i, _on_the_whole(session, rubric, i)) for i in rated])
 
     def _taught(self, rubric: Rubric, found: list[tuple[Item, list[_Row]]]) -> Rubric:
@@ -154,7 +196,7 @@ class Learner:
             if key not in learned or row.key not in learned[key].rated:
                 rows[key][item.answer.id] = row
         for key, by_answer in rows.items():
-            listed = [by_answer[id] for id in sorted(by_answer)[-MOST_RATINGS:]]
+            listed = self._rows[key] = [by_answer[id] for id in sorted(by_answer)[-MOST_RATINGS:]]
             state = learned.get(key), [(r.key, r.yes, r.group, r.evidence.own) for r in listed]
             if self._fitted.get(key, (None,))[0] != state:
                 self._fitted[key] = state, _fit(listed, learned.get(key))

@@ -10,6 +10,7 @@ from playground.session.records import (
     Answer,
     Calibration,
     Critique,
+    Kind,
     Label,
     Meaning,
     RubricVersion,
@@ -23,7 +24,7 @@ class Teacher:
     """Listens to the engine. A rating that came with a table teaches once `align` has used it."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._learner, self._due = engine, Learner(engine.session), False
+        self._engine, self.learner, self._due = engine, Learner(engine.session), False
         self.news = ""  # what the last label taught
 
     @property
@@ -54,7 +55,7 @@ class Teacher:
     def take(self, event: Event) -> None:
         """A batch is waited for, so that it is one refit."""
         match event:
-            case Recorded(Label() | Meaning() | RubricVersion() | Setup() as record):
+            case Recorded(Label() | Kind() | Meaning() | RubricVersion() | Setup() as record):
                 self._due, self.news = True, ""
                 self.refit(tell=isinstance(record, Label))
             case Recorded(Critique(answer=answer)) if self._engine.session.of(Label, answer):
@@ -77,7 +78,7 @@ class Teacher:
         )
         before = list(map(session.verdict, drafts))
         at_hand = [item.answer for item in judged] if self.is_on else labelled
-        session.teach(self._learner.rubric(test, judged if self.is_on else [], at_hand).learned)
+        session.teach(self.learner.rubric(test, judged if self.is_on else [], at_hand).learned)
         if tell and self.is_on and session.rubric.learned:
             after = map(session.verdict, drafts)
             flipped = sum(bool(flips(session, *pair)) for pair in zip(after, before, strict=True))

@@ -64,7 +64,12 @@ def folded(messages: Sequence[Message]) -> Iterator[Message | ToolUse]:
 
 
 def messages_view(
-    messages: Sequence[Message], opened: Opened, *, width: int = 100, first: int = 0
+    messages: Sequence[Message],
+    opened: Opened,
+    *,
+    width: int = 100,
+    first: int = 0,
+    style: str = QUIET,
 ) -> Text:
     """The turns. A call's line has its number, counted from `first`, as the meta `tool_use`."""
     text, speaker = Text(), ""
@@ -74,7 +79,7 @@ def messages_view(
         if role != speaker:
             text.append("\n" if speaker else "").append_text(_speaker(speaker := role))
         if isinstance(part, Message):
-            text.append_text(plain(f"{part.text}\n", QUIET))
+            text.append_text(plain(f"{part.text}\n", style))
             continue
         is_open = opened if isinstance(opened, bool) else number in opened
         line = plain(

@@ -24,13 +24,6 @@ from playground.tui.widgets.dialogs import Read
 from playground.views.marks import WARN, plain, table
 
 
-def open_grid(screen: MainLayout) -> None:
-    from playground.tui.grid.screen import GridScreen
-
-    screen.advice = ""
-    screen.app.push_screen(GridScreen(screen))
-
-
 def family_warning(author: str, *critics: str) -> Text:
     kin = [
         names.short(critic) for critic in critics if names.family(critic) == names.family(author)
@@ -122,9 +115,8 @@ def costs(screen: MainLayout) -> None:
 
 
 ACTIONS = [
-    Action("The grid", open_grid, "ctrl+g", help="every draft against the rubric, with the flips"),
     *LABELLING,
-    Action("Second opinion", second_opinion, "o", help="two critics side by side"),
+    Action("Second opinion", second_opinion, help="two critics side by side"),
     Action("Stress the rubric", stress, "s", help="repeats, junk, padding, orders and damage"),
     Action("Costs", costs, "m", help="by author and critic, and what was spared"),
 ]

@@ -110,7 +110,7 @@ async def _take_project(screen: MainLayout, imported: Imported) -> None:
     app.rubric_file = RubricFile.of(folder / "rubric.toml", files["rubric.toml"])
     add_cases(screen.session, read_test_set(folder / "cases.jsonl"))
     screen.engine.save()
-    screens.test_sets(screen)
+    screens.answers(screen)
     if left_out := imported.left_out:
         title = f"{count(len(left_out), 'thing')} left out"
         app.push_screen(Read(title, lines(*(plain(f"• {what}") for what in left_out))))

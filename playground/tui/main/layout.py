@@ -32,8 +32,10 @@ from playground.views.marks import ACCENT, WARN, plain
 class MainLayout(RoundPage):
     AUTO_FOCUS = ""
 
-    def __init__(self, session: Session, case: Case | None = None) -> None:
-        super().__init__(Cursor(session, live=True))
+    def __init__(
+        self, session: Session, case: Case | None = None, view: Cursor | None = None
+    ) -> None:
+        super().__init__(view or Cursor(session, live=True))
         self.ledger = Ledger(session)
         self.paused: asyncio.Event | None = None
         self.advice = ""  # stays in the status line until the next job
@@ -69,6 +71,10 @@ class MainLayout(RoundPage):
                 self.task_editor.select_all()
         self.draw()
         self.set_focus(self.panes.pane(self.view.pane) if self.view.draft else self.task_editor)
+
+    @property
+    def is_over_answers(self) -> bool:
+        return self.app.screen_stack.index(self) > 1
 
     def present(self) -> None:
         super().present()
@@ -165,6 +171,9 @@ class MainLayout(RoundPage):
 
         A conversation's closing assistant turn becomes its first draft.
         """
+        given, edited = self.view.case, (self.task_editor.value, self.context_editor.value)
+        if given and given.collection and edited == self._untouched:
+            return given  # a set's case stays its own
         typed, reply = self._in_editors()
         case = set_case(self.engine, typed)
         self.task_editor.move_cursor(self.task_editor.cursor_location)  # ends any selection
@@ -207,14 +216,14 @@ class MainLayout(RoundPage):
         if self.session.all(Label):
             said += plain(self.playground.teacher.news, "magenta")
         if changes := self.changes():
-            said += plain(f"{changes} (ctrl+g). ", ACCENT)
+            said += plain(f"{changes} (ctrl+l). ", ACCENT)
         if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):
             said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
         said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
             return quiet(welcome(self))
         if view.stop and view.stop.reason == "passed" and len(said) < 20 and not self.lesson():
-            said += quiet("Do you agree? Next: ctrl+l tests the critic against you.")
+            said += quiet("Do you agree? d says no. o opens a log of your own.")
         return said
 
     def _calibration(self) -> Text:

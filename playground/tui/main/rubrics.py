@@ -1,7 +1,5 @@
 """Changing the rubric, the models and the author's prompt in mid-session."""
 
-from dataclasses import replace
-
 from playground.cases.case import Case
 from playground.errors import BadInput
 from playground.models.settings import parse_settings, settings_words
@@ -61,9 +59,9 @@ async def open_another(screen: MainLayout) -> None:
 
 
 async def save(screen: MainLayout) -> None:
-    from playground.tui.rubric_editor import save_rubric
+    from playground.tui import saving
 
-    await save_rubric(screen.playground, screen.session.rubric.text)
+    await saving.save(screen)
 
 
 async def history(screen: MainLayout) -> None:
@@ -76,16 +74,6 @@ async def history(screen: MainLayout) -> None:
 async def swap_critic(screen: MainLayout) -> None:
     if await common.swap(screen, "critic"):
         await rejudge(screen)
-
-
-def toggle_learning(screen: MainLayout) -> None:
-    setup = screen.session.setup
-    screen.engine.add(replace(setup, id=0, at=None, learns=not setup.learns))
-    screen.notify(
-        "The critic no longer learns from your labels."
-        if setup.learns
-        else "The local critic learns from your labels."
-    )
 
 
 async def edit_settings(screen: MainLayout) -> None:
@@ -111,7 +99,7 @@ ACTIONS = [
     Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
     Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
     Action("The models' settings", edit_settings, help="temperature, seed, effort and max_tokens"),
-    Action("Learn from my labels, or stop", toggle_learning, help="for the local critic"),
+    Action("Learn from my labels, or stop", common.toggle_learning, help="for the local critic"),
     Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
     Action("Open another rubric", open_another, "r"),
     Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
+from textual.widgets import TextArea
+
 from playground import limits
 from playground.critic.judging import verdict_in_force
 from playground.debugging.grid import Grid, grid_drafts
@@ -65,7 +67,7 @@ async def _loop(
 
 def _from_editors(screen: MainLayout) -> Answer | None:
     screen.playground.require_idle()
-    if not screen.task_editor.value.strip():
+    if not (screen.task_editor.value.strip() or (screen.view.case and screen.view.case.collection)):
         screen.task_editor.focus()
         raise BadInput("There is no task: say what the author should write.")
     screen.typed_case()
@@ -92,8 +94,14 @@ async def step(screen: MainLayout) -> None:
 
 
 async def stop(screen: MainLayout) -> None:
-    if screen.playground.running:
+    """Over Answers, the critic's work on the set goes on."""
+    if screen.playground.running and not (
+        screen.is_over_answers and screen.engine.paces is not None
+    ):
         await screen.playground.stop()
+    elif screen.is_active and screen.is_over_answers and not isinstance(screen.focused, TextArea):
+        screen.keep_typing()
+        screen.app.pop_screen()
     else:
         screen.panes.look_at(screen.view.pane)
 

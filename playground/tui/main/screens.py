@@ -10,16 +10,17 @@ from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Pick
 
 
-def calibrate(page: Page) -> None:
-    from playground.tui.calibration.screen import CalibrationScreen
+def answers(screen: MainLayout, *, opening: bool = False) -> None:
+    from playground.review.listing import latest_set
+    from playground.tui.answers.opening import open_set
+    from playground.tui.answers.screen import AnswersScreen
 
-    page.app.push_screen(CalibrationScreen.for_session(page))
-
-
-def test_sets(page: Page) -> None:
-    from playground.tui.test_set.screen import TestSetScreen
-
-    page.app.push_screen(TestSetScreen())
+    screen.advice = ""
+    if screen.is_active and screen.is_over_answers:
+        screen.app.pop_screen()
+    elif screen.is_active:
+        sets = latest_set(screen.session)
+        screen.app.push_screen(AnswersScreen(sets, open_set if opening else None))
 
 
 async def watch(page: Page) -> None:
@@ -55,9 +56,9 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
 
 
 ACTIONS = [
-    Action("Calibrate", calibrate, "ctrl+l", "Calibrate", "tests the critic against people"),
-    Action("Test sets", test_sets, "t", help="tries the author's prompt on many cases"),
-    Action("Lessons", pick_lesson, "L", help="six short exercises"),
+    Action("Answers", answers, "ctrl+l", "Answers", "read, rate and count a whole set"),
+    Action("Open a file", lambda s: answers(s, opening=True), "o", help="a log or a test set"),
+    Action("Lessons", pick_lesson, "L", help="short exercises"),
     Action("Watch a recording", watch, "f12,R", help="needs no model"),
     Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
 ]

@@ -16,7 +16,6 @@ from playground.calibration.items import Item, entries_of, items_of, recorded_on
 from playground.calibration.running import Calibrating
 from playground.errors import BadInput
 from playground.rubric.points import PASS, Point
-from playground.rubric.rubric import NO_RUBRIC
 from playground.session.records import Calibration
 from playground.text import count, one_line
 from playground.tui import common
@@ -137,7 +136,7 @@ class RoomScreen(Page):
         if self._at < 0 or self._revealed:
             return self.go(self._at + 1) if self._at + 1 < len(self.room.rows) else None
         self._revealed, test, row = True, self.room.test, self.room.rows[self._at]
-        can_judge = self.session.rubric.text != NO_RUBRIC or self.session.own_point(row)
+        can_judge = not self.session.rubric.is_blank or self.session.own_point(row)
         job = Calibrating(self.engine, test, answers={row.id}) if can_judge else None
         if job and (job.whole or job.alone):
             self.draw()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Generic, TypeVar, cast
 
 from rich.console import RenderableType
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,6 +12,7 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from playground.errors import BadInput
 from playground.text import one_line, printable
@@ -75,6 +77,27 @@ class Ask(Dialog[int]):
     def body(self) -> ComposeResult:
         yield Static(plain(self._text), classes="lead")
         yield OptionList(*(plain(f"▸ {choice}") for choice in self._choices))
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.finish(event.option_index)
+
+
+class Menu(Dialog[int]):
+    """A long list that gives the position of the choice made. Some lines are only headings."""
+
+    AUTO_FOCUS = "OptionList"
+    SIZE = "large"
+
+    def __init__(self, title: str, text: str, lines: list[tuple[Text, bool]], at: int = 0) -> None:
+        super().__init__(title)
+        self._text = text
+        self._list = OptionList(*(Option(line, disabled=not chosen) for line, chosen in lines))
+        choices = [n for n, (_, chosen) in enumerate(lines) if chosen]
+        self._list.highlighted = next((n for n in choices if n >= at), choices[-1])
+
+    def body(self) -> ComposeResult:
+        yield Static(plain(f"{self._text}\n", QUIET), classes="lead")
+        yield self._list
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.finish(event.option_index)

@@ -19,7 +19,7 @@ from playground.session.file import FOLDER
 from playground.text import encodable
 from playground.tui.widgets.dialogs import Ask, Pick, Prompt
 
-TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
+TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml", ".parquet", ".eval")
 
 
 async def copy(app: App[Any], what: str, text: str, file: str) -> None:
@@ -95,7 +95,7 @@ def _as_typed(name: str) -> Path:
 
 def typed_path(name: str) -> Path:
     """A file that exists. Here `-` is a name like any other, and not stdin."""
-    if not os.path.isfile(path := _as_typed(name)):
+    if not os.path.exists(path := _as_typed(name)):
         raise BadInput(f"There is no file named {path}.")
     return path.absolute() if str(path) == "-" else path
 

@@ -30,11 +30,13 @@ class Rows(Widget, can_focus=True):
     class Chosen(Message):
         """The selected row was clicked."""
 
+    class Moved(Message):
+        """The user selected another row."""
+
     def __init__(self, source: Source) -> None:
         super().__init__()
         self._source, self._shown = source, Text()
         self.count = self.row = self._top = 0
-        self.column: int | None = None  # one that stands out
 
     @property
     def _room(self) -> int:
@@ -48,9 +50,7 @@ class Rows(Widget, can_focus=True):
         stop, width, lines = min(self.count, self._top + self._room), self.size.width, []
         if stop and width:
             headings, cells = self._source(self._top, stop, width - 1)
-            head = [
-                plain(h, "bold blue" if n == self.column else QUIET) for n, h in enumerate(headings)
-            ]
+            head = [plain(heading, QUIET) for heading in headings]
             widths = [
                 max(cell.cell_len for cell in column) for column in zip(head, *cells, strict=True)
             ]
@@ -75,6 +75,7 @@ class Rows(Widget, can_focus=True):
     def action_move(self, by: int) -> None:
         self.row += by
         self.draw()
+        self.post_message(self.Moved())
 
     def action_page(self, by: int) -> None:
         self.action_move(by * self._room)

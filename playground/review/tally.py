@@ -1,0 +1,103 @@
+"""The counts of a set: how common each fault is, and how far the critic agrees with people."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from playground.calibration.items import items_of
+from playground.debugging.labels import said
+from playground.review.kinds import kinds_of, point_of
+from playground.review.listing import Listing, Row, Side
+from playground.rubric.points import CLAIMS, GRADE, PASS, Point
+from playground.session.records import Calibration, Kind, Label
+from playground.session.verdict import GROUNDED
+from playground.statistics import Figure, grouped_share
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A point of the rubric, a kind of failure, or both."""
+
+    title: str
+    point: Point | None
+    kind: Kind | None
+    failing: Figure  # of the answers judged or, for a kind that is not accepted, of those rated
+    agreed: tuple[int, int] = (0, 0)  # with so many of so many labels
+
+
+class Tally:
+    """With a `previous` one, it also knows which verdicts the labels since then have turned."""
+
+    def __init__(
+        self, listing: Listing, now: Side, other: Side | None, previous: "Tally | None" = None
+    ) -> None:
+        session, rubric = listing.session, listing.session.rubric_at(now.version)
+        self.listing, self.now, self.other = listing, now, other
+        self.labels = len(session.all(Label))
+        titles = {point: part.title for point, part in rubric.parts.items()}
+        titles |= {CLAIMS: GROUNDED} if rubric.grounded else {}
+        titles |= {GRADE: "The grade"} if rubric.scale else {}
+        self.rated = self.failed = 0
+        self.compared: set[Row] = set()  # those on which the two sides differ
+        self._said: dict[Row, tuple[int | None, ...]] = {}
+        misses: dict[Point, list[tuple[str, float]]] = defaultdict(list)
+        agreed: dict[Point, list[bool]] = defaultdict(list)
+        test, here = Calibration(rubric=now.version, critic=now.critic), {}
+        for row in listing.rows:
+            if not (seen := listing.seen(row, now)).answer:
+                continue
+            self.rated += seen.rating.value is not None
+            self.failed += seen.rating.passed is False
+            if seen.rating.value is not None or seen.rating.note:
+                here[seen.answer.id] = session.group_of(seen.answer)
+            if seen.passed is not None:
+                group = session.group_of(seen.answer)
+                misses[PASS].append((group, 1 - (seen.passing or seen.passed)))
+                for finding in seen.verdict.findings if seen.verdict else ():
+                    if finding.met is not None:
+                        misses[finding.about].append((group, not finding.met))
+            if verdict := seen.verdict:
+                self._said[row] = tuple(said(verdict, point) for point in (PASS, *titles))
+            if other and listing.flips(seen, listing.seen(row, other)):
+                self.compared.add(row)
+            if session.of(Label, seen.answer.id):
+                items = items_of(session, test, list(row.alike or [seen.answer]))
+                # Of two labels on a point, the later counts: one given in view follows a blind one.
+                for item in {i.point: i for i in sorted(items, key=lambda i: i.seen)}.values():
+                    if item.human is not None and item.judge is not None and not item.is_example:
+                        point = item.point if item.by_rubric else PASS
+                        agreed[point].append(item.human == item.judge)
+        self.taught = self._turned(previous)
+
+        def bar(point: Point, title: str, kind: Kind | None = None) -> Bar:
+            agreement = sum(agreed[point]), len(agreed[point])
+            return Bar(title, point, kind, grouped_share(misses[point]), agreement)
+
+        kinds = [k for k in kinds_of(session).values() if not here.keys().isdisjoint(k.answers)]
+        accepted = {own: kind for kind in kinds if (own := point_of(rubric, kind))}
+        self.whole = bar(PASS, "All")
+        self.bars = [
+            bar(point, accepted[point].name if point in accepted else title, accepted.get(point))
+            for point, title in titles.items()
+        ]
+        self.bars += [
+            Bar(k.name, None, k, grouped_share([(g, id in k.answers) for id, g in here.items()]))
+            for k in kinds
+            if k not in accepted.values()
+        ]
+        self.bars.sort(key=lambda each: -(each.failing.value or 0))
+
+    def _turned(self, previous: "Tally | None") -> set[Row]:
+        if not previous or (previous.listing, previous.now) != (self.listing, self.now):
+            return set()
+        if previous.labels == self.labels:
+            return previous.taught
+        before = previous._said
+        return {
+            row
+            for row, said_now in self._said.items()
+            if before.get(row, said_now) != said_now and before[row][0] is not None
+        }
+
+    @property
+    def flipped(self) -> set[Row]:
+        return self.compared | self.taught

@@ -1,0 +1,1 @@
+"""Answers: a set to read, rate and count."""

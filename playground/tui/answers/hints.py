@@ -1,0 +1,49 @@
+"""The status line of Answers: what has just happened, and what to do next."""
+
+from rich.text import Text
+
+from playground.review.kinds import kinds_of, point_of
+from playground.text import count
+from playground.tui.answers.layout import AnswersLayout
+from playground.tui.widgets.lines import quiet
+from playground.views.marks import ACCENT, plain
+
+ENOUGH_FAILS = 5  # to begin grouping
+
+
+def next_step(screen: AnswersLayout) -> Text:
+    tally, said = screen.tally, Text()
+    if screen.note.display:
+        return quiet("enter saves it and goes on. tab moves to the kind, which is optional.")
+    if screen.playground.running:
+        said += plain(f"Judged {screen.progress}; esc stops. ", ACCENT)
+    if tally and tally.taught:
+        said += plain(f"Your label turned {count(len(tally.taught), 'verdict')} ↕. ", "magenta")
+    elif tally and tally.other and (tally.compared or screen.other):
+        sides = " against ".join(screen.names(tally.other))
+        said += plain(f"{sides}: {len(tally.compared):,} flipped ↕. ", ACCENT)
+    return said + quiet("" if screen.reading else _advice(screen))
+
+
+def _advice(screen: AnswersLayout) -> str:
+    session, tally, rubric = screen.session, screen.tally, screen.session.rubric
+    if not screen.shown:
+        return "o opens a log, a table of rated answers, or a test set."
+    if screen.filter or screen.other:
+        return "esc shows all the answers again." if screen.filter else "esc ends the comparison."
+    if not tally or screen.playground.running:
+        return ""
+    waiting = tally.whole.failing.n < len(screen.shown)
+    if screen.listing.test_set:
+        return "ctrl+r runs the cases." if waiting else "c compares two runs. ctrl+p has the rest."
+    if (answer := screen.seen(screen.row).answer) and answer.slot:
+        return "Which is better: 1 or 2?"
+    if any(not point_of(rubric, kind) for kind in kinds_of(session).values()) or rubric.is_blank:
+        if tally.failed >= ENOUGH_FAILS or tally.rated == len(screen.shown):
+            return "Next: k groups the notes into kinds of failure, which the critic then counts."
+        return "Read it, and press p for pass or f for fail. ← and → scroll it."
+    if waiting and not tally.whole.failing.n:
+        return "ctrl+r has the critic judge these answers."
+    if waiting:
+        return "ctrl+r judges the rest."
+    return "Rate on, and d corrects the critic. ctrl+s saves the rubric."

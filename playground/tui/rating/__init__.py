@@ -1,1 +1,0 @@
-"""The blind rating screen."""

@@ -1,1 +1,0 @@
-"""The test set screen."""

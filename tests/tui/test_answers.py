@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+from playground import load_rubric, score
+from playground.review.kinds import kinds_of
+from playground.session.records import Call, Label
+from tests.kit import write, write_rows
+from tests.tui.driver import SMALL, started
+from tests.tuning.learner_kit import KIND, RUDE, letters, scripted_checker
+
+LINE = "log.jsonl --critic local"
+
+
+@pytest.fixture
+def log(monkeypatch):
+    """Every third answer is rude."""
+    rows = [
+        {
+            "id": f"r{n}",
+            "channel": "mail" if n % 2 else "chat",
+            "messages": [
+                {"role": "user", "content": f"Where is parcel {letters(n)}?"},
+                {"role": "assistant", "content": f"**{KIND if n % 3 else RUDE}** {letters(n)}"},
+            ],
+        }
+        for n in range(45)
+    ]
+    write_rows("log.jsonl", rows)
+    return scripted_checker(monkeypatch)
+
+
+def selected(user):
+    return user.app.screen.seen(user.app.screen.row).answer
+
+
+async def rate(user, times, kind="rude"):
+    for _ in range(times):
+        if RUDE in selected(user).text:
+            await user.press("f")
+            await user.type(f"It blames {letters(selected(user).id)}")
+            await user.press("tab")
+            await user.type(kind)
+            await user.press("enter")
+        else:
+            await user.press("p")
+
+
+async def accept(user):
+    await user.press("k", "enter")
+    await user.type("Is the reply polite?")
+    await user.press("enter", "enter")
+
+
+async def test_a_log_opens_with_no_rubric_and_no_model_in_a_random_order(log):
+    async with started(LINE, SMALL) as user:
+        await user.sees("45 answers", "The answer", RUDE, "p for pass")
+        assert "**" not in user.screen
+        names = [row.case.name for row in user.app.screen.shown]
+        assert sorted(names) == sorted(f"r{n}" for n in range(45)) and names[1:4] != [
+            "r1",
+            "r2",
+            "r3",
+        ]
+        await rate(user, 3)
+        assert [(x.blind, x.chosen) for x in user.session.all(Label)] == [(True, "random")] * 3
+        assert not user.session.all(Call)
+
+
+async def test_from_notes_to_a_saved_rubric_that_has_learned(log):
+    async with started(LINE) as user:
+        await rate(user, 24)
+        await accept(user)
+        await user.sees("of 45 fail", "agrees on 24 of 24", "untaught")
+        screen = user.app.screen
+        assert all(screen.seen(r).passed == (RUDE not in r.alike[0].text) for r in screen.shown)
+        assert len(log.prompts) == 45
+        await user.sees("The verdict shows once you have rated")
+        await user.click("█")
+        assert len(screen.shown) == 15
+        await user.press("escape", "ctrl+s", "enter")
+        await user.type("mine.toml")
+        await user.press("enter")
+    rubric = load_rubric("mine.toml")
+    assert [c.id for c in rubric.criteria] == ["rude"] and rubric.learned[0].ratings == 24
+    found = (await score("log.jsonl", rubric=rubric, critic="local")).to_dict()
+    assert found["pass_rate"] == pytest.approx(30 / 45)
+
+
+async def test_the_same_file_opens_with_its_labels(log):
+    async with started(LINE) as user:
+        await rate(user, 5)
+    async with started(LINE) as user:
+        await user.sees("5 rated", "6 of 45")
+
+
+async def test_undo_takes_back_the_rating_its_kind_and_what_they_taught(log):
+    async with started(LINE) as user:
+        await rate(user, 9)
+        await accept(user)
+        before, at = dict(kinds_of(user.session)), user.app.screen.table.row
+        await user.press("f", "tab")
+        await user.type("RU")
+        await user.press("enter")
+        assert len(kinds_of(user.session)["rude"].answers) == len(before["rude"].answers) + 1
+        assert user.session.rubric.learned[0].ratings == 10
+        await user.press("u")
+        assert kinds_of(user.session)["rude"].answers == before["rude"].answers
+        assert user.session.rubric.learned[0].ratings == 9 and user.app.screen.table.row == at
+
+
+async def test_a_note_is_kept_however_it_is_left(log):
+    async with started(LINE) as user:
+        await user.press("f", *"pfu", "escape")
+        await user.sees("You said fail: pfu")
+        await user.press("down", "f", *"late", "ctrl+q")
+    assert [x.note for x in user.session.all(Label)] == ["pfu", "late"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "left"), [("nonsense", 15), ("channel=MAIL", 22), ("Unrated", 43), ("id=r7", 1)]
+)
+async def test_search_and_filters(log, typed, left):
+    async with started(LINE) as user:
+        await rate(user, 2)
+        await user.answer("slash", typed)
+        assert len(user.app.screen.shown) == left
+        await user.press("p")
+        assert user.session.all(Label)[-1].chosen == ""
+
+
+async def test_the_author_proposes_kinds_and_the_user_merges_them(log, server):
+    proposed = [
+        {"name": "Blame", "question": "Does it blame?", "expect": "no", "notes": "1, 2, 99"},
+        {"name": "Harsh", "question": "Is it harsh?", "expect": "no", "notes": "2, 3"},
+    ]
+    server.author = lambda seen: json.dumps({"kinds": proposed})
+    async with started(LINE) as user:
+        while len([x for x in user.session.all(Label) if x.note]) < 4:
+            await rate(user, 1, "")
+        await user.press("k", "enter")
+        await user.sees("Blame  2 notes", "Harsh  1 note", "In no kind: 1", "model-written")
+        await user.click("Harsh")
+        await user.click("Rename it")
+        await user.press("enter")
+        assert {k.name: len(k.answers) for k in kinds_of(user.session).values()} == {"Blame": 3}
+
+
+async def test_a_pair_is_rated_in_the_order_that_it_is_shown(server):
+    write(
+        "pairs.csv",
+        "task,answer_a,answer_b\n" + "".join(f"T{n},good{n},poor{n}\n" for n in range(8)),
+    )
+    async with started("pairs.csv") as user:
+        keys = []
+        for n in (row.case.task[1:] for row in user.app.screen.shown):
+            await user.sees(f"good{n}")
+            keys.append(
+                "1" if user.screen.index(f"good{n}") < user.screen.index(f"poor{n}") else "2"
+            )
+            await user.press(keys[-1])
+        assert set(keys) == {"1", "2"} and [x.value for x in user.session.all(Label)] == [0] * 8
+
+
+async def test_enter_looks_into_an_answer_and_esc_comes_back(log):
+    async with started(LINE) as user:
+        answers, text = user.app.screen, selected(user).text
+        await user.press("enter")
+        assert user.app.screen.view.draft.text == text
+        await user.press("escape")
+        assert user.app.screen is answers
