@@ -28,6 +28,7 @@ from playground.loop.from_user import (
     paste_draft,
 )
 from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
+from playground.models.apps.model import AppFunction, Function
 from playground.rubric.rubric import Rubric, load_rubric
 from playground.session.verdict import Verdict
 from playground.sets.adding import Source, defaults_of, read_sources
@@ -47,19 +48,28 @@ from playground.tuning.search import Search
 from playground.views.verdict import verdict_in_words
 
 
+def _name_of(author: str | AppFunction | None) -> str | None:
+    return Function.name_of(author) if callable(author) else author
+
+
 @contextlib.asynccontextmanager
 async def _engine(
     session: str | Path | None,
     rubric: Rubric | None,
     fallback: Rubric | None = None,
+    *,
+    author: str | AppFunction | None = None,
     **setup: str | None,
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
+    setup["author"] = _name_of(author)
     engine = open_session(
         path, rubric, fallback=fallback, save=path is not None, afresh=False, settings=(), **setup
     )
     engine.watched = False
     try:
+        if author:
+            engine.pool.allow(author)
         yield engine
     finally:
         await engine.close()
@@ -127,7 +137,7 @@ async def run(
     *,
     context: str | None = None,
     format: str | None = None,
-    author: str | None = None,
+    author: str | AppFunction | None = None,
     critic: str | None = None,
     system: str | None = None,
     revisions: int = REVISIONS,
@@ -150,7 +160,7 @@ async def run(
         columns=columns,
     )
     async with _engine(session, rubric, author=author, critic=critic) as engine:
-        prepare_calls(engine, budget, author=author, critic=critic)
+        prepare_calls(engine, budget, author=_name_of(author), critic=critic)
         engine.configure(system=system)
         chosen = choose_case(engine, case_to_draft(*case, rubric), new_rubric=True)
         check_cases(engine, [chosen])
@@ -174,7 +184,7 @@ async def evaluate(
     cases: str | Path | Iterable[Mapping[str, Any]],
     rubric: Rubric | None = None,
     *,
-    author: str | None = None,
+    author: str | AppFunction | None = None,
     critic: str | None = None,
     system: str | None = None,
     template: str | None = None,
@@ -200,7 +210,9 @@ async def evaluate(
             require_a_wish_to_draft(engine.session, table)
         collection = add_cases(engine.session, table)
         evaluation = Evaluation(engine.session, collection, engine.session.setup, revisions)
-        await _perform(Evaluating(engine, [evaluation]), budget, author=author, critic=critic)
+        await _perform(
+            Evaluating(engine, [evaluation]), budget, author=_name_of(author), critic=critic
+        )
         return evaluation
 
 

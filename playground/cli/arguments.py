@@ -50,7 +50,7 @@ FLAGS = {
     "reference": _flag("TEXT", "the right answer, for the critic and the checks"),
     "encoding": _flag("NAME", "how to read files that are not UTF-8, such as gbk"),
     "format": _flag("NAME", "what a format check parses: python, json, regex or toml"),
-    "author": _flag("MODEL", "the model that drafts and revises", action=_Repeatable),
+    "author": _flag("MODEL", "the model or the app that drafts and revises", action=_Repeatable),
     "critic": _flag("MODEL", "the model that judges", action=_Repeatable),
     "system": _flag("FILE", "the author's system prompt", type=Path, action=_Repeatable),
     "prefill": _flag("TEXT", "the start of the author's reply"),

@@ -9,6 +9,7 @@ from playground import limits
 from playground.cases.reading import read_messages
 from playground.engine.engine import Engine
 from playground.engine.opening import open_session
+from playground.errors import BadInput
 from playground.files.reading import read_text
 from playground.loop.from_user import case_given
 from playground.models.config import load_config
@@ -37,6 +38,13 @@ def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = No
         template=text_of(args.template),
         prefill=args.prefill,
     )
+    try:
+        for author in filter(None, (args.author, *args.repeated.get("author", ()))):
+            engine.pool.allow(author)
+    except BadInput:
+        if engine.file:
+            engine.file.release()
+        raise
     engine.jobs = args.jobs or engine.jobs
     return engine
 

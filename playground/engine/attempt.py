@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from playground import limits
+from playground.cases.messages import Message
 from playground.engine import provider_batches
 from playground.engine.budget import most_of
 from playground.engine.engine import Engine
@@ -20,6 +21,7 @@ from playground.models.protocol import (
     Odds,
     Piece,
     Request,
+    Steps,
     Text,
     Thought,
     Usage,
@@ -37,6 +39,7 @@ class _Reply:
     started: float = field(default_factory=time.monotonic)
     first_token: float | None = None
     text: str = ""
+    steps: tuple[Message, ...] = ()
     thinking: str = ""
     odds: dict[str, float] = field(default_factory=dict)
     features: bytes = b""
@@ -51,6 +54,8 @@ class _Reply:
         match piece:
             case Text(str(text)):
                 self.text += text
+            case Steps(steps):
+                self.steps = steps
             case Thought(str(text)):
                 self.thinking += text
             case Odds(tokens, features):
@@ -77,7 +82,7 @@ async def _unless_silent(engine: Engine, model: Model, reply: _Reply) -> AsyncIt
         thinking = reply.first_token is not None and not reply.text
         if (left := since + patience * (THINKING if thinking else 1) - time.monotonic()) > 0:
             timer = loop.call_later(min(left, patience), look)
-        elif not model.on_this_machine:
+        elif not (model.on_this_machine or model.is_app):  # an app's client keeps the time
             limit.reschedule(loop.time())
 
     timer = loop.call_later(patience, look)
@@ -174,6 +179,10 @@ def _record(
             text = text.replace(secret, "[key]")
         return encodable(text)
 
+    def clean_step(step: Message) -> Message:
+        calls = tuple(replace(each, arguments=clean(each.arguments)) for each in step.tool_calls)
+        return replace(step, text=clean(step.text), tool_calls=calls)
+
     usage = reply.usage
     estimated = usage is None or usage.output is None
     if (
@@ -193,6 +202,7 @@ def _record(
         ending=ending,
         error=clean(error),
         reply=clean(reply.text),
+        steps=tuple(map(clean_step, reply.steps)),
         thinking=clean(reply.thinking),
         odds={encodable(token): odds for token, odds in list(reply.odds.items())[:20]},
         input_tokens=usage.input,

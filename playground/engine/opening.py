@@ -85,6 +85,8 @@ def prepare_calls(engine: Engine, budget: float | None = None, **named: str | No
             and (keyed := keyed_models())
         ):
             engine.notice(f"A key is set, so --{role} {keyed[role]} would need no download.")
+        if refusal := engine.pool.refusal(engine.model(name).in_role(role).name):
+            raise BadInput(refusal)
         if not chosen and engine.model(name).needs_consent:
             raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
     if "critic" in models and any(c.prompt for c in engine.session.rubric.criteria):

@@ -16,6 +16,7 @@ from playground.engine.events import Writing
 from playground.engine.thinking import answer_in
 from playground.errors import BadInput
 from playground.loop import prompts
+from playground.loop.for_app import app_request, with_turns
 from playground.models.model import Model
 from playground.models.protocol import Request
 from playground.session.records import Answer, Call, CaseRecord, Settings, Setup
@@ -82,6 +83,10 @@ def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
 def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
     """The request for a first draft. Raises BadInput for a place that has no column."""
     author = engine.model(setup.author)
+    if author.is_app:
+        if setup.prefill:
+            engine.notice(f"{setup.author} takes no prefill, so none is sent.")
+        return app_request(engine.session, setup, case)
     system, turns, shared = opening(setup, case)
     turns, prefill = alternating(turns, author), render(setup.prefill, case.places)
     fence = OPEN_FENCE.fullmatch(prefill)
@@ -151,6 +156,8 @@ async def write(
     """
     setup = setup or engine.session.setup
     request = first_request(engine, setup, case)
+    if (by_app := bool(request.for_app)) and variant:
+        raise BadInput("Your app only answers cases: choose a model as the author for this.")
     if afresh:
         *before, asked = request.messages
         asked = replace(asked, text=f"{asked.text}\n\n{instruction}")
@@ -160,7 +167,10 @@ async def write(
         if case.messages:
             instruction += prompts.STAY_IN_ROLE
         turns = Message(role="assistant", text=earlier), Message(role="user", text=instruction)
-        request = replace(request, messages=request.messages + turns)
+        if by_app:
+            request = with_turns(request, (*parent.steps, *turns))
+        else:
+            request = replace(request, messages=request.messages + turns)
     draft = Answer(
         case=case.id,
         text="",
@@ -170,6 +180,7 @@ async def write(
         hint=hint,
         note=variant,
         repeat=parent.repeat if parent else repeat,
+        by_app=by_app,
     )
     so_far = ""
 
@@ -194,4 +205,5 @@ async def write(
     if not (error or answer.strip()) and (call.thinking or call.reply.strip()):
         ending, error = "error", "The author only thought, and gave no answer."
     text = _draft_text(request, answer) if answer or not error else ""
+    draft = replace(draft, steps=call.steps)
     return engine.add(replace(draft, text=text, call=call.id or None, ending=ending, error=error))

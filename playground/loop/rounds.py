@@ -51,8 +51,8 @@ async def run_loop(
                 return fail(draft.ending, draft.error)
             if draft is not start:
                 await pause()
-            earlier = {ancestor.text.strip() for ancestor in session.ancestors(draft)}
-            repeats = draft is not start and draft.text.strip() in earlier
+            earlier = {(each.text.strip(), each.steps) for each in session.ancestors(draft)}
+            repeats = draft is not start and (draft.text.strip(), draft.steps) in earlier
             # A test set's last draft is not revised, so advice on it would be a wasted call.
             advice = revisions > 0 or case.collection is None
             verdict = await verdict_in_force(

@@ -20,6 +20,7 @@ class Endpoint(Form):
     base_url: str
     api_key_env: str = ""
     prefill: bool = False
+    reuse: bool = False  # a later run may use its drafts again
 
     @field_validator("base_url")
     @classmethod

@@ -121,6 +121,10 @@ class AtEndpoint(Model):
     def takes_prefill(self) -> bool:
         return self.config.endpoints[self.provider].prefill
 
+    @property
+    def reuses_drafts(self) -> bool:
+        return self.config.endpoints[self.provider].reuse
+
     def connect(self, status: OnStatus) -> Client:
         variable = self.config.endpoints[self.provider].api_key_env
         return _connect(self, self.address, variable, needs_key=bool(variable))

@@ -37,6 +37,12 @@ class Model:
 
     takes_batches: ClassVar[bool] = False  # its client has `batch_service`
     queues: ClassVar[bool] = False  # its server lets calls wait in silence for their turn
+    is_app: ClassVar[bool] = False  # the user's own code, which runs only if they have named it
+
+    @property
+    def reuses_drafts(self) -> bool:
+        """False if what answers under its name may have changed since the last run."""
+        return True
 
     @property
     def keeps_cap(self) -> bool:

@@ -6,6 +6,7 @@ import os
 from functools import partial
 
 from playground.errors import BadInput
+from playground.models.apps.model import App, AppFunction, Function
 from playground.models.config import Config
 from playground.models.model import OnStatus
 from playground.models.protocol import Client, ModelError, Usage
@@ -19,9 +20,39 @@ class Pool:
         self.model = functools.cache(partial(stored_model, config=config))
         self._clients: dict[str, Client] = {}
         self._opening = asyncio.Lock()
+        self._allowed = {self.model(config.author).name}
+
+    def allow(self, author: str | AppFunction) -> None:
+        """Lets an app run. Only for what the user has named, and never for a name from a file."""
+        if callable(author):
+            from playground.models.apps.function import InThisProcess
+
+            self._allowed.add(name := Function.name_of(author))
+            self._clients[name] = InThisProcess(author, self.config.timeout)
+        elif isinstance(app := self.model(author), App):
+            app.arguments()
+            self._allowed.add(app.name)
+
+    def refusal(self, name: str) -> str:
+        """Why this app may not run, if it may not."""
+        if not isinstance(app := self.model(name), App):
+            return ""
+        if app.name not in self._allowed:
+            return (
+                f"The session names {name}, which runs code. To run it, name it yourself: with "
+                "--author, or by typing it where the app swaps the author."
+            )
+        try:
+            if name not in self._clients:
+                app.arguments()
+        except BadInput as error:
+            return str(error)
+        return ""
 
     async def get(self, name: str) -> Client:
         if name not in self._clients:
+            if refusal := self.refusal(name):
+                raise ModelError(refusal, fatal=True)
             async with self._opening:
                 if name not in self._clients:
                     connect = self.model(name).connect

@@ -24,6 +24,7 @@ class Request:
     creative: bool = False  # sample, where the choice is ours; otherwise take the likeliest token
     settings: Settings | None = None  # absent for those in force
     streamed: bool = True  # false allows a whole reply, which takes far less CPU time
+    for_app: str = ""  # the case as the user's app gets it, in JSON
 
     @property
     def estimated_tokens(self) -> int:
@@ -39,6 +40,13 @@ def estimate_tokens(text: str) -> int:
 @dataclass(frozen=True)
 class Text:
     text: str
+
+
+@dataclass(frozen=True)
+class Steps:
+    """An app's tool calls and their results."""
+
+    messages: tuple[Message, ...]
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class End:
     retry: bool = False  # the server gave up for a passing reason
 
 
-Piece = Text | Thought | Odds | Usage | End
+Piece = Text | Steps | Thought | Odds | Usage | End
 
 
 class ModelError(Exception):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from playground.errors import BadInput, nearest
+from playground.models.apps.model import Command, Function, PythonFile
 from playground.models.claude import Claude
 from playground.models.config import Config
 from playground.models.hosted import AtEndpoint, Ollama, OpenAI
@@ -19,6 +20,9 @@ PROVIDERS: dict[str, type[Model]] = {
     "openai": OpenAI,
     "ollama": Ollama,
     "recorded": Recorded,
+    "python": PythonFile,
+    "cmd": Command,
+    "function": Function,
 }
 
 
@@ -39,8 +43,8 @@ def model_named(name: str, config: Config) -> Model:
             f"{nearest(prefix, known.values())}"
         )
     raise BadInput(
-        f"'{shown}' is not a model: write local, claude-…, openai:NAME, ollama:NAME "
-        "or ENDPOINT:NAME."
+        f"'{shown}' is not a model: write local, claude-…, openai:NAME, ollama:NAME, "
+        "ENDPOINT:NAME, python:FILE:FUNCTION or cmd:COMMAND."
     )
 
 

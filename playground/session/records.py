@@ -6,6 +6,7 @@ Any other change needs a new format and a migration.
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from playground.cases.case import Case
@@ -117,6 +118,12 @@ class CaseRecord(Case, Record):
 
     collection: int | None = None
 
+    @cached_property
+    def until_last_user_turn(self) -> "CaseRecord":
+        """As an app gets it, which takes its own steps from there."""
+        end = max((n for n, turn in enumerate(self.messages, 1) if turn.role == "user"), default=0)
+        return self if end == len(self.messages) else replace(self, messages=self.messages[:end])
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CaseChosen(Record):
@@ -139,6 +146,7 @@ class Call(Record):
     stop_at: str = ""
     settings: Settings | None = None
     reply: str = ""
+    steps: tuple[Message, ...] = ()  # an app's tool calls and their results, before its reply
     thinking: str = ""
     odds: dict[str, float] = field(default_factory=dict)  # of the first token
     ending: Ending = "complete"
@@ -173,6 +181,7 @@ class Answer(Record):
     hint: str = ""  # what the user told the author
     note: str = ""  # for a variant, what it tests
     repeat: int = 0  # where a case is drafted several times by one prompt, which time, from 0
+    by_app: bool = False  # it follows the user's last turn, and no step that was logged after that
 
     @property
     def length(self) -> int | None:
@@ -330,6 +339,15 @@ class ScoreRun(Record):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class DraftRun(Record):
+    """A run over a set begins or has ended, by an author whose earlier drafts do not count."""
+
+    collection: int
+    setup: int
+    ended: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Holdout(Record):
     """Divides answers or cases into those to tune on, and those kept back to prove a gain on."""
 
@@ -386,6 +404,7 @@ KINDS: dict[str, type[Record]] = {
     "stop": Stop,
     "calibration": Calibration,
     "score_run": ScoreRun,
+    "draft_run": DraftRun,
     "holdout": Holdout,
     "provider_batch": ProviderBatch,
     "address": Address,

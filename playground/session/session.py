@@ -72,6 +72,7 @@ class Session:
         self._taught: dict[tuple[int, bool], Verdict] = {}
         self.features = Features()
         self.taught = False  # the rubric in force has learned something that no record holds
+        self.run_began = 0  # so many records were there when the latest run of a set began
 
     def add(self, record: R) -> R:
         if not record.id:
@@ -227,7 +228,8 @@ class Session:
         return next((c for c in given if critic == TABLE_JUDGE or c.rubric == version), None)
 
     def case_of(self, answer: Answer) -> CaseRecord:
-        return self.get(CaseRecord, answer.case)
+        case = self.get(CaseRecord, answer.case)
+        return case.until_last_user_turn if answer.by_app else case
 
     def answer_of(self, verdict: Verdict) -> Answer:
         return self.get(Answer, verdict.critique.answer)

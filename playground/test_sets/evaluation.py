@@ -1,5 +1,6 @@
 """The results of one prompt and author over a test set, derived from the session."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
@@ -7,7 +8,15 @@ from itertools import takewhile
 from playground.cases.copies import case_key
 from playground.loop.author import named_by
 from playground.models.settings import settings_words
-from playground.session.records import Answer, Call, CaseRecord, Collection, Critique, Setup
+from playground.session.records import (
+    Answer,
+    Call,
+    CaseRecord,
+    Collection,
+    Critique,
+    DraftRun,
+    Setup,
+)
 from playground.session.session import Session
 from playground.session.spending import Cost
 from playground.test_sets.results import CaseResult, Results
@@ -19,11 +28,20 @@ def prompt_of(setup: Setup) -> tuple[str, ...]:
     return setup.author, setup.system, setup.template, setup.prefill, settings
 
 
+def marks_of(session: Session, collection: int | None, setup: Setup) -> Iterator[DraftRun]:
+    """Where this prompt's runs over the set began and ended, latest first."""
+    for mark in reversed(session.all(DraftRun)):
+        its_setup = session.get(Setup, mark.setup)
+        if mark.collection == collection and prompt_of(its_setup) == prompt_of(setup):
+            yield mark
+
+
 def drafts_for(session: Session, case: CaseRecord, setup: Setup, repeat: int = 0) -> list[Answer]:
     """The latest first draft by this prompt, then the revisions that it led to."""
     line: list[Answer] = []
     by_name = "id" in named_by(setup)  # then the same case under another name is another request
-    for draft in session.rounds(case.id):
+    since = next((m.id for m in marks_of(session, case.collection, setup) if not m.ended), 0)
+    for draft in (each for each in session.rounds(case.id) if each.id > since):
         if draft.repeat != repeat or (by_name and session.case_of(draft).name != case.name):
             continue
         if draft.setup is None or prompt_of(session.get(Setup, draft.setup)) != prompt_of(setup):
@@ -114,6 +132,11 @@ class Evaluation(Results):
         if self.repeats > 1:
             each = [result for case in self.members for result in self.each_repeat(case)]
         return [draft for result in each for draft in result.drafts]
+
+    @property
+    def reused(self) -> int:
+        written = (draft.call for draft in self.drafts if draft.ending == "complete")
+        return sum(call <= self.session.run_began for call in written if call)
 
     @cached_property
     def calls(self) -> list[Call]:

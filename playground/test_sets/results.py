@@ -94,6 +94,11 @@ class Results:
         """The columns that the author's prompts name."""
         return frozenset()
 
+    @property
+    def reused(self) -> int:
+        """How many of its drafts an earlier run wrote."""
+        return 0
+
     def results(self) -> list[CaseResult]:
         """One for each member, as the session stands now."""
         raise NotImplementedError
@@ -225,6 +230,7 @@ class Results:
             "n": len(self.cases),
             "unjudged": len(self.unjudged),
             "unchecked": len(self.unchecked),
+            "reused_drafts": self.reused,
             **figures,
             "criteria": {a.id: {"n": a.met.n, "pass_rate": a.met.value} for a in self.aspects},
             "cases": cases,

@@ -32,6 +32,7 @@ from playground.session.session import Session
 from playground.sets.adding import add_test_set
 from playground.test_sets.baseline import Baseline, Gate
 from playground.test_sets.evaluation import Evaluation, drafts_for, prompt_of
+from playground.test_sets.renewing import renewing, starts_anew
 from playground.text import digest
 
 DRAFT = 300  # tokens that one is expected to have
@@ -105,6 +106,8 @@ class _Reuse:
             and engine.session.get(Call, drafts[0].call).system == request.system
         ):
             return [draft for draft in drafts if draft.ending == "complete"]
+        if not engine.model(setup.author).reuses_drafts:
+            return []
         same = self._others.get((prompt_of(setup), _sent(setup.author, request, repeat)))
         return [engine.add(replace(same.pop(), id=0, case=case.id))] if same else []
 
@@ -196,12 +199,14 @@ class Evaluating:
         return authors | ({"critic": critic} if critic else {})
 
     async def plan(self) -> Price:
-        return sum(
-            [await price_of_run(self.engine, run, self._fresh) for run in self.runs], Price()
-        )
+        engine, total = self.engine, Price()
+        for run in self.runs:
+            total += await price_of_run(engine, run, self._fresh or starts_anew(engine, run))
+        return total
 
     async def run(self) -> None:
         self.engine.save()
         if self.gate:
             await self.gate.judge_again(self.engine)
-        await run_cases(self.engine, *self.runs, fresh=self._fresh)
+        with renewing(self.engine, self.runs, self._fresh):
+            await run_cases(self.engine, *self.runs, fresh=self._fresh)

@@ -83,7 +83,10 @@ async def pick_model(page: Page, title: str, role: str) -> str | None:
     used = [name for s in reversed(page.session.all(Setup)) for name in (s.critic, s.author)]
     choices = {}
     for name in (*used, *(name for kind in PROVIDERS.values() for name in kind.SUGGESTED)):
-        if (model := engine.model(name)).writes or role == "critic":
+        model = engine.model(name)
+        if model.is_app and (role == "critic" or engine.pool.refusal(name)):
+            continue  # an app that only the session names must be typed
+        if model.writes or role == "critic":
             notes = ("in use" if model.name == current else "", model.note)
             choices[model.name] = ", ".join(filter(None, notes))
     spelled = partial(canonical, config=engine.config, role=role)
@@ -94,6 +97,7 @@ async def pick_model(page: Page, title: str, role: str) -> str | None:
     await page.playground.agree_to_download(picked := spelled(picked))
     if engine.budget:
         require_price(engine.model(picked))
+    engine.pool.allow(picked)
     return picked
 
 

@@ -52,7 +52,8 @@ class Alignment(Subject):
     ) -> None:
         self.engine, session = engine, engine.session
         self._test = calibration_of(session, test.collections, recorded=False)
-        self._author = with_author and not engine.model(session.setup.author).is_small
+        author = engine.model(session.setup.author)
+        self._author = with_author and not (author.is_small or author.is_app)
         self._learner, engine.learning = Learner(session), can_learn(engine)
         self.start = session.rubric.text
         if self.start == NO_RUBRIC:

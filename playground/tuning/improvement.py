@@ -16,6 +16,7 @@ from playground.session.records import CandidateSetup, CaseRecord, Collection, S
 from playground.templates import names_in
 from playground.test_sets.correction import current_calibration
 from playground.test_sets.evaluation import Evaluation, group_of
+from playground.test_sets.renewing import set_aside_drafts
 from playground.test_sets.results import CaseResult
 from playground.test_sets.running import price_of_run, require_checks, run_cases
 from playground.text import count
@@ -52,6 +53,9 @@ class Improvement(Subject):
         )
         self.start = session.setup.system or given
         self._setups: dict[str, Setup] = {self.start: session.setup}
+        self._drafted: set[str] = set()
+        if engine.model(session.setup.author).is_app:
+            raise BadInput("An app cannot propose prompts. Compare yours with `eval --system`.")
         check_cases(engine, cases)
         require_checks(session.rubric, cases)
         different = len({case_key(case, named_by(session.setup)) for case in cases})
@@ -104,7 +108,11 @@ class Improvement(Subject):
         first_request(self.engine, self.run(text, reason=edit.reason).setup, self._cases[0])
 
     async def outcomes(self, text: str, units: Sequence[int]) -> Outcomes:
-        await run_cases(self.engine, run := self.run(text, units))
+        run = self.run(text, units)
+        if text not in self._drafted:
+            self._drafted.add(text)
+            set_aside_drafts(self.engine, run)
+        await run_cases(self.engine, run)
         return {
             r.case.id: Outcome(
                 r.case.id,

@@ -171,7 +171,14 @@ def summary(results: Results, cures: str) -> RenderableType:
     return Group(*parts)
 
 
+def reuse_line(runs: list[Evaluation]) -> Text:
+    reused, drafts = sum(run.reused for run in runs), sum(len(run.drafts) for run in runs)
+    return Text(f"{reused:,} of {count(drafts, 'draft')} reused from an earlier run.", QUIET)
+
+
 def _remarks(evaluation: Results) -> Iterator[Text]:
+    if isinstance(evaluation, Evaluation):
+        yield reuse_line([evaluation])
     if (corrected := correction(evaluation)) and corrected.why_not:
         yield plain(f"The pass rate is not corrected: {corrected.why_not}.", WARN)
     elif corrected:

@@ -12,7 +12,7 @@ from playground.test_sets.baseline import Gate
 from playground.test_sets.matrix import Contest, Matrix
 from playground.test_sets.results import CaseResult, compare
 from playground.text import count, one_line, word_diff
-from playground.views.evaluation import result_mark, trim_shared_start
+from playground.views.evaluation import result_mark, reuse_line, trim_shared_start
 from playground.views.figures import figure_words
 from playground.views.marks import (
     ACCENT,
@@ -110,6 +110,7 @@ def matrix_view(matrix: Matrix, width: int = 100) -> RenderableType:
         *([plain(f"! {matrix.error}", f"bold {WARN}")] if matrix.error else []),
         plain(f"{first.collection.name} · {count(len(matrix.runs), 'run')}\n", "bold"),
         runs_view(matrix),
+        reuse_line(matrix.runs),
         Text(),
         grid,
         *([Text(f"… and {more:,} more, which --json lists", QUIET)] if more else []),
