@@ -49,9 +49,7 @@ class PythonFile(App):
     def arguments(self) -> list[str]:
         file, _, function = self.id.rpartition(":")
         if not (file and all(part.isidentifier() for part in function.split("."))):
-            raise BadInput(
-                f"'{self.name}' should be python:FILE:FUNCTION, as in python:app.py:ask."
-            )
+            raise BadInput(f"'{self.name}' should be python:FILE:FUNCTION, as in python:a.py:ask.")
         if not os.path.isfile(file := os.path.expanduser(file)):
             raise BadInput(f"There is no file {file}, which {self.name} names.")
         return [sys.executable, "-P", str(Path(__file__).with_name("caller.py")), file, function]

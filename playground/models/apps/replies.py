@@ -61,6 +61,6 @@ def printed_value(printed: str) -> object:
             return value if isinstance(value.get("messages"), list) else rest
         if is_conversation(value) and "```" not in stray:
             raise ModelError(
-                f"Your app printed “{one_line(stray, 120)}” beside its messages: send that to stderr."
+                f"Your app printed “{one_line(stray, 120)}” beside its messages: log to stderr."
             )
     return printed.rstrip("\r\n")
