@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from playground import limits
+from playground.cases.conversation import read_conversation
+from playground.cases.messages import Message, Reply
 from playground.comparison import CHANCE, Comparison, Paired
 from playground.critic.judging import verdict_in_force
 from playground.engine.batches import run_batch
@@ -36,6 +38,7 @@ class Earlier:
     shown: str  # a digest of what the author saw of it. Empty there too
     draft: str | None = None
     passed: bool | None = None
+    steps: tuple[Message, ...] = ()
 
     def same_input(self, now: "Earlier") -> bool:
         """Whether this draft answers the case as it is now."""
@@ -66,6 +69,7 @@ def read_baseline(path: Path) -> Baseline:
                 *str(case.get("digest", "")).partition("-")[::2],
                 case["draft"] if case["draft"] is None else encodable(case["draft"]),
                 {True: True, False: False, None: None}[(case["verdict"] or {}).get("pass")],
+                read_conversation(case["steps"]).messages if case.get("steps") else (),
             )
             for case in data["cases"]
         ]
@@ -196,7 +200,7 @@ class Gate:
 
         async def judge(n: int) -> None:
             old = self.matched[n]
-            draft = paste_draft(engine, self._members[n], old.draft or "")
+            draft = paste_draft(engine, self._members[n], Reply(old.draft or "", old.steps))
             verdict = await verdict_in_force(engine, draft, advice=False)
             self.matched[n] = replace(old, passed=verdict.passed)
             if verdict.error and not (verdict.unchecked or self.trouble):

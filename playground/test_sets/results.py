@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
+from playground.cases.messages import in_openai_shape
 from playground.comparison import Comparison, Paired
 from playground.rubric.points import CLAIMS, GRADE, LEARNED, NOT_EMPTY, Point
 from playground.session.records import Answer, CaseRecord, Collection
@@ -223,6 +224,7 @@ class Results:
                 and verdict.to_dict(),
                 "error": None if result.verdict else result.error or "Not run.",
             }
+            | _steps_of(result.draft)
             for result in self.cases
         ]
         figures = {"mean_score": mean.value, "pass_rate": passed.value}
@@ -240,6 +242,11 @@ class Results:
 
     def _failed(self, result: CaseResult) -> Verdict | None:
         return result.last if result.last and result.last.error else None
+
+
+def _steps_of(draft: Answer | None) -> dict[str, Any]:
+    """A baseline needs its tool calls, to be judged again."""
+    return {"steps": list(map(in_openai_shape, draft.steps))} if draft and draft.steps else {}
 
 
 def compare(

@@ -145,6 +145,15 @@ def test_a_gate_sees_an_app_that_has_changed(cli):
     assert (result.status, result.json["reused_drafts"]) == (1, 0)
 
 
+def test_a_baseline_is_judged_again_with_its_tool_calls(cli):
+    app(f"return {STEPS} + [{{'role': 'assistant', 'content': 'Sorry.'}}]")
+    write("base.json", cli(f"{EVAL} {APP}").out)
+    write("sorry.toml", SORRY.replace("Sorry", "Sorr"))
+    assert cli(f"{EVAL} {APP} --session s.toml --baseline base.json").status == 0
+    earlier, *_, now = playground.load_session("s.toml").all(Answer)
+    assert earlier.origin == "pasted" and earlier.steps == now.steps != ()
+
+
 def test_a_matrix_of_apps(cli):
     write("other.py", "def ask(case): return 'No.'")
     runs = cli(f"{EVAL} {APP} --author python:other.py:ask").json["runs"]
