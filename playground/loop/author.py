@@ -17,6 +17,7 @@ from playground.engine.events import Writing
 from playground.engine.thinking import answer_in
 from playground.errors import BadInput
 from playground.loop import prompts
+from playground.loop.for_app import app_request, with_turns
 from playground.loop.tool_history import joined, with_instruction, with_real_calls
 from playground.models.model import Model
 from playground.models.protocol import Request
@@ -89,6 +90,10 @@ def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
 def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
     """The request for a first draft. Raises BadInput for a place that has no column."""
     author = engine.model(setup.author)
+    if author.is_app:
+        if setup.prefill:
+            engine.notice(f"{setup.author} takes no prefill, so none is sent.")
+        return app_request(engine.session, setup, case)
     system, turns, shared = opening(setup, case)
     turns = with_real_calls(turns, author) or alternating(turns, author)
     prefill = render(setup.prefill, case.places)
@@ -159,6 +164,8 @@ async def write(
     """
     setup = setup or engine.session.setup
     request = first_request(engine, setup, case)
+    if (by_app := bool(request.for_app)) and variant:
+        raise BadInput("Your app only answers cases: choose a model as the author for this.")
     if afresh:
         request = replace(request, messages=tuple(with_instruction(request.messages, instruction)))
     elif parent:
@@ -166,7 +173,10 @@ async def write(
         if case.messages:
             instruction += prompts.STAY_IN_ROLE
         turns = Message(role="assistant", text=earlier), Message(role="user", text=instruction)
-        request = replace(request, messages=request.messages + turns)
+        if by_app:
+            request = with_turns(request, (*parent.steps, *turns))
+        else:
+            request = replace(request, messages=request.messages + turns)
     draft = Answer(
         case=case.id,
         text="",
@@ -176,6 +186,7 @@ async def write(
         hint=hint,
         note=variant,
         repeat=parent.repeat if parent else repeat,
+        by_app=by_app,
     )
     so_far = ""
 
@@ -200,4 +211,5 @@ async def write(
     if not (error or answer.strip()) and (call.thinking or call.reply.strip()):
         ending, error = "error", "The author only thought, and gave no answer."
     text = _draft_text(request, answer) if answer or not error else ""
+    draft = replace(draft, steps=call.steps)
     return engine.add(replace(draft, text=text, call=call.id or None, ending=ending, error=error))

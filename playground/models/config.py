@@ -22,6 +22,7 @@ class Endpoint(Form):
     prefill: bool = False
     images: bool = False
     tools: bool = False
+    reuse: bool = False  # a later run may use its drafts again
 
     @field_validator("base_url")
     @classmethod
