@@ -48,6 +48,8 @@ def recognise(file: RecordFile, known: Known, mapping: Mapping[str, str], sample
         if packed or file.size > limits.TABLE.size:
             raise
         streamed = False
+    if len(head) == 1 and not packed and _is_by_column(head[0]):
+        head = []
     if format := _format_of(head, mapping):
         return Log(file, format)
     inner = list(itertools.islice(_unpaged(head), FIRST))
@@ -59,6 +61,16 @@ def recognise(file: RecordFile, known: Known, mapping: Mapping[str, str], sample
         raise BadInput(f"{file.path} is over {limits.TABLE}. {limits.TAKE_A_SAMPLE}")
     table = file.table(known)
     return Log(file, _format_of([r.cells | r.values for r in table.rows[:FIRST]], mapping), table)
+
+
+def _is_by_column(whole: Json) -> bool:
+    """Whether the file's one object holds a list or numbered cells for each column."""
+    if any(format.recognises(whole) for format in JOINED):
+        return False
+    cells = list(whole.values())
+    if all(isinstance(each, list) for each in cells):
+        return any(each and isinstance(each[0], str) for each in cells)
+    return all(isinstance(each, dict) and "0" in each for each in cells)
 
 
 def _unpaged(pages: Iterable[Json]) -> Iterator[Json]:
