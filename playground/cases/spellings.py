@@ -41,7 +41,7 @@ def decoded(value: Any) -> Any:
     return inner if isinstance(inner, list | dict) else value
 
 
-def as_message(given: Any) -> Json | None:
+def as_message(given: object) -> Json | None:
     """The message with its speaker under `role`, or None if it is no message."""
     if not isinstance(given, dict):
         return None
@@ -70,7 +70,7 @@ def as_message(given: Any) -> Json | None:
     return given | {"role": role, "tool_calls": calls if isinstance(calls, list) else [calls]}
 
 
-def as_part(given: Any) -> Json:
+def as_part(given: object) -> Json:
     """A part of a message's content, whose `type` is ours where we know the kind."""
     if not isinstance(given, dict):
         return {"type": "text", "text": given}
