@@ -23,6 +23,7 @@ class Part:
     """The files of one set that are in one format."""
 
     logs: list[Log]
+    position: int = 0  # among the parts of one sample
     reading: Reading = field(default_factory=Reading)
 
     @property
@@ -39,7 +40,8 @@ class Part:
             yield from enumerate(self.format.rows((r for _, r in records), self.reading), 1)
         else:
             for number, record in records:
-                yield from ((number, row) for row in self.format.rows([record], self.reading))
+                if record.get("rater") or self.reading.wanted(f"{self.position} {number}"):
+                    yield from ((number, row) for row in self.format.rows([record], self.reading))
 
     def all_rows(self) -> Rows:
         limit = limits.LOG if self.format else limits.TABLE
@@ -50,6 +52,7 @@ def sampled_rows(parts: Sequence[Part], size: int, seed: int) -> list[Rows]:
     """Each part's share of one sample. Only what may be in it is held."""
     sample: Sample[tuple[int, int, Json]] = Sample(size, seed)
     for n, part in enumerate(parts):
+        part.position = n
         # Some traces turn out to hold no case, so more are read than are kept.
         part.reading.wanted = Sample(2 * size + 50, seed).wanted
         for number, row in part.rows(limits.SAMPLED):
