@@ -76,10 +76,10 @@ def in_question(page: RoundPage) -> tuple[RenderableType | None, str]:
 
 LABELLING = [
     Action("I disagree", label, "d", help="with the selected line; again takes it back"),
-    Action("I disagree, with a note", lambda screen: label(screen, note=True), "D"),
+    Action("I disagree, with a note", lambda screen: label(screen, note=True)),
     Action("I agree", lambda screen: label(screen, agree=True), "y", help="pins a right answer"),
 ]
 SIGNING_OFF = [
-    Action("Approve", lambda screen: sign_off(screen, True), "a", help="where a sign-off is due"),
-    Action("Reject", lambda screen: sign_off(screen, False), "x"),
+    Action("Approve", lambda screen: sign_off(screen, True), "p", help="where a sign-off is due"),
+    Action("Reject", lambda screen: sign_off(screen, False), "f"),
 ]

@@ -63,7 +63,8 @@ class Driver:
         await self.settle()
 
     async def answer(self, key, text, accept="enter"):
-        await self.press(key)
+        """`key` may be the title of an action."""
+        await (self.do if " " in key else self.press)(key)
         await self.type(text)
         await self.press(accept)
 

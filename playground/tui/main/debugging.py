@@ -117,6 +117,6 @@ def costs(screen: MainLayout) -> None:
 ACTIONS = [
     *LABELLING,
     Action("Second opinion", second_opinion, help="two critics side by side"),
-    Action("Stress the rubric", stress, "s", help="repeats, junk, padding, orders and damage"),
-    Action("Costs", costs, "m", help="by author and critic, and what was spared"),
+    Action("Stress the rubric", stress, help="repeats, junk, padding, orders and damage"),
+    Action("Costs", costs, help="by author and critic, and what was spared"),
 ]

@@ -212,7 +212,7 @@ class MainLayout(RoundPage):
             return quiet("Paused: space goes on." if self.paused else f"{view.caption} esc stops.")
         said = self.result()
         if view.verdict and self.session.awaits_sign_off(view.verdict):
-            said.append("◆ Sign it off: a approves, x rejects. ", f"bold {WARN}")
+            said.append("◆ Sign it off: p approves, f rejects. ", f"bold {WARN}")
         if self.session.all(Label):
             said += plain(self.playground.teacher.news, "magenta")
         if changes := self.changes():

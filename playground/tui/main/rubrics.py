@@ -97,19 +97,17 @@ async def edit_settings(screen: MainLayout) -> None:
 ACTIONS = [
     Action("Edit the rubric", edit, "ctrl+o", "Rubric", "opens at the selected criterion"),
     Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
-    Action("Swap the author", lambda screen: common.swap(screen, "author"), "T"),
+    Action("Swap the author", lambda screen: common.swap(screen, "author")),
     Action("The models' settings", edit_settings, help="temperature, seed, effort and max_tokens"),
     Action("Learn from my labels, or stop", common.toggle_learning, help="for the local critic"),
-    Action("Rubric history", history, "v", help="compares any two versions, and reverts"),
-    Action("Open another rubric", open_another, "r"),
-    Action("Edit the rubric in $EDITOR", edit_in_editor, "f4"),
+    Action("Rubric history", history, help="compares any two versions, and reverts"),
+    Action("Open another rubric", open_another),
+    Action("Edit the rubric in $EDITOR", edit_in_editor),
     Action("Save the rubric as", save, "ctrl+s", help="an edit changes the session, and no file"),
     Action(
         "Copy the rubric", lambda s: copy(s.app, "rubric", s.session.rubric.text, "rubric.toml")
     ),
-    Action(
-        "Edit the author's system prompt", lambda screen: common.edit_prompt(screen, "system"), "f3"
-    ),
+    Action("Edit the author's system prompt", lambda screen: common.edit_prompt(screen, "system")),
     Action("Edit the author's template", lambda screen: common.edit_prompt(screen, "template")),
-    Action("Edit the author's prefill", lambda screen: common.edit_prompt(screen, "prefill"), "P"),
+    Action("Edit the author's prefill", lambda screen: common.edit_prompt(screen, "prefill")),
 ]

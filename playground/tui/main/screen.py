@@ -23,7 +23,6 @@ class MainScreen(MainLayout):
             Action(
                 "Paste a rubric",
                 lambda s: _importing().from_paste(s),
-                "I",
                 help="questions, a scale or a judge prompt",
             ),
             Action(

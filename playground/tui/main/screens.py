@@ -58,7 +58,7 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
 ACTIONS = [
     Action("Answers", answers, "ctrl+l", "Answers", "read, rate and count a whole set"),
     Action("Open a file", lambda s: answers(s, opening=True), "o", help="a log or a test set"),
-    Action("Lessons", pick_lesson, "L", help="short exercises"),
-    Action("Watch a recording", watch, "f12,R", help="needs no model"),
-    Action("Export the session", common.export, "E", help="Markdown, HTML or promptfoo"),
+    Action("Lessons", pick_lesson, help="short exercises"),
+    Action("Watch a recording", watch, help="needs no model"),
+    Action("Export the session", common.export, help="Markdown, HTML or promptfoo"),
 ]

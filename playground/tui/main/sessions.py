@@ -119,12 +119,12 @@ async def save_session(screen: MainLayout) -> None:
 
 
 ACTIONS = [
-    Action("Edit the task or the context", edit_task, "f2"),
-    Action("New task", new_task, "N", help="in the same session"),
-    Action("Go to an earlier task", earlier_task, "g"),
+    Action("Edit the task or the context", edit_task),
+    Action("New task", new_task, help="in the same session"),
+    Action("Go to an earlier task", earlier_task),
     Action("Load the context from a file", load_context),
     Action("Load a conversation from a file", load_conversation, help="or any row of a table"),
     Action("Set the task's format", set_format, help="for a format check"),
-    Action("Open a session", open_saved, "O"),
+    Action("Open a session", open_saved),
     Action("Save the session as", save_session, help="it is saved after every step anyway"),
 ]
