@@ -1,5 +1,6 @@
 """The points of a rubric: what a finding, an opinion or a label is about."""
 
+import functools
 import re
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ class Point(str):
         return super().__new__(cls, name)
 
     @classmethod
+    @functools.cache
     def criterion(cls, position: int) -> Self:
         return cls(f"c{position + 1}")
 

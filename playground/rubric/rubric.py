@@ -1,5 +1,6 @@
 """A rubric, and reading one from its file."""
 
+import functools
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -46,6 +47,11 @@ class Example(Form):
     draft: str
     answer: YesOrNo
     why: str = ""
+
+
+@functools.lru_cache(1024)
+def _wording(*parts: object) -> str:
+    return digest(parts)[:16]
 
 
 class Criterion(Form):
@@ -100,11 +106,9 @@ class Criterion(Form):
     @property
     def wording(self) -> str:
         """A digest of what a critic is shown of it. What is learned belongs to one wording."""
-        examples = [(each.draft, each.answer) for each in self.examples]
+        examples = tuple((each.draft, each.answer) for each in self.examples)
         scope = [] if self.scope == "answer" else [self.scope]
-        return digest([self.question, self.guidance.strip(), examples, self.draft_only, *scope])[
-            :16
-        ]
+        return _wording(self.question, self.guidance.strip(), examples, self.draft_only, *scope)
 
     @property
     def has_question(self) -> bool:
@@ -195,7 +199,7 @@ class Rubric(Form):
     @property
     def wording(self) -> str:
         """What is learned about whole answers belongs to this."""
-        return digest([(c.wording, c.expect) for c in self.criteria])[:16]
+        return _wording(*((c.wording, c.expect) for c in self.criteria))
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)

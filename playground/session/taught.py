@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FEATURES_GONE = "What the critic has learned needs this answer to be read again: judge it again."
 # Answers are unlike if their mean is so far off, as a share of the rated answers' squared spread.
-FAR, FEWEST = 0.15, 10
+FAR, FEWEST = 0.05, 10
 SUREST = 6.0  # the critic's own log odds count up to here
 
 
@@ -110,7 +110,7 @@ def taught_verdict(
     verdict = replace(
         verdict, critique=replace(verdict.critique, opinions=tuple(filter(None, opinions)))
     )
-    if any(each.wording == rubric.wording for each in rubric.learned) and all(opinions):
+    if rubric.wording in (each.wording for each in rubric.learned) and all(opinions):
         whole = taught(
             rubric, on_whole(features, rubric, verdict), Opinion(about=LEARNED), length, row
         )

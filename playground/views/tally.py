@@ -9,8 +9,9 @@ from playground.views.marks import ACCENT, BAD, QUIET, bar, plain
 BLOCKS = "▁▂▃▄▅▆▇█"
 
 
-def bar_line(each: Bar, width: int) -> Text:
-    room = max(12, min(44, width - 58))
+def bar_line(each: Bar, width: int, longest: int) -> Text:
+    """`longest` is the length of the longest title among the bars."""
+    room = min(longest, max(12, width - (58 if width < 100 else 80)))
     title = plain(one_line(each.title, room))
     title.pad_right(room - title.cell_len + 1)
     figure, size = each.failing, 10 if width < 100 else 20
@@ -43,8 +44,8 @@ def curve_line(curve: list[tuple[int, float]]) -> Text:
 
 def counts(tally: Tally) -> str:
     said = [f"{tally.rated:,} rated"] if tally.rated or tally.listing.logged else []
-    said += [f"{tally.failed:,} of them a fail"] if tally.failed else []
+    said += [count(tally.failed, "fail")] if tally.failed else []
     if (failing := tally.whole.failing).value is not None:
         said = [", ".join(said)] if said else []
-        return " · ".join([*said, f"the critic passes {1 - failing.value:.0%} of {failing.n:,}"])
+        return " · ".join([*said, f"critic passes {1 - failing.value:.0%} of {failing.n:,}"])
     return ", ".join(said)

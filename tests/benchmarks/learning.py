@@ -22,10 +22,12 @@ from playground.calibration.items import items_of
 from playground.calibration.running import Calibrating, calibration_from
 from playground.engine.opening import open_session
 from playground.rubric.rubric import parse_rubric
+from playground.session.records import Answer, CaseRecord, Critique, Label, Opinion
 from playground.session.taught import is_far
 from playground.sets.adding import read_sources
 from playground.sets.members import answers_of
 from playground.tuning import learning
+from playground.tuning.teacher import Teacher
 from tests.benchmarks.local_critic import QUESTIONS, TUTOR
 
 RATINGS, SPLITS = (6, 12, 30, 150), 40
@@ -136,7 +138,37 @@ async def speed(folder, _):
         _, once = await seconds(judged(path, rubric, None))
         _, aligning = await seconds(playground.align(path, rubric=rubric, critic="local"))
     print(f"align: {aligning:.0f} s, {aligning / once:.2f} times the {once:.0f} s of judging once")
-    print(f"one question: {once / 150 * 1000:.0f} ms")
+    print(f"one question: {once / 150 * 1000:.0f} ms; a refit: {await refit() * 1000:.0f} ms")
+
+
+async def refit(answers=1000, rated=100):
+    """Seconds from one more label to all the verdicts. The features are random."""
+    rubric = parse_rubric(f"criteria = {json.dumps([f'Is it kind {n}?' for n in range(5)])}")
+    engine = open_session(None, rubric, save=False, critic="local")
+    session, chance, listed = engine.session, np.random.default_rng(0), []
+    session.features._run = lambda *_: []  # nothing goes into the cache folder
+    for n in range(answers):
+        case = session.add(CaseRecord(task=f"Task {n}"))
+        listed.append(answer := session.add(Answer(case=case.id, text=f"Reply {n}")))
+        opinions = tuple(
+            Opinion(about=about, key=f"{n}{about}", reader="m p", value="yes", probability=0.7)
+            for about in rubric.questions
+        )
+        for each in opinions:
+            session.features.put(each.key, chance.normal(size=2048).astype("<f2").tobytes())
+        judged_by = {"rubric": session.version, "critic": session.setup.critic}
+        session.add(Critique(answer=answer.id, opinions=opinions, **judged_by))
+    teacher, times = Teacher(engine), []
+    for n, answer in enumerate(listed[: rated + 5]):
+        for about in rubric.questions:
+            session.add(Label(answer=answer.id, rubric=session.version, about=about, value=n % 2))
+        if n >= rated:
+            started = time.perf_counter()
+            teacher.refit()
+            assert all(session.verdict(each).passed is not None for each in listed)
+            times.append(time.perf_counter() - started)
+    assert len(session.rubric.learned) == 5
+    return np.median(times)
 
 
 def main(folder, sessions, *parts):

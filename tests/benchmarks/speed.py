@@ -1,6 +1,6 @@
 """Prints each speed ratio, as medians of alternating runs against a loopback server.
 
-    python -m tests.benchmarks.speed [start] [batch] [stream] [round] [scale] [size] [reword]
+    python -m tests.benchmarks.speed [start] [batch] [stream] [round] [scale] [read] …
 
 The app runs in a real pseudo-terminal of 140 by 40. It needs Linux or macOS.
 """
@@ -23,7 +23,7 @@ from tests.server import Reply, Server, verdict
 
 HERE = Path(__file__).parent
 DELAY = 0.2  # seconds for each call, where calls are delayed
-RUN, STEP, EDIT_TASK = "\x12", "\x0e", "\x1bOQ"
+RUN, STEP, PALETTE, DOWN = "\x12", "\x0e", "\x10", "\x1b[B"
 numbers = itertools.count(1000)
 
 
@@ -106,7 +106,9 @@ def stream(server):
             began.clear()
             terminal.press(RUN)
             terminal.until("customer")
-            terminal.press(EDIT_TASK)
+            for typed in (PALETTE, "Edit the task or", "\r"):
+                terminal.press(typed)
+                terminal.rest(0.7)
             terminal.rest(0.5)
             busy = keys(terminal, ord("一") + 100)
             return terminal.until("FINISH") - began[0], busy, idle
@@ -182,38 +184,46 @@ def score(server):
         show(f"score, 100,000 answers against 10,000: {name}", many, few, 12, unit)
 
 
-def at_size(server):
-    """A run of 10,000 cases on the test set screen, and opening and leaving that screen."""
-    server.drafts(GOOD)
-    write("checks.toml", '[[checks]]\ntype = "max_words"\nvalue = 30')
+def read(server):
+    """A log of 10,000 conversations in Answers."""
 
-    def on_screen(count):
-        write("cases.csv", "\n".join(["task", *(f"Task {n}" for n in range(count))]))
-        with app("--rubric checks.toml") as terminal:
+    def talk(n):
+        turns = [f"Where is parcel {n}?", f"{GOOD} Parcel {n}.", "And then?", f"MARK{n}. {BAD}"]
+        roles = itertools.cycle(("user", "assistant"))
+        return {"messages": [{"role": r, "content": t} for r, t in zip(roles, turns, strict=False)]}
 
-            def took(keys, text):
-                terminal.rest(1)
-                pressed = terminal.press(keys)
-                return terminal.until(text, 900) - pressed
+    write_rows("log.jsonl", map(talk, range(10_000)))
+    server.critic = lambda seen: Reply(verdict(seen), delay=DELAY)
 
-            terminal.until("Revision")
-            terminal.rest(2)
-            for keys in ("\x1b", "t", "o", "cases.csv"):
-                terminal.rest(0.5)
-                terminal.press(keys)
-            took("\r", "Press ctrl+r")
-            took(RUN, "Go ahead")
-            run = took("\r", "Running") + took("", "u improve") + 1
-            terminal.rest(3)
-            turns = [
-                (took("\x1b", "Revision"), took("t", "Results"), terminal.rest(2)) for _ in range(3)
+    def opened():
+        with app(f"log.jsonl --session {next(numbers)}.toml") as terminal:
+            return [
+                terminal.until(text) - terminal.started for text in ("MARK0.", "10,000 answers")
             ]
-            return run, *(median(turn[n] for turn in turns) for n in (0, 1))
 
-    (_, *few), (run, *many) = on_screen(200), on_screen(10_000)
-    show("10,000 cases on screen", run, playground("eval cases.csv --rubric checks.toml")[0], 1.15)
-    show("  esc", many[0], few[0], 2)
-    show("  opening the screen", many[1], few[1], 2)
+    (first, every), (empty, _) = alternating(5, opened, lambda: first_frame(app("")))
+    show("The first of 10,000 on screen", first, empty, 2)
+    print(f"  all of them: {every:.1f} s")
+
+    def keys(terminal):
+        waits = []
+        for _ in range(100):
+            pressed = terminal.press(DOWN)
+            waits.append(terminal.until("MARK") - pressed)
+            terminal.rest(random.uniform(0.05, 0.15))
+        return median(waits) * 1000, quantiles(waits, n=20)[-1] * 1000
+
+    with app("log.jsonl --rubric rubric.toml") as terminal:
+        terminal.until("0 rated")
+        terminal.rest(5)
+        idle = keys(terminal)
+        terminal.press(RUN)
+        terminal.until("Go ahead")
+        terminal.press("\r")
+        terminal.until("Judged 1")
+        busy = keys(terminal)
+    show("A key while the critic runs", busy[0], idle[0], 2, "ms")
+    show("  95th percentile", busy[1], idle[1], 2, "ms")
 
 
 def reword(server):
@@ -234,7 +244,7 @@ def reword(server):
 
 
 BENCHMARKS = {
-    "size": at_size,
+    "read": read,
     "reword": reword,
     "score": score,
     "start": start,

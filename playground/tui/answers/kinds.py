@@ -18,7 +18,7 @@ from playground.tui.widgets.dialogs import Ask, Menu, Pick, Prompt
 from playground.views.marks import ACCENT, GOOD, QUIET, plain
 
 Step = Callable[[], Awaitable[object]]
-LEAD = "enter on a note gives it a kind. enter on a kind accepts, renames or merges it."
+LEAD = "enter gives a note its kind, and accepts, renames or merges a kind."
 NO_KIND = "(no kind)"
 MOST_NOTES = 300  # listed under one heading
 
@@ -48,7 +48,7 @@ def _menu(screen: AnswersLayout, notes: dict[int, str]) -> list[tuple[Text, Step
 
     for kind in listed:
         here = [id for id in kind.answers if loose.pop(id, None)]
-        state = Text("  ✓ a criterion", GOOD) if kind not in waiting else Text()
+        state = plain("  ✓ a criterion", GOOD) if kind not in waiting else Text()
         written = " (model-written)" if kind.model_written else ""
         about = plain(f"  {count(len(here), 'note')}  {kind.question}{written}", QUIET)
         items.append((plain(kind.name, "bold") + state + about, partial(_edit, screen, kind)))
@@ -59,10 +59,10 @@ def _menu(screen: AnswersLayout, notes: dict[int, str]) -> list[tuple[Text, Step
     first: list[tuple[Text, Step | None]] = []
     if waiting:
         said = f"▸ Accept {count(len(waiting), 'kind')}, and have the critic count them"
-        first.append((Text(said, ACCENT), partial(_accept, screen, waiting)))
+        first.append((plain(said, ACCENT), partial(_accept, screen, waiting)))
     if len(loose) > 1:
         said = "▸ Have the author propose kinds for the notes that have none"
-        first.append((Text(said, ACCENT), partial(_propose, screen, loose)))
+        first.append((plain(said, ACCENT), partial(_propose, screen, loose)))
     return first + items
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import replace
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual import events, on
 from textual.app import ComposeResult
@@ -17,7 +18,15 @@ from playground.errors import BadInput
 from playground.review.filters import Filter, missing, of_kind
 from playground.review.listing import Listing, Row, Seen, Side
 from playground.review.tally import Tally
-from playground.session.records import Calibration, Collection, Kind, Label, Setup
+from playground.session.records import (
+    Calibration,
+    Collection,
+    Critique,
+    Kind,
+    Label,
+    PointCritique,
+    Setup,
+)
 from playground.sets.members import set_name
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.matrix import run_names
@@ -166,6 +175,8 @@ class AnswersLayout(Page):
     def _rows(self, start: int, stop: int, width: int) -> tuple[list[str], list[list[Text]]]:
         session, now, other, cells = self.session, self.now, self.other, []
         flipped = self.tally.flipped if self.tally else set()
+        judged = bool(other or not session.rubric.is_blank or session.all(PointCritique))
+        judged |= bool(session.all(Critique))
         for row in self.shown[start:stop]:
             seen = self.seen(row, now)
             sides = [self.seen(row, other), seen] if other else [seen]
@@ -174,10 +185,11 @@ class AnswersLayout(Page):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
             if row in flipped:
                 said[-1] = said[-1] + Text("↕", f"bold {ACCENT}")
-            text = gist_cell(row, seen, max(8, width - 7 - 9 * len(said)))
+            said = said if judged else []
+            text = gist_cell(row, seen, max(8, width - 8 - 9 * len(said)))
             cells.append([rating_cell(session, seen), *said, text])
         judges = [one_line(name, 10) for name in reversed(self.names(other))] if other else []
-        return ["you", *(judges or ["critic"]), ""], cells
+        return ["rated", *(judges or ["critic"] * judged), ""], cells
 
     @on(Rows.Moved)
     def _show_selected(self) -> None:
@@ -216,7 +228,8 @@ class AnswersLayout(Page):
     def _draw_bars(self) -> None:
         bars, most = self.tally.bars if self.tally else [], max(3, self.app.size.height // 6)
         width = self.app.size.width - 4
-        shown = [clickable(bar_line(bar, width), bar=n) for n, bar in enumerate(bars[:most])]
+        room = max((cell_len(bar.title) for bar in bars[:most]), default=0)
+        shown = [clickable(bar_line(bar, width, room), bar=n) for n, bar in enumerate(bars[:most])]
         self._bars.border_title = "What fails" + (
             f" · {most} of {len(bars)}" if bars[most:] else ""
         )

@@ -76,7 +76,7 @@ class AnswersScreen(AnswersLayout):
             Action("The report", _measuring("show_report"), help="every figure, with its interval"),
         ],
         "The critic": [
-            Action("Run", lambda s: judging.judge(s, asked=True), "ctrl+r", "Run", "the whole set"),
+            Action("Run", lambda s: judging.judge(s, asked=True), "ctrl+r", help="the whole set"),
             Action("Edit the rubric", judging.edit_rubric, "ctrl+o", "Rubric"),
             Action("Swap the critic", judging.swap_critic, "ctrl+t"),
             Action("Align the rubric", _measuring("align"), help="and test the gain"),
