@@ -106,6 +106,7 @@ def build(args: Namespace) -> PlaygroundApp:
     revisions = REVISIONS if args.revisions is None else args.revisions
     app = PlaygroundApp(engine, first, home, panes, revisions)
     app.saves = not args.no_save
+    app.keeps_sample = bool(args.rubric or lesson)
     if args.rubric:
         app.rubric_file = RubricFile.of(find_rubric(args.rubric), engine.session.rubric.text)
     return app

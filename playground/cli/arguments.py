@@ -55,7 +55,7 @@ FLAGS = {
     "system": _flag("FILE", "the author's system prompt", type=Path, action=_Repeatable),
     "prefill": _flag("TEXT", "the start of the author's reply"),
     "template": _flag(
-        "FILE", "the author's prompt, with {{column}} places", type=Path, action=_Repeatable
+        "FILE", "the author's prompt, with {{column}} variables", type=Path, action=_Repeatable
     ),
     "revisions": _flag("N", "revisions at most (default: 2; in eval, 0)", type=_number(int, 0)),
     "budget": _flag("DOLLARS", "stop before a call that could pass it", type=_number(float, 0)),

@@ -51,6 +51,6 @@ async def _calibrate(args: Namespace) -> int:
     if said := how_to_resume(args) if stopped else report.error:
         say(said, WARN)
     elif report.signals and len(report.disagreements) > 1 and report.by_critic:
-        say("Next: `playground align` mends the rubric from the same ratings.", QUIET)
+        say("Next: `playground align` fixes the rubric from the same ratings.", QUIET)
     shown = report_csv(report) if as_csv else report_view(report)
     return conclude(engine, args, shown, report.to_dict(), status)

@@ -44,7 +44,7 @@ async def _announce(room: Room, address: str, host: str) -> None:
         if sys.stderr.isatty():
             Console(stderr=True).print(qr_code(address))
     say(f"{count(len(room.rows), 'answer')} to rate. ctrl+c ends it.", QUIET)
-    say("To reveal the votes on a big screen, host from the app instead: ctrl+l, then w.", QUIET)
+    say("To reveal the votes on a big screen, use “Let a room rate” in the app instead.", QUIET)
     shown = room.tally
     while True:
         await asyncio.sleep(2)

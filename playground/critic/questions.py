@@ -167,7 +167,7 @@ def require_fit(rubric: Rubric, case: Case, where: str = "", steps: Sequence[Mes
     """Refuses a case that the rubric could not judge."""
     where = where or (f"Case '{one_line(case.name, 60)}'" if case.name else "The task")
     if rubric.text == NO_RUBRIC and not case.sources(steps):
-        raise BadInput("This session has no rubric yet: give --rubric, or press r in the app.")
+        raise BadInput("This session has no rubric yet: give --rubric, or press ctrl+o in the app.")
     if rubric.grounded and not case.sources(steps):
         raise BadInput(
             f"{where} has no context, and the rubric is grounded: add a context to check the "

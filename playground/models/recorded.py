@@ -83,7 +83,7 @@ class _Player:
         if not (call := self.answers.get(_gist(self.model, request))):
             raise ModelError(
                 "The recording has no answer to this. Use the lesson's own words, or choose a "
-                "live model with ctrl+t or T."
+                "live model with ctrl+t, or with “Swap the author” (ctrl+p)."
             )
         usage = Usage(call.input_tokens, call.output_tokens)
         features = base64.b64decode(_features().get(features_key(self.model, request), ""))

@@ -59,6 +59,7 @@ class PlaygroundApp(App[None]):
     TITLE = "Critique Playground"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]
+    keeps_sample = False  # the user chose the sample's rubric, whatever the task
     BINDINGS = [
         Binding("ctrl+q", "quit", "Quit", show=False, priority=True),
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True),

@@ -20,13 +20,34 @@ from playground.errors import BadInput
 from playground.files.reading import read_text, shipped
 from playground.rubric.file import RubricFile, name_in
 from playground.rubric.hints import hints
-from playground.rubric.rubric import Rubric, find_rubric, keeping_learned, parse_rubric
+from playground.rubric.rubric import SAMPLE, Rubric, find_rubric, keeping_learned, parse_rubric
 from playground.text import count
 from playground.tui.app import PlaygroundApp
-from playground.tui.widgets.dialogs import Dialog, Pick
+from playground.tui.widgets.dialogs import Dialog, Pick, Read
 from playground.tui.widgets.file_dialogs import edit_in_own_editor, save_as
 from playground.tui.widgets.text import Editor
 from playground.views.marks import BAD, GOOD, WARN, lines, plain
+
+HELP = """\
+ctrl+s applies the rubric as a new version. Only what changed is asked again.
+esc closes the editor, and keeps your edit. ctrl+z undoes.
+tab moves to the buttons, and enter or a click presses one.
+
+A criterion is a yes-or-no question for the critic:
+
+  [[criteria]]
+  question = "Does the reply blame the customer?"
+  expect = "no"          # the answer that passes: "yes" by default
+  severity = "critical"  # optional: a miss fails at any score
+  fix = "Do not say whose fault it was."  # optional: what the author is told
+
+A check runs in code, and needs no model:
+
+  [[checks]]
+  type = "max_words"     # or contains, not_contains, matches, equals…
+  value = 60
+
+docs/rubrics.md has every key and check."""
 
 
 async def pick_rubric(app: "PlaygroundApp") -> str | None:
@@ -41,6 +62,7 @@ async def pick_rubric(app: "PlaygroundApp") -> str | None:
         return None
     text = read_text(path := find_rubric(name), limits.RUBRIC)
     app.rubric_file = RubricFile.of(path, text)
+    app.keeps_sample |= name == SAMPLE
     return text
 
 
@@ -49,17 +71,15 @@ class RubricEditor(Dialog[Rubric]):
     SIZE = "large"
     BINDINGS = [
         Binding("ctrl+s,ctrl+r", "apply", "Apply"),
-        Binding("ctrl+o", "open", "Open"),
-        Binding("f2", "save", "Save as"),
-        Binding("f3", "restore", "Undo all"),
-        Binding("f4", "own_editor", "$EDITOR"),
+        Binding("f1", "help", "Help"),
     ]
     BUTTONS = {
         "apply": "^s Apply",
-        "open": "^o Open",
-        "save": "f2 Save as",
-        "restore": "f3 Undo all",
-        "own_editor": "f4 $EDITOR",
+        "open": "Open",
+        "save": "Save as",
+        "restore": "Undo all",
+        "own_editor": "Use $EDITOR",
+        "help": "f1 Help",
     }
 
     def __init__(
@@ -118,7 +138,7 @@ class RubricEditor(Dialog[Rubric]):
             rubric = parse_rubric(self._editor.value)
         except BadInput as error:
             self._refuse(error, go_there=True)
-            self.notify("Not applied: the earlier version stays in force.", severity="warning")
+            self.notify("Not applied: the earlier version is still current.", severity="warning")
         else:
             self.playground.unapplied = None
             self.finish(rubric)
@@ -138,6 +158,9 @@ class RubricEditor(Dialog[Rubric]):
         self._editor.replace(text, (0, 0), self._editor.document.end)
         self._editor.move_cursor((0, 0))
         self._editor.focus()
+
+    def action_help(self) -> None:
+        self.app.push_screen(Read("Help", plain(HELP)))
 
     def action_restore(self) -> None:
         self._replace(self.playground.engine.session.rubric.written)

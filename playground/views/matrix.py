@@ -195,7 +195,7 @@ def gate_view(gate: Gate) -> RenderableType:
     if gate.judged_again:
         again = count(gate.judged_again, "draft")
         parts.append(
-            Text(f"{again} of it were judged again, by the rubric and the critic in force.", QUIET)
+            Text(f"{again} of it were judged again, by the current rubric and critic.", QUIET)
         )
     regressed, new = gate.regressions, [] if gate.by_rates else gate.new
     parts.append(

@@ -59,6 +59,15 @@ def label_line(label: Label, said: int | None) -> Text:
     return plain(f"⚑ You say {label_words(label.about, label.value)}{agrees}{note}", "magenta")
 
 
+def answer_words(finding: Finding) -> str:
+    """The critic's yes or no, and whether that passes. A ✓ alone would read as yes."""
+    opinion = finding.opinion
+    if not (opinion and opinion.value and finding.about.kind in ("criterion", LEARNED)):
+        return ""
+    result = {True: ", so it passes", False: ", so it fails", None: ""}[finding.met]
+    return f"Answer: {opinion.value}{result}"
+
+
 def finding_view(
     session: Session, verdict: Verdict, finding: Finding, *, waiting: bool = False
 ) -> RenderableType:
@@ -80,13 +89,13 @@ def finding_view(
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
     parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
 
-    said = finding.reason
-    if opinion and finding.about.kind in ("criterion", LEARNED) and opinion.value:
-        said = f"{opinion.value.capitalize()}. {said}".strip()
+    answer = answer_words(finding)
+    said = f"{answer}. {finding.reason}".strip() if answer else finding.reason
     if opinion and opinion.probability is not None:
         said = f"{said.removesuffix('.')} {odds_words(opinion.probability)}"
     if said and (missed or not finding.check or finding.met is None):
         parts.append(plain(said, "" if missed else QUIET))
+        parts[-1].stylize(f"not dim {BAD if missed else GOOD}", 0, len(answer))
     if opinion and opinion.quote:
         quote = plain(f"“{one_line(opinion.quote)}”", f"italic {QUIET}")
         if not (opinion.turn or find_quote(opinion.quote, draft.text)):
@@ -192,10 +201,13 @@ def verdict_in_words(verdict: Verdict) -> str:
     said = [f"{outcome(verdict).plain} by the rubric “{verdict.rubric.name}”", verdict.error or ""]
     for finding in [] if verdict.error else verdict.findings:
         said.append(f"  {'–' if finding.met is None else SYMBOL[finding.met]} {finding.title}")
+        answer = answer_words(finding)
+        if answer and finding.met:
+            said.append(f"      {answer}.")
         if finding.met is False:
             opinion = finding.opinion
             details = [
-                f"{opinion.value.capitalize()}. {finding.reason}".lstrip(". ")
+                f"{answer or opinion.value.capitalize()}. {finding.reason}".lstrip(". ")
                 if opinion
                 else finding.reason
             ]

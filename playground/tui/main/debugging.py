@@ -51,7 +51,7 @@ async def second_opinion(screen: MainLayout) -> None:
     if not (second := await common.pick_model(screen, "A second critic", "critic")):
         return
     if second == engine.model(first).name:
-        raise BadInput("That is the critic in force. To see it answer again, stress the rubric.")
+        raise BadInput("That is the current critic. To see it answer again, stress the rubric.")
     both: dict[str, tuple[Verdict, bool]] = {}
 
     def follow(event: Event) -> None:

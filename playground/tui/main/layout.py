@@ -16,14 +16,15 @@ from playground.cases.reading import typed_case
 from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.loop.from_user import keep_case, paste_draft, set_case
-from playground.session.file import FOLDER
+from playground.rubric.rubric import SAMPLE, load_rubric
 from playground.session.records import Answer, Calibration, CaseRecord, Label
 from playground.session.session import Session
 from playground.session.spending import Ledger
 from playground.text import count, word_count
+from playground.tui.main.welcome import next_step, ways_in
 from playground.tui.round_page import RoundPage
 from playground.tui.widgets.banner import banner
-from playground.tui.widgets.lines import footer, key_hints, quiet
+from playground.tui.widgets.lines import Line, footer, key_hints, quiet
 from playground.tui.widgets.text import Editor, TaskEditor
 from playground.views.cursor import Cursor
 from playground.views.marks import ACCENT, WARN, plain
@@ -52,11 +53,13 @@ class MainLayout(RoundPage):
         )
         self.context_editor = Editor(case.context, id="context", placeholder="Optional source text")
         self._loaded, self._untouched = self.view.case, (editor_text(case), case.context)
+        self._ways_in = Line(id="ways-in")
         self._tested: tuple[object, Text] = None, Text()
 
     def compose(self) -> ComposeResult:
         yield self.banner
         yield Horizontal(self.task_editor, self.context_editor, id="brief")
+        yield self._ways_in
         yield self.panes
         yield self.caption
         yield self.line
@@ -74,7 +77,7 @@ class MainLayout(RoundPage):
 
     @property
     def is_over_answers(self) -> bool:
-        return self.app.screen_stack.index(self) > 1
+        return self in self.app.screen_stack[2:]
 
     def present(self) -> None:
         super().present()
@@ -89,29 +92,32 @@ class MainLayout(RoundPage):
         panes.author.border_subtitle = key_hints(
             ("e", "edit", "Edit the draft"),
             ("h", "hint", "Give a hint"),
-            ("c", "copy", "Copy the draft"),
+            ("", "copy", "Copy the draft"),
         )
         panes.critic.border_subtitle = key_hints(
             ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
         )
-        panes.revision.border_subtitle = key_hints(("w", "diff or plain", "Diff or plain text"))
+        panes.revision.border_subtitle = key_hints(("", "diff or plain", "Diff or plain text"))
 
     @property
     def _on_sample(self) -> bool:
         rubric = self.session.rubric
         return (self._given.task, self._given.context) == (rubric.task, rubric.context)
 
+    @property
+    def has_sample_rubric(self) -> bool:
+        return self.session.rubric.written == load_rubric(SAMPLE).written
+
     @on(TextArea.Changed, "#task")
     def _drop_sample_context(self) -> None:
-        """The sample's context stays only while the task holds half of the sample's words."""
+        """The sample's context stays only while the task is like the sample's."""
         sample, context = self._given, self.context_editor
         if (
             self._on_sample
             and sample.task
             and context.value == (sample.context if self._kept else "")
         ):
-            words = set(sample.task.split())
-            kept = 2 * len(words & set(self.task_editor.text.split())) >= len(words)
+            kept = is_like(sample.task, self.task_editor.text)
             if kept != self._kept:
                 self._kept = kept
                 context.load(sample.context if kept else "")
@@ -194,11 +200,22 @@ class MainLayout(RoundPage):
         if (added := self._added_to_task()) != (self.task_editor.border_subtitle or ""):
             self.task_editor.border_subtitle = added
         self.banner.set(banner(self.engine, self.ledger.spending(), self.app.size.width))
+        self._offer_ways_in()
         self.draw_panes("space goes on" if self.paused else "")
         self.line.set(self.status(self._state()))
 
+    @on(TextArea.Changed, "#task")
+    def _offer_ways_in(self) -> None:
+        """Only until the session's first draft."""
+        begun = self.session.all(Answer) or self.playground.running or self.lesson()
+        if begun or self.is_over_answers or self.presenting:
+            return self._ways_in.set(Text())
+        sample = self.session.rubric.task
+        on_sample = bool(sample) and is_like(sample, self.task_editor.text)
+        return self._ways_in.set(ways_in(on_sample, typed=bool(self.task_editor.text.strip())))
+
     def _added_to_task(self) -> str:
-        """Names the author's custom prompts, since they stay in force for later tasks."""
+        """Names the author's custom prompts, since they also apply to later tasks."""
         setup = self.session.setup
         parts = ["system prompt"] if setup.system else []
         parts += (["template"] if setup.template != "{{task}}" else []) + (
@@ -221,7 +238,7 @@ class MainLayout(RoundPage):
             said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
         said += plain(self.advice, WARN) + self._calibration()
         if not view.draft and not said:
-            return quiet(welcome(self))
+            return quiet(next_step(self.engine))
         if view.stop and view.stop.reason == "passed" and len(said) < 20 and not self.lesson():
             said += quiet("Do you agree? d says no. o opens a log of your own.")
         return said
@@ -250,12 +267,10 @@ class MainLayout(RoundPage):
         self.redraw_soon()
 
 
-def welcome(screen: MainLayout) -> str:
-    setup = screen.session.setup
-    if any(screen.engine.model(name).download for name in (setup.author, setup.critic)):
-        return "ctrl+r offers the models that can run this task. f12 plays a recording of a run."
-    letters = "O opens an earlier session" if any(FOLDER.glob("2*.toml")) else "letter keys work"
-    return f"Press ctrl+r to run this task, or type your own. After esc, {letters}."
+def is_like(sample: str, task: str) -> bool:
+    """Whether the task still holds half of the sample's words."""
+    words = set(sample.split())
+    return 2 * len(words & set(task.split())) >= len(words)
 
 
 def editor_text(case: Case) -> str:

@@ -17,10 +17,10 @@ class PassingAnswers(Dialog[dict[str, str]]):
     SIZE = "tall"
     BINDINGS = [
         Binding("space", "flip"),
-        Binding("x,delete", "drop"),
+        Binding("delete", "drop"),
         Binding("ctrl+s,ctrl+r", "accept"),
     ]
-    BUTTONS = {"flip": "space Flip", "drop": "x Drop", "accept": "^s To the editor"}
+    BUTTONS = {"flip": "space Flip", "drop": "del Drop", "accept": "^s Go on"}
 
     def __init__(self, questions: dict[str, str], grades: int) -> None:
         super().__init__("Which answer passes?")

@@ -13,7 +13,7 @@ from playground.errors import BadInput
 from playground.loop import prompts
 from playground.loop.from_user import edit_draft, paste_draft
 from playground.loop.rounds import models_for, run_loop
-from playground.session.records import Answer
+from playground.session.records import Answer, CaseRecord
 from playground.tui.common import size_of_rerun
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action
@@ -38,6 +38,14 @@ def _unfinished(screen: MainLayout) -> Answer | None:
     return None if verdict and verdict.passed and not session.rejected(verdict) else draft
 
 
+async def _fit_rubric(screen: MainLayout, case: CaseRecord) -> None:
+    """The sample's rubric judges no other task unless the user says so."""
+    if not screen.playground.keeps_sample and screen.has_sample_rubric:
+        from playground.tui.main.own_task import offer_rubric
+
+        await offer_rubric(screen, case)
+
+
 async def _loop(
     screen: MainLayout, start: Answer | None, revisions: int, hint: str = "", *, whole: bool = False
 ) -> None:
@@ -55,6 +63,7 @@ async def _loop(
         from playground.tui.main.first_run import offer_models
 
         await offer_models(screen)
+    await _fit_rubric(screen, case)
     async with screen.playground.job(*models_for(screen.session, [case])):
         screen.view.following, screen.advice = True, ""
         screen.panes.look_at("critic")
@@ -143,6 +152,7 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
         return
     if not draft or draft.ending != "complete":
         return
+    await _fit_rubric(screen, screen.session.case_of(draft))
     critic = [screen.session.setup.critic] if screen.session.rubric_for(draft).asks_critic else []
     async with app.job(*critic):
         screen.advice = ""

@@ -141,11 +141,7 @@ class ReplayScreen(RoundPage):
         self._brief.set(plain(one_line(view.case.task, 300)) if view.case else Text())
         self._edit.set(self._change())
         self.draw_panes(
-            ""
-            if self.playing
-            else "s goes back to the start"
-            if self.step == steps
-            else "space goes on"
+            "" if self.playing else "← steps back" if self.step == steps else "space goes on"
         )
         changes = self.changes()
         self.line.set(
@@ -160,8 +156,8 @@ class ReplayScreen(RoundPage):
             Action("Slower", lambda page: page.change_speed(-1), "minus"),
             Action("Faster", lambda page: page.change_speed(1), "plus,equals_sign"),
             Action("Continue live", continue_live, "ctrl+r", "Live", "from here, in a new session"),
-            Action("To the start", lambda page: page.seek(0), "s"),
-            Action("To the end", lambda page: page.seek(page.recording.steps), "e"),
+            Action("To the start", lambda page: page.seek(0)),
+            Action("To the end", lambda page: page.seek(page.recording.steps)),
             Action("Leave the recording", leave, "escape", "Leave"),
         ],
         "Looking": looking("comma", "full_stop"),

@@ -77,15 +77,15 @@ class TuningScreen(Page):
             said = f"{doing} {self._progress} · esc stops"
         elif search.proof and search.proof.text == search.best:
             taken_any = search.best != search.subject.start
-            said = search.ended + (" ctrl+s puts the taken edits in force." if taken_any else "")
+            said = search.ended + (" ctrl+s applies the taken edits." if taken_any else "")
         else:
-            said = "t tests the taken edits on the held-out rows. ctrl+r searches on."
+            said = "Next: “Test the taken edits” (ctrl+p). Or ctrl+r searches on."
         self._line.set(self.status(quiet(said.strip())))
 
     @on(OptionList.OptionHighlighted)
     def _explain(self) -> None:
         at = self._list.highlighted
-        waiting = quiet("Each edit that is tried will appear here, with what it mended and broke.")
+        waiting = quiet("Each edit that is tried will appear here, with what it fixed and broke.")
         view = waiting if at is None else step_view(self.search, self.search.steps[at])
         if view != self._detail.content:
             self._detail.update(view)
@@ -112,7 +112,7 @@ class TuningScreen(Page):
             raise BadInput("No edit is taken. Select one, and press space.")
         if not search.improved:
             said = "The held-out rows have not shown that this is better."
-            await common.confirm(self, "No gain is proved", said, "Put it in force anyway")
+            await common.confirm(self, "No gain is proved", said, "Apply it anyway")
         await self.app.pop_screen()
         self._apply(search.best)
 
@@ -124,10 +124,10 @@ class TuningScreen(Page):
         "The search": [
             Action("Back", common.stop_or_leave, "escape", "Back", "or stops, keeping the best"),
             Action("Take or refuse this edit", toggle, "space", "Take/refuse"),
-            Action("Test the taken edits", test, "t", "Test", "on the held-out rows"),
+            Action("Test the taken edits", test, help="on the held-out rows"),
             Action("Put the result in force", apply, "ctrl+s", "Apply"),
             Action("Search on", search_on, "ctrl+r", "Resume"),
-            Action("Save the result to a file", save, "x"),
+            Action("Save the result to a file", save),
         ],
         "The app": common.GENERAL,
     }

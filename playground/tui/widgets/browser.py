@@ -50,12 +50,11 @@ class Browser(Dialog[int]):
 
 
 class Inspector(Browser):
-    BINDINGS = [Binding(part[0], f"copy('{part}')") for part in ("prompt", "reply", "figures")]
     BUTTONS = {
         "turn(1)": "space More",
-        "copy('prompt')": "p Copy prompt",
-        "copy('reply')": "r Copy reply",
-        "copy('figures')": "f Copy figures",
+        "copy('prompt')": "Copy prompt",
+        "copy('reply')": "Copy reply",
+        "copy('figures')": "Copy figures",
     }
 
     def __init__(self, calls: list[Call], start: int | None) -> None:
@@ -79,14 +78,13 @@ class Inspector(Browser):
 class History(Browser):
     """Closes with the id of the version to go back to."""
 
-    BINDINGS = [Binding("m", "mark"), Binding("r", "revert")]
-    BUTTONS = {"revert": "r Revert to this one", "mark": "m Compare others with this one"}
+    BUTTONS = {"revert": "Revert to this one", "mark": "Compare others with this one"}
 
     def __init__(self, session: Session) -> None:
         self._versions = session.all(RubricVersion)
         self._marked: int | None = None
         items = [Text(f"v{n}") for n in range(1, len(self._versions) + 1)]
-        items[-1].append(" in force", QUIET)
+        items[-1].append(" current", QUIET)
         super().__init__("Rubric history", items, len(items) - 1)
 
     def text_of(self, position: int) -> Text:

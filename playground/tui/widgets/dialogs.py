@@ -27,7 +27,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
     BINDINGS = [Binding("escape", "close", "Close")]
     SIZE = "small"
-    BUTTONS: dict[str, str] = {}  # by action: the label, which names the key
+    BUTTONS: dict[str, str] = {}  # by action: the label, after its key if it has one
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -51,6 +51,8 @@ class Dialog(ModalScreen[T | None], Generic[T]):
                 for action, label in {**self.BUTTONS, "close": "esc Close"}.items():
                     key, _, words = printable(label).partition(" ")
                     text = Content.assemble((key, "bold $text-primary"), f" {words}")
+                    if label[0].isupper():
+                        text = Content(text.plain.strip())
                     yield Button(text, name=action, compact=True)
 
     @on(Button.Pressed)

@@ -22,8 +22,11 @@ def footer() -> Footer:
 
 
 def key_hints(*hints: tuple[str, str, str]) -> Content:
-    """Keys for a frame's lower edge, each with its word and the action that a click runs."""
-    parts = (f"[@click=screen.do({title!r})][b]{key}[/b] {word}[/]" for key, word, title in hints)
+    """For a frame's lower edge: a key if there is one, a word, and the action that a click runs."""
+    parts = (
+        f"[@click=screen.do({title!r})]{f'[b]{key}[/b] ' if key else ''}{word}[/]"
+        for key, word, title in hints
+    )
     return Content.from_markup(" · ".join(parts))
 
 

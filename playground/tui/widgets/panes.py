@@ -242,7 +242,7 @@ def _heading(session: Session, verdict: Verdict, *, streaming: bool) -> Text:
         return by
     critique = verdict.critique
     if (critique.rubric, critique.critic) != (session.version, session.setup.critic):
-        by.append(" ! not the rubric or critic in force", WARN)
+        by.append(" ! not the current rubric or critic", WARN)
     raw = session.get(Call, critique.calls[-1]).reply if verdict.error and critique.calls else ""
     reply = plain(f"Its raw reply: {one_line(raw, 600)}", QUIET) if raw else None
     return lines(by, summary(session, verdict), reply)
