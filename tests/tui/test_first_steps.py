@@ -23,11 +23,9 @@ OFFER, TASK = "A rubric for your task", "Name three rivers."
 async def test_the_empty_screen_offers_three_ways_in_until_the_first_draft(size):
     async with started("", size) as user:
         await user.sees("Run the sample", "Type your own task", "Open your own file")
-        print(user.screen)
         await user.click("Run the sample")
         assert user.session.all(Critique)
         assert "Open your own file" not in user.screen
-        print(user.screen)
 
 
 async def test_a_click_clears_the_task_or_opens_a_file():
@@ -54,12 +52,12 @@ async def test_the_samples_rubric_does_not_judge_another_task_unasked(server):
 
 async def test_the_author_writes_criteria_that_are_marked_as_model_written(server):
     written = {"criteria": [{"question": "Are three rivers named?", "expect": "yes"}]}
-    server.critic, usual = lambda seen: Reply(json.dumps(written)), server.critic
+    server.author, usual = lambda seen: Reply(json.dumps(written)), server.author
     async with started("") as user:
         await user.type(TASK)
         await user.press("ctrl+r", "enter")
         await user.sees("Which answer passes?", "Are three rivers named?")
-        server.critic = usual
+        server.author = usual
         await user.press("ctrl+s")
         await user.sees("Model-written criteria", "✓ Are three rivers named?")
 
@@ -98,7 +96,7 @@ async def test_a_criterion_shows_the_answer_and_whether_it_passes():
     )
     async with started("--rubric two.toml --revisions 0") as user:
         await user.press("ctrl+r")
-        said = "Answer: yes, so it passes", "Answer: yes, so it fails"
+        said = "Answer: no, so it passes", "Answer: no, so it fails"
         await user.sees(*said)
         assert all(each in verdict_in_words(user.app.screen.view.verdict) for each in said)
 

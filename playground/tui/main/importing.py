@@ -69,7 +69,7 @@ async def _take_rubric(screen: MainLayout, text: str) -> None:
         author = screen.session.setup.author
         async with screen.playground.job(author, doing="The author is splitting the prompt."):
             pasted = await split_judge_prompt(screen.engine, rubric)
-        screen.notify("To compare the two on your ratings: ctrl+l, then c.", timeout=15)
+        screen.notify("To compare the two on your ratings, press ctrl+l and then c.", timeout=15)
         await _review(screen, pasted)
 
 

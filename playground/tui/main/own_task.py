@@ -10,7 +10,7 @@ from playground.tui.main.layout import MainLayout, editor_text, is_like
 from playground.tui.main.passing_answers import PassingAnswers
 from playground.tui.widgets.dialogs import Ask
 
-LEAD = "The current rubric was made for the sample, a refund. What should judge your task?"
+LEAD = "The current rubric was made for the sample task. What should judge your task?"
 WAYS = (
     "Criteria that the author writes for this task (model-written)",
     "A general starter, for any task",
