@@ -59,7 +59,7 @@ async def test_the_author_writes_criteria_that_are_marked_as_model_written(serve
         await user.sees("Which answer passes?", "Are three rivers named?")
         server.author = usual
         await user.press("ctrl+s")
-        await user.sees("Model-written criteria", "✓ Are three rivers named?")
+        await user.sees("Model-written criteria", "Are three rivers named?", "Answer: no")
 
 
 async def test_the_general_starter_judges_the_typed_task():
