@@ -97,7 +97,7 @@ async def pass_score(screen: AnswersLayout) -> None:
         report_of(screen).by_pass_score.items(), key=lambda bar: (-(bar[1].value or 0), -bar[0])
     )
     if not bars:
-        raise BadInput("This needs pass or fail ratings, judged by the rubric in force.")
+        raise BadInput("This needs pass or fail ratings, judged by the current rubric.")
     choices = [
         f"pass_score = {bar:g}: agrees {figure_words('share', f)[0]}" for bar, f in bars[:12]
     ]
