@@ -3,15 +3,18 @@
 import html
 from collections.abc import Iterable, Iterator
 
-from playground.exchange.outline import (
+from playground.exchange.outline import outline
+from playground.exchange.pieces import (
     Block,
     Diff,
+    Figures,
     Findings,
+    Folded,
     Heading,
     Line,
     Piece,
+    Share,
     SideBySide,
-    outline,
 )
 from playground.session.session import Session
 from playground.text import printable
@@ -50,6 +53,14 @@ pre.drawn { white-space: pre; overflow-x: auto }
 ul { list-style: none; margin: 0; padding: 0 0 0 1.4rem }
 li { margin: .4rem 0 } li b { float: left; margin-left: -1.4rem }
 small { display: block; color: var(--quiet) }
+.figures { display: flex; flex-wrap: wrap; gap: 1rem; margin: 1rem 0 }
+.figures div { flex: 1 1 13rem; background: var(--card); padding: .8rem 1rem; border-radius: .5rem }
+.figures b { display: block; font-size: 2rem; line-height: 1.2 }
+.share { display: grid; grid-template-columns: 3fr 2fr 3rem; gap: 1rem; align-items: center;
+  margin-top: 1rem }
+.bar { background: var(--line); border-radius: .2rem; overflow: hidden }
+.bar div { background: var(--bad); height: 1rem }
+.more > summary { font: inherit; color: var(--accent) }
 .met, ins { color: var(--good) } .missed, del { color: var(--bad) }
 p.met, p.missed { font-weight: 600 }
 """
@@ -91,6 +102,19 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                     notes = "".join(f"<small>{_text(line)}</small>" for line in said)
                     yield f"<li>{symbol}{_text(title)}{notes}</li>"
                 yield "</ul>"
+            case Figures(figures):
+                cards = (
+                    f"<div><b>{_text(number)}</b>{_text(title)}<small>{_text(remark)}</small></div>"
+                    for number, title, remark in figures
+                )
+                yield f'<div class="figures">{"".join(cards)}</div>'
+            case Share(title, value, remark):
+                yield f'<div class="share"><div>{_text(title)}<small>{_text(remark)}</small></div>'
+                yield f'<div class="bar"><div style="width: {value:.1%}"></div></div>'
+                yield f"<b>{value:.0%}</b></div>"
+            case Folded(title, inner):
+                yield f'<details class="more"><summary>{_text(title)}</summary>'
+                yield from (*_write(inner), "</details>")
             case SideBySide(columns):
                 parts = ("\n".join(["<div>", *_write(column), "</div>"]) for column in columns)
                 yield f'<div class="columns">{"".join(parts)}</div>'

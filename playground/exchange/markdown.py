@@ -4,15 +4,18 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
-from playground.exchange.outline import (
+from playground.exchange.outline import outline
+from playground.exchange.pieces import (
     Block,
     Diff,
+    Figures,
     Findings,
+    Folded,
     Heading,
     Line,
     Piece,
+    Share,
     SideBySide,
-    outline,
 )
 from playground.session.session import Session
 from playground.text import printable
@@ -46,6 +49,17 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                     + "".join(f"\n  - {_inline(line)}" for line in said)
                     for met, title, said in rows
                 )
+            case Figures(figures):
+                yield "\n".join(
+                    f"- {_inline(f'{number} {title}. {remark}')}"
+                    for number, title, remark in figures
+                )
+            case Share(title, value, remark):
+                bar = ("█" * round(10 * value)).ljust(10, "░")
+                yield f"{bar} {value:.0%} {_inline(title)} · {_inline(remark)}"
+            case Folded(title, inner):
+                yield f"<details><summary>{html.escape(title)}</summary>"
+                yield from (*_write(inner), "</details>")
             case SideBySide(columns):
                 yield from _write(piece for column in columns for piece in column)
 

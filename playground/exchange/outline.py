@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from playground.calibration.report import Report
 from playground.cases.messages import Message, transcript
 from playground.debugging.labels import label_on
+from playground.exchange.pieces import Block, Diff, Findings, Heading, Line, Piece, SideBySide
+from playground.exchange.set_outline import sets_outline
 from playground.models import names
 from playground.session.records import (
     Answer,
@@ -24,54 +25,13 @@ from playground.sets.members import current_sets
 from playground.test_sets.evaluation import as_it_was_run, prompts_tried
 from playground.test_sets.matrix import Matrix
 from playground.test_sets.scored import Scored
-from playground.text import Change, count, find_quote, line_diff, word_diff
+from playground.text import count, find_quote, line_diff, word_diff
 from playground.views.conversation import ToolUse, folded
 from playground.views.evaluation import results_view
 from playground.views.marks import outcome
 from playground.views.matrix import matrix_view
 from playground.views.report import report_view
 from playground.views.verdict import as_text, label_line, source, stop_words, summary
-
-
-@dataclass(frozen=True)
-class Heading:
-    level: int
-    text: str
-
-
-@dataclass(frozen=True)
-class Line:
-    text: str
-    met: bool | None = None
-
-
-@dataclass(frozen=True)
-class Block:
-    """Text whose spacing matters. One that is `drawn` in columns must not wrap."""
-
-    text: str
-    drawn: bool = False
-
-
-@dataclass(frozen=True)
-class Diff:
-    words: list[tuple[Change, str]]
-    lines: list[tuple[Change, str]]
-
-
-@dataclass(frozen=True)
-class Findings:
-    rows: list[tuple[bool | None, str, list[str]]]  # met, title, and what was said
-
-
-@dataclass(frozen=True)
-class SideBySide:
-    """The parts of a round, side by side where there is room."""
-
-    columns: list[list["Piece"]]
-
-
-Piece = Heading | Line | Block | ToolUse | Diff | Findings | SideBySide
 
 
 def outline(session: Session) -> Iterator[Piece]:
@@ -81,6 +41,7 @@ def outline(session: Session) -> Iterator[Piece]:
         f"Last author {names.short(setup.author)} · critic {names.short(setup.critic)} · "
         f"{count(spending.total.calls, 'call')} · cost {spending.total}"
     )
+    yield from sets_outline(session)
     for n, case in enumerate(session.tasks, 1):
         yield from _task(session, case, f"Task {n}")
     yield Heading(2, "Rubric history")

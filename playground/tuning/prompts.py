@@ -31,7 +31,6 @@ Reply with one JSON object in this shape:
 {{"edits": [{{"reason": "the pattern that you saw, in one sentence", "action": "add", \
 "target": "", "text": "Does the answer…?", "second": "", "expect": "yes"}}]}}"""
 
-NO_CRITERIA = "It has no criteria yet. Find them in the notes and in the failed answers."
 NOTHING = "(none)"
 ACTIONS = {
     "add": "add: `text` is a new question, for a fault that no criterion asks about.",

@@ -10,10 +10,11 @@ from playground.critic.by_schema import TEXT, closed, one_of
 from playground.engine.engine import Engine
 from playground.errors import BadInput
 from playground.loop.suggestions import ask_for_list
+from playground.review.grouping import propose_kinds
 from playground.rubric import editing
 from playground.rubric.rubric import Criterion, Rubric, parse_rubric
 from playground.templates import names_in
-from playground.text import one_line
+from playground.text import count, one_line
 from playground.tuning import prompts
 from playground.tuning.fitting import Rated, change, is_distracted
 from playground.tuning.subject import Edit, in_turn, json_lines
@@ -34,9 +35,28 @@ def wording(rubric: Rubric) -> str:
 
 
 async def from_author(engine: Engine, rated: Rated, round: int, tried: list[str]) -> list[Edit]:
-    proposed = await _edits(engine, rated, round, tried)
+    failed = (item for item in rated.items if item.about == "pass" and not item.human)
+    notes = {item.answer.id: "; ".join(said) for item in failed if (said := _notes([item]))}
+    if rated.rubric.text == EMPTY and len(notes) > 1:
+        proposed = await _first_criteria(engine, notes)
+    else:
+        proposed = await _edits(engine, rated, round, tried)
     more = {"draft_only": True} if is_distracted(engine, rated) else {}
     return [edit for each in proposed if (edit := _edit(rated, each, more))]
+
+
+async def _first_criteria(engine: Engine, notes: dict[int, str]) -> list[dict[str, str]]:
+    """One for each kind of failure in the notes."""
+    return [
+        {
+            "action": "add",
+            "target": "",
+            "text": kind.question,
+            "expect": kind.expect,
+            "reason": f"{kind.name}, in {count(len(kind.answers), 'note')}.",
+        }
+        for kind in await propose_kinds(engine, notes)
+    ]
 
 
 def _shown(rated: Rated, item: Item) -> dict[str, object]:
@@ -86,7 +106,7 @@ async def _edits(
     listed += [{"grade": grade, "means": text} for grade, text in rubric.scale.items()]
     prompt = prompts.EDITS.format(
         most=EDITS,
-        rubric=json_lines(listed) if listed else prompts.NO_CRITERIA,
+        rubric=json_lines(listed),
         wrong=json_lines(_shown(rated, item) for item in in_turn(wrong, WRONG, round)),
         right=json_lines(_shown(rated, item) for item in in_turn(right, RIGHT, round)),
         notes=json_lines(in_turn(_notes(i for i in rated.items if not i.human), NOTES, round)),

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import defaultdict
 
 from tests.kit import write
 
@@ -49,7 +50,25 @@ def edits(*proposed):
     return json.dumps({"edits": [blank | each for each in proposed]})
 
 
+def kinds(seen):
+    numbers = defaultdict(list)
+    for n, how, word in re.findall(r'(?m)^(\d+)\. "It (has|lacks) (\w+) \(', seen.prompt):
+        numbers[how, word].append(n)
+    found = [
+        {
+            "name": f"It {how} {word}",
+            "question": f"Does it say {word}?",
+            "expect": "no" if how == "has" else "yes",
+            "notes": ", ".join(notes),
+        }
+        for (how, word), notes in numbers.items()
+    ]
+    return json.dumps({"kinds": found})
+
+
 def from_notes(seen):
+    if '{"kinds"' in seen.prompt:
+        return kinds(seen)
     found = dict.fromkeys(re.findall(r"It (has|lacks) (\w+) \(", seen.prompt))
     return edits(
         *(

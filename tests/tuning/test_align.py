@@ -69,6 +69,21 @@ def test_with_no_rubric_the_criteria_come_from_the_notes(cli):
     assert "It explains 12 failed" in result.err and "✓ Improved" in result.err
 
 
+def test_the_first_criteria_are_grouped_from_the_tuning_rows_notes_alone(cli, server):
+    held = {int(id[1:]) for id in cli("align rows.jsonl --json").json["held_out"]}
+    prompt = server.calls("author")[0].prompt
+    noted = {int(n) for n in re.findall(r"note(\d+)x", prompt)}
+    assert noted == {n for n in range(80) if n % 4 > 1} - held
+    assert "kinds of failure" in prompt and "marker" not in prompt
+
+
+def test_with_no_rubric_and_no_notes_the_author_reads_the_failed_answers(cli, server):
+    write("rows.jsonl", "\n".join(json.dumps(row | {"note": ""}) for row in planted()))
+    server.author = lambda seen: edits({"action": "add", "text": "Does it say sorry?"})
+    assert "Does it say sorry?" in cli("align rows.jsonl").out
+    assert "marker" in server.calls("author")[0].prompt
+
+
 def test_held_out_rows_are_whole_groups_and_are_seen_only_by_the_last_test(cli, server):
     held = {int(id[1:]) for id in cli(ALIGN).json["held_out"]}
     assert all(n ^ 1 in held for n in held)
