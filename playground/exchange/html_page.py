@@ -56,7 +56,7 @@ small { display: block; color: var(--quiet) }
 .figures { display: flex; flex-wrap: wrap; gap: 1rem; margin: 1rem 0 }
 .figures div { flex: 1 1 13rem; background: var(--card); padding: .8rem 1rem; border-radius: .5rem }
 .figures b { display: block; font-size: 2rem; line-height: 1.2 }
-.share { display: grid; grid-template-columns: 3fr 2fr 3rem; gap: 1rem; align-items: center;
+.share { display: grid; grid-template-columns: 3fr 2fr 6rem; gap: 1rem; align-items: center;
   margin-top: 1rem }
 .bar { background: var(--line); border-radius: .2rem; overflow: hidden }
 .bar div { background: var(--bad); height: 1rem }
@@ -111,7 +111,7 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
             case Share(title, value, remark):
                 yield f'<div class="share"><div>{_text(title)}<small>{_text(remark)}</small></div>'
                 yield f'<div class="bar"><div style="width: {value:.1%}"></div></div>'
-                yield f"<b>{value:.0%}</b></div>"
+                yield f"<b>{value:.0%} fail</b></div>"
             case Folded(title, inner):
                 yield f'<details class="more"><summary>{_text(title)}</summary>'
                 yield from (*_write(inner), "</details>")

@@ -56,7 +56,7 @@ def _write(pieces: Iterable[Piece]) -> Iterator[str]:
                 )
             case Share(title, value, remark):
                 bar = ("█" * round(10 * value)).ljust(10, "░")
-                yield f"{bar} {value:.0%} {_inline(title)} · {_inline(remark)}"
+                yield f"{bar} {value:.0%} fail: {_inline(title)} · {_inline(remark)}"
             case Folded(title, inner):
                 yield f"<details><summary>{html.escape(title)}</summary>"
                 yield from (*_write(inner), "</details>")

@@ -51,7 +51,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Share:
-    """A bar. `value` is from 0 to 1."""
+    """A bar for the share of answers that fail, from 0 to 1."""
 
     title: str
     value: float

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from playground.calibration.report import Report
 from playground.debugging.grid import contrast
 from playground.debugging.labels import said
 from playground.exchange.examples import name_of, notes_on, rated_as, remarks, shown
@@ -84,6 +85,9 @@ def _set(listing: Listing) -> Iterator[Piece]:
     yield Heading(2, set_name(session, listing.sets))
     yield Line(" · ".join(about))
     yield Figures(list(_figures(tally)))
+    test = Calibration(collections=listing.sets, rubric=now.version, critic=now.critic)
+    if tally.whole.agreed[1] and (tuned := len(Report(session, test).tuned)):
+        yield Line(f"The rubric was tuned on {count(tuned, 'rating')} here, which flatters it.")
     if bars := [bar for bar in tally.bars if bar.failing.value is not None]:
         yield Heading(3, "Kinds of failure" if kinds_of(session) else "How often each point fails")
     for n, bar in enumerate(bars):
@@ -150,10 +154,13 @@ def _comparison(listing: Listing, title: str, rows: dict[Row, Seen], side: Side)
     for row, now, old in flipped[:MOST_FLIPS]:
         points = listing.flips(now, old)
         changed = [f for f in now.verdict.findings if f.about in points] if now.verdict else []
+        if not changed and (failed := old.verdict if now.passed else now.verdict):
+            changed = failed.misses  # of a point that only one of the two rubrics has
+        when = "Was" if now.passed and len(points) == 1 and PASS in points else "Now"
         judged: list[Piece] = [
             Heading(4, f"Was {_WORDS[old.passed]}, now {_WORDS[now.passed]}"),
-            Findings([(f.met, f"Now {_WORDS[f.met]}: {f.title}", []) for f in changed]),
-            *remarks(session, row, now, points),
+            Findings([(f.met, f"{when} {_WORDS[f.met]}: {f.title}", []) for f in changed]),
+            *remarks(session, row, now, [f.about for f in changed if when == "Now"]),
         ]
         examples.append(SideBySide([list(shown(session, row, now, old.answer)), judged]))
     if examples:
