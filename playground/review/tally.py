@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from playground.calibration.holdout import tuned_on
 from playground.calibration.items import items_of
 from playground.debugging.labels import said
 from playground.review.kinds import kinds_of, point_of
@@ -42,6 +43,8 @@ class Tally:
         misses: dict[Point, list[tuple[str, float]]] = defaultdict(list)
         agreed: dict[Point, list[bool]] = defaultdict(list)
         test, here = Calibration(rubric=now.version, critic=now.critic), {}
+        # A rubric that was edited to fit an answer's rating agrees with it for that reason.
+        tuned = tuned_on(session, now.version, {label.answer for label in session.all(Label)})
         for row in listing.rows:
             if not (seen := listing.seen(row, now)).answer:
                 continue
@@ -59,7 +62,7 @@ class Tally:
                 self._said[row] = tuple(said(verdict, point) for point in (PASS, *titles))
             if other and listing.flips(seen, listing.seen(row, other)):
                 self.compared.add(row)
-            if session.of(Label, seen.answer.id):
+            if session.of(Label, seen.answer.id) and seen.answer.id not in tuned:
                 items = items_of(session, test, list(row.alike or [seen.answer]))
                 # Of two labels on a point, the later counts: one given in view follows a blind one.
                 for item in {i.point: i for i in sorted(items, key=lambda i: i.seen)}.values():
