@@ -94,6 +94,8 @@ class Columns:
     table: Table
     read_as: dict[str, str] = field(default_factory=dict)  # ours, by their column or path
     mapping: dict[str, str] = field(default_factory=dict)  # the user's own: theirs, by ours
+    added: set[str] = field(default_factory=set)  # by us, and not by the user
+    passed_over: dict[str, set[str]] = field(default_factory=dict)  # short cells of a stream
 
     def __post_init__(self) -> None:
         self.digest = self.table.digest
@@ -118,6 +120,12 @@ class Columns:
         self.unsampled, self.table = self.table, replace(self.table, rows=rows)
         self.digest = self.table.digest
         vars(self).pop("_nested", None)
+
+    def before_sampling(self, column: str) -> list[str]:
+        """Its cells in the whole table, as far as they are known."""
+        theirs = next((name for name, ours in self.read_as.items() if ours == column), column)
+        cells = [row.text(column) for row in (self.unsampled or self.table).rows]
+        return cells + sorted(self.passed_over.get(theirs, ()))
 
     def has(self, column: str) -> bool:
         return any(row.text(column) for row in self.table.rows)
@@ -220,7 +228,7 @@ class Columns:
 
     def note_unused(self, used: Iterable[str]) -> None:
         """Names, in one line, the columns that nothing reads."""
-        read = {*used, *self.read_as}
+        read = {*used, *self.read_as, *self.added}
         unused = []
         for column in self.table.columns:
             if column in read or not self.has(column):

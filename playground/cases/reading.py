@@ -280,7 +280,7 @@ def cases_in(
     reader = CaseReader(columns, TEST_SET, named)
     table, cases = reader.table, []
     answers, mapped = _answer_column(columns, named), columns.mapping.get("reference", "")
-    rated = filter(None, (row.text("human") for row in (columns.unsampled or table).rows))
+    rated = filter(None, columns.before_sampling("human"))
     graded = any(pass_or_fail(text) is None and text[0].isdigit() for text in rated)
     for row in table.rows:
         case, closing = reader.read(row).without_closing_turn()

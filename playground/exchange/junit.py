@@ -20,6 +20,8 @@ def junit(runs: Mapping[str, Results], gate: Gate | None) -> str:
     for name, run in runs.items():
         title = _legal(f"{run.name} · {name}")
         suite = SubElement(root, "testsuite", name=title)
+        reused = {"name": "reused_drafts", "value": str(run.reused)}
+        SubElement(SubElement(suite, "properties"), "property", reused)
         for result in run.cases:
             case = SubElement(suite, "testcase", classname=title, name=_legal(result.name))
             if result.unchecked:

@@ -35,7 +35,7 @@ def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, guard: bo
 
 
 def write_file(path: Path, *parts: str | bytes, private: bool = False) -> None:
-    """Replaces the file whole, or leaves it as it was. A new `private` one is its owner's alone."""
+    """Replaces the file whole, or leaves it as it was. A `private` one is its owner's alone."""
     data = (encodable(part).encode() if isinstance(part, str) else part for part in parts)
     try:
         if path.exists() and not path.is_file():  # a device or a pipe is not ours to replace
@@ -51,7 +51,7 @@ def write_file(path: Path, *parts: str | bytes, private: bool = False) -> None:
                 file.writelines(data)
                 file.flush()
                 os.fsync(file.fileno())
-            if target.exists():
+            if target.exists() and not private:
                 shutil.copymode(target, scratch)
             scratch.replace(target)
         finally:
@@ -83,12 +83,11 @@ def append_to_file(path: Path, data: bytes) -> None:
 
 
 def keep_beside(path: Path, ending: str, data: bytes) -> Path:
-    """Saves data under the file's name plus an ending, with its permissions. Replaces nothing."""
+    """Saves data under the file's name plus an ending, for its owner alone. Replaces nothing."""
     numbers = itertools.chain([""], (f"-{n}" for n in itertools.count(2)))
     names = (path.with_name(f"{path.name}.{ending}{number}") for number in numbers)
     copy = next(name for name in names if not name.exists() or name.read_bytes() == data)
     write_file(copy, data, private=True)
-    shutil.copymode(path, copy)
     return copy
 
 

@@ -53,4 +53,4 @@ def _row(id: str, record: Json, response: Any) -> Json:
     return rest | {"id": id} | call_row(first(record, *_REQUEST), response)
 
 
-BATCHES = Format("batch request", _recognises, _rows)
+BATCHES = Format("batch request", _recognises, _rows, added=("model",))

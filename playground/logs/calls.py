@@ -106,4 +106,4 @@ def _score(cell: Any) -> Any:
     return found[1] if found else cell
 
 
-CALLS = Format("logged call", _recognises, _rows)
+CALLS = Format("logged call", _recognises, _rows, added=("model",))

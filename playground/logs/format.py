@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Json = dict[str, Any]
+Wanted = Callable[[str], bool]  # by a case's id: False if no sample can hold it
 
 
 @dataclass
 class Reading:
     """One set of files, while it is read."""
 
-    wanted: Callable[[str], bool] = lambda _: True  # by a case's id: False if no sample can hold it
+    wanted: Wanted = lambda _: True
     left_out: Counter[str] = field(default_factory=Counter)  # by why, as in "had no model call"
 
 
@@ -24,6 +25,7 @@ class Format:
     recognises: Callable[[Json], bool]  # by one of the first records
     rows: Callable[[Iterable[Json], Reading], Iterator[Json]]
     in_task: tuple[str, ...] = ()  # columns that are now in the task, and stay for templates
+    added: tuple[str, ...] = ()  # columns that we work out, and that nothing needs to read
 
 
 def without(record: Json, *keys: str) -> Json:

@@ -30,6 +30,8 @@ def with_genai(span: Span, attributes: Json) -> Span:
         name = name.removeprefix("execute_tool ")
         asked = get("gen_ai.tool.call.arguments", f"{_ADK}.tool_call_args")
         said = get("gen_ai.tool.call.result", f"{_ADK}.tool_response")
+    if kind == "retriever":
+        said = get("gen_ai.retrieval.documents")
     return replace(
         span,
         name=name,

@@ -5,9 +5,9 @@ from typing import Any
 
 from playground.logs.feedback import Feedback
 from playground.logs.fields import added_columns, first, number, object_in, objects_in, text
-from playground.logs.format import Format, Json, Reading
+from playground.logs.format import Format, Json, Reading, Wanted
 from playground.logs.span import Span
-from playground.logs.spans import rows_of_traces
+from playground.logs.spans import ADDED, rows_of_traces
 
 _GRADES = {"C": "pass", "I": "fail", "P": "fail", "N": "fail"}  # P is partly right, N no answer
 
@@ -34,9 +34,11 @@ def _samples(records: Iterable[Json]) -> Iterator[Json]:
             yield sample | {"log": f", log {logs}" if logs > 1 else ""}
 
 
-def _read(sample: Json) -> Iterator[Span | Feedback]:
+def _read(sample: Json, wanted: Wanted) -> Iterator[Span | Feedback]:
     id, epoch = text(sample, "id"), text(sample, "epoch")
     trace = (id if epoch in ("", "1") else f"{id}, epoch {epoch}") + sample["log"]
+    if not wanted(trace):
+        return
     attachments = object_in(sample.get("attachments"))
     messages = objects_in(_resolved(sample.get("messages"), attachments))
     asked = max((n + 1 for n, m in enumerate(messages) if m.get("role") == "user"), default=0)
@@ -75,4 +77,4 @@ def _resolved(value: Any, attachments: Json) -> Any:
     return value
 
 
-INSPECT = Format("Inspect sample", _recognises, _rows)
+INSPECT = Format("Inspect sample", _recognises, _rows, added=ADDED)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from playground.logs import fields
 from playground.logs.feedback import Feedback, Source, label_or_score
 from playground.logs.fields import decoded, first, moment, number, object_in, objects_in, text
-from playground.logs.format import Json
+from playground.logs.format import Json, Wanted
 from playground.logs.span import Span, kind_named
 from playground.logs.spans import trace_format
 
@@ -47,21 +47,24 @@ def _recognises(record: Json) -> bool:
     return downloaded or _is_observation(row) or _is_score(row) or _is_trace(row)
 
 
-def _read(record: Json) -> Iterator[Span | Feedback]:
+def _read(record: Json, wanted: Wanted) -> Iterator[Span | Feedback]:
     row = _plain(record)
     if _is_observation(row):
-        yield _observation(row, fields.added_columns(record))
+        if wanted(text(row, "traceid")):
+            yield _observation(row, fields.added_columns(record))
     elif _is_score(row):
         yield _score(row, "")
     elif whole := object_in(row.get("trace")):
-        yield from _read(whole | fields.added_columns(record))
+        yield from _read(whole | fields.added_columns(record), wanted)
     elif "id" in row:
+        if not wanted(text(row, "id")):
+            return
         yield _trace(record)
     for each in objects_in(row.get("scores")):
         yield _score(_plain(each), text(row, "traceid", "trace.id", "id"))
     for each in (*objects_in(row.get("observations")), *objects_in(row.get("data"))):
         yield from _read(
-            each if "data" in row else {"traceid": first(row, "trace.id", "id")} | each
+            each if "data" in row else {"traceid": first(row, "trace.id", "id")} | each, wanted
         )
 
 

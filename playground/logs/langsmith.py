@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from playground.logs.feedback import Feedback, Source, label_or_score
 from playground.logs.fields import added_columns, first, moment, number, object_in, objects_in, text
-from playground.logs.format import Json
+from playground.logs.format import Json, Wanted
 from playground.logs.span import Span, kind_named
 from playground.logs.spans import trace_format
 
@@ -20,7 +20,7 @@ def _recognises(record: Json) -> bool:
     return {"run_type", "inputs"} <= set(run) or _is_feedback(record)
 
 
-def _read(record: Json, trace: str = "") -> Iterator[Span | Feedback]:
+def _read(record: Json, wanted: Wanted, trace: str = "") -> Iterator[Span | Feedback]:
     if _is_feedback(record):
         yield Feedback(
             trace=text(record, "trace_id"),
@@ -36,12 +36,14 @@ def _read(record: Json, trace: str = "") -> Iterator[Span | Feedback]:
         # `dotted_order` starts with the root's time and id.
         root = text(record, "dotted_order").partition(".")[0].partition("Z")[2]
         trace = text(record, "trace_id") or trace or root or text(record, "parent_run_id", "id")
+        if not wanted(trace):
+            return
         yield _span(record, trace)
         for name, stats in object_in(record.get("feedback_stats")).items():
             mean = first(object_in(stats), "avg")
             yield Feedback(trace=trace, name=name, value=mean, summary=True)
     for child in objects_in(first(record, "child_runs", "runs")):
-        yield from _read(child, trace)
+        yield from _read(child, wanted, trace)
 
 
 def _span(run: Json, trace: str) -> Span:

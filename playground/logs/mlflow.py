@@ -8,7 +8,7 @@ from typing import Any
 
 from playground.logs.feedback import Feedback, Source
 from playground.logs.fields import added_columns, first, moment, number, object_in, objects_in, text
-from playground.logs.format import Json
+from playground.logs.format import Json, Wanted
 from playground.logs.span import Span, kind_named
 from playground.logs.spans import trace_format
 
@@ -45,9 +45,11 @@ def with_mlflow(span: Span, attributes: Json) -> Span:
     )
 
 
-def _read(record: Json) -> Iterator[Span | Feedback]:
+def _read(record: Json, wanted: Wanted) -> Iterator[Span | Feedback]:
     info, spans = _parts(record)
     trace, columns = text(info, "trace_id", "request_id"), added_columns(record)
+    if not wanted(trace):
+        return
     for each in objects_in(info.get("assessments")):
         name = text(each, "assessment_name", "name")
         if each.get("valid") is False:  # someone has overridden it

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from playground.logs.feedback import Feedback, Source, label_or_score
-from playground.logs.fields import first, flattened, number, numbered, text
+from playground.logs.fields import first, flattened, number, numbered, objects_in, text
 from playground.logs.format import Json
 from playground.logs.span import Span, kind_named
 
@@ -14,12 +14,14 @@ def with_openinference(span: Span, attributes: Json) -> Span:
     kind = kind_named(first(attributes, "openinference.span.kind")) or span.kind
     asked = _messages(attributes, "llm.input_messages")
     said = _messages(attributes, "llm.output_messages")
+    found = numbered(attributes, "retrieval.documents")
+    found = found or objects_in(first(attributes, "retrieval.documents"))
     return replace(
         span,
         kind=kind or ("model" if asked else ""),
         name=text(attributes, "tool.name") or span.name,
         input=asked or first(attributes, "input.value"),
-        output=said or first(attributes, "output.value"),
+        output=said or found or first(attributes, "output.value"),
         call_id=text(attributes, "tool.id", "tool_call.id"),
         model=text(attributes, "llm.model_name"),
         cost=number(first(attributes, "llm.cost.total")),

@@ -7,7 +7,7 @@ from typing import Any
 from playground.logs import fields
 from playground.logs.feedback import Feedback
 from playground.logs.fields import first, moment, number, object_in, objects_in, text
-from playground.logs.format import Json
+from playground.logs.format import Json, Wanted
 from playground.logs.genai import from_event, with_genai
 from playground.logs.mlflow import with_mlflow
 from playground.logs.openinference import annotation, is_annotation, with_openinference
@@ -50,12 +50,12 @@ def _is_phoenix(record: Json) -> bool:
     return is_annotation(record) or bool(first(record, *kinds) and _recognises(record))
 
 
-def _read(record: Json) -> Iterator[Span | Feedback]:
+def _read(record: Json, wanted: Wanted) -> Iterator[Span | Feedback]:
     if is_annotation(record):
         yield annotation(record)
         return
     for each in _inside(record):
-        if not (trace := _id(each, *_TRACE)):
+        if not ((trace := _id(each, *_TRACE)) and wanted(trace)):
             continue
         attributes = _attributes(each)
         if first(each, *_START) or "name" in each:

@@ -12,6 +12,7 @@ class Sample(Generic[T]):
 
     def __init__(self, size: int, seed: int) -> None:
         self.size, self.seed = size, seed
+        self.is_partial = False  # whether any id has been turned away
         self._lots: list[int] = []  # negated, so that the heap's top is the next to go
         self._kept: dict[int, list[T]] = {}
 
@@ -26,11 +27,15 @@ class Sample(Generic[T]):
             heapq.heappush(self._lots, lot)
             if len(self._lots) > self.size:
                 del self._kept[heapq.heappop(self._lots)]
+                self.is_partial = True
         return lot in self._kept
 
     def add(self, id: str, item: T) -> None:
         if self.wanted(id):
             self._kept[self._lot(id)].append(item)
+
+    def __len__(self) -> int:
+        return sum(map(bool, self._kept.values()))
 
     def items(self) -> list[T]:
         """In the order in which their ids came."""

@@ -14,8 +14,12 @@ from playground.logs.format import Format, Json, Reading, without
 from playground.logs.formats import JOINED
 from playground.logs.recognising import Log, Numbered
 from playground.logs.sample import Sample
+from playground.templates import cell_text
+from playground.text import column_name
 
 Rows = list[tuple[int, Json]]
+_FEW = 20  # values of one column, and characters of one rating
+_MOST_COLUMNS = 200
 
 
 @dataclass
@@ -25,6 +29,18 @@ class Part:
     logs: list[Log]
     position: int = 0  # among the parts of one sample
     reading: Reading = field(default_factory=Reading)
+    values: dict[str, set[str]] = field(
+        default_factory=dict
+    )  # which a sample has passed, by column
+
+    def notice_values(self, row: Json) -> None:
+        """A sample's ratings may all be 1, where those of the whole file run from 1 to 5."""
+        for name, value in row.items():
+            if name in self.values or len(self.values) < _MOST_COLUMNS:
+                seen = self.values.setdefault(name, set())
+                plain = len(seen) < _FEW and isinstance(value, str | int | float)
+                if plain and len(text := cell_text(value).strip()) <= _FEW:
+                    seen.add(text)
 
     @property
     def format(self) -> Format | None:
@@ -53,18 +69,32 @@ def sampled_rows(parts: Sequence[Part], size: int, seed: int) -> list[Rows]:
     sample: Sample[tuple[int, int, Json]] = Sample(size, seed)
     for n, part in enumerate(parts):
         part.position = n
-        # Some traces turn out to hold no case, so more are read than are kept.
-        part.reading.wanted = Sample(2 * size + 50, seed).wanted
-        for number, row in part.rows(limits.SAMPLED):
-            id = row.get("id") if part.format in JOINED else None
-            if row.get("rater"):  # an answer is drawn with all of its raters' rows
-                rest = without(row, "id", "rater", "human", "note", *USUAL_NAMES["note"])
-                id = json.dumps({k: v for k, v in rest.items() if not k.startswith("human.")})
-            sample.add(str(id or f"{n} {number}"), (n, number, row))
+        for id, number, row in _drawn(part, size, seed):
+            sample.add(id, (n, number, row))
     kept: list[Rows] = [[] for _ in parts]
     for n, number, row in sorted(sample.items(), key=lambda item: item[:2]):
         kept[n].append((number, row))
     return kept
+
+
+def _drawn(part: Part, size: int, seed: int) -> list[tuple[str, int, Json]]:
+    """Some records hold no case, so more are read than are kept, and more again if need be."""
+    pool, most = 2 * size + 50, 20 * size + 2000
+    while True:
+        candidates: Sample[None] = Sample(pool, seed)
+        drawn: Sample[tuple[str, int, Json]] = Sample(size, seed)
+        part.reading = Reading(candidates.wanted)
+        for number, row in part.rows(limits.SAMPLED):
+            part.notice_values(row)
+            id = row.get("id") if part.format in JOINED else None
+            if row.get("rater"):  # an answer is drawn with all of its raters' rows
+                rest = without(row, "id", "rater", "human", "note", *USUAL_NAMES["note"])
+                id = json.dumps({k: v for k, v in rest.items() if not k.startswith("human.")})
+            key = str(id or f"{part.position} {number}")
+            drawn.add(key, (key, number, row))
+        if len(drawn) == size or not candidates.is_partial or pool == most:
+            return drawn.items()
+        pool = min(most, 3 * pool * size // len(drawn)) if drawn else most
 
 
 def columns_of(name: str, parts: Sequence[tuple[Part, Rows]], sampled: bool) -> Columns | None:
@@ -87,7 +117,12 @@ def columns_of(name: str, parts: Sequence[tuple[Part, Rows]], sampled: bool) -> 
     if parts[1:]:
         listed = list(enumerate(_in_the_same_columns(name, parts), 1))
     in_task = (key for part, _ in parts if part.format for key in part.format.in_task)
-    return Columns(table_of_objects(listed, name), read_as=dict.fromkeys(in_task, "task"))
+    columns = Columns(table_of_objects(listed, name), read_as=dict.fromkeys(in_task, "task"))
+    for part, _ in parts:
+        columns.added.update(part.format.added if part.format else ())
+        for key, values in part.values.items():
+            columns.passed_over.setdefault(column_name(key), set()).update(values)
+    return columns
 
 
 def _has_no_task(row: Json) -> bool:

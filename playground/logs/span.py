@@ -6,12 +6,13 @@ from typing import Any, Literal
 from playground.logs.fields import present
 from playground.logs.format import Json
 
-Kind = Literal["model", "tool", "check", ""]
+Kind = Literal["model", "tool", "check", "retriever", ""]
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("llm", "chat_model", "generation"), "model"),
     **dict.fromkeys(("chat", "text_completion", "generate_content"), "model"),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("guardrail", "evaluator"), "check"),
+    **dict.fromkeys(("retriever", "retrieval"), "retriever"),
 }
 
 

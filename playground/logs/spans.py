@@ -8,17 +8,20 @@ from playground.cases.messages import in_openai_shape
 from playground.errors import BadInput
 from playground.logs.feedback import Feedback, chosen_names, feedback_columns
 from playground.logs.fields import present
-from playground.logs.format import Format, Json, Reading
+from playground.logs.format import Format, Json, Reading, Wanted
 from playground.logs.history import NoCase, conversation_of
+from playground.logs.retrieved import retrieved
 from playground.logs.span import Span, Trace
 
-Reader = Callable[[Json], Iterable[Span | Feedback]]
+# It may skip the traces that are not wanted, which saves most of the time of a sample.
+Reader = Callable[[Json, Wanted], Iterable[Span | Feedback]]
+ADDED = ("model", "seconds", "cost", "error")
 _FEWEST_TO_PRUNE = 64
 
 
 def trace_format(noun: str, recognises: Callable[[Json], bool], read: Reader) -> Format:
     """A format whose records each hold spans, feedback, or both."""
-    return Format(noun, recognises, partial(rows_of_traces, read))
+    return Format(noun, recognises, partial(rows_of_traces, read), added=ADDED)
 
 
 @dataclass
@@ -28,7 +31,9 @@ class _Held:
 
 
 def rows_of_traces(read: Reader, records: Iterable[Json], reading: Reading) -> Iterator[Json]:
-    traces = _gathered((item for record in records for item in read(record)), reading)
+    traces = _gathered(
+        (item for record in records for item in read(record, reading.wanted)), reading
+    )
     chosen = chosen_names(each for held in traces.values() for each in held.feedback)
     for id in list(traces):
         held = traces.pop(id)
@@ -70,6 +75,7 @@ def _row(trace: Trace) -> Json:
     row: Json = {
         "messages": [in_openai_shape(turn) for turn in conversation.messages],
         "system": conversation.system,
+        "context": retrieved(trace),
         "group": next((s.session for s in spans if s.session), ""),
         "model": call.model or next((s.model for s in reversed(spans) if s.model), ""),
         "seconds": round(max(ends) - min(starts), 3) if starts and ends else None,

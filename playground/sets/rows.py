@@ -11,7 +11,7 @@ from playground.cases.messages import Reply
 from playground.cases.ratings import WORDS, rating_text
 from playground.cases.reading import CaseReader, with_defaults
 from playground.errors import BadInput, nearest, note
-from playground.files.table import Table, TableRow
+from playground.files.table import TableRow
 from playground.rubric.checks.base import format_named
 from playground.rubric.points import CLAIMS, GRADE, PASS, PICK, QUESTION, Point
 from playground.rubric.rubric import Rubric
@@ -79,7 +79,7 @@ def entries_in(columns: Columns, rubric: Rubric, **defaults: str | None) -> list
             )
     if pairs and headings & {"answer", "judge"}:
         raise BadInput(f"{table.name} mixes pairs and single answers: put them in two files.")
-    cells = _Cells(table, rubric, pairs)
+    cells = _Cells(columns, rubric, pairs)
     reader.used |= {*cells.criteria, *cells.unknown, "verdict_in_view"}
     found = []
     for row in table.rows:
@@ -123,9 +123,10 @@ def _recorded(about: Point, value: float | None) -> PointCritique:
 class _Cells:
     """Works out from a whole table what kind its ratings are, and then reads each row's."""
 
-    def __init__(self, table: Table, rubric: Rubric, pairs: bool) -> None:
+    def __init__(self, columns: Columns, rubric: Rubric, pairs: bool) -> None:
+        table = columns.table
         self.table, self.rubric, self.pairs = table, rubric, pairs
-        human, judge = ([row.text(column) for row in table.rows] for column in ("human", "judge"))
+        human, judge = map(columns.before_sampling, ("human", "judge"))
         self.grounded = any(text.lower().endswith("supported") for text in human + judge)
         self._refuse_summaries()
         ours, theirs = (

@@ -15,9 +15,11 @@ from playground import limits
 from playground.cases.columns import RATINGS
 from playground.cases.conversation import turns_in
 from playground.cases.messages import transcript
+from playground.cases.reading import take_sample
 from playground.errors import BadInput, notes_to
 from playground.logs import recognising
 from playground.logs.reading import read_tables
+from playground.rubric.points import GRADE
 from playground.rubric.rubric import load_rubric
 from playground.sets.rows import entries_in
 from tests.kit import INPUTS
@@ -255,3 +257,76 @@ def test_a_sample_is_drawn_from_a_file_too_large_to_hold(answer, monkeypatch, cl
     assert cli(f"score a.jsonl --sample 5 {R}").json["n"] == 5
     one, again, other = (told(read("a.jsonl", sample=5, seed=seed)[0]) for seed in (1, 1, 2))
     assert one == again != other
+
+
+def observed(trace, kind, out, **more):
+    row = {"id": f"{trace} {kind}", "traceId": trace, "type": kind, "startTime": "2026-05-01"}
+    return row | {"input": ASKED, "output": out} | more
+
+
+def test_a_sample_is_full_though_most_traces_hold_no_case():
+    rows = (observed(f"t{n}", "GENERATION", None if n % 15 else ANSWER) for n in range(900))
+    assert len(read(saved("a.jsonl", *rows), sample=30)[0]) == 30
+
+
+@pytest.mark.parametrize("large", [0, 10**9])
+def test_the_whole_file_decides_whether_a_samples_ratings_are_grades(large, monkeypatch):
+    monkeypatch.setattr(recognising, "LARGE", large)
+    rows = ({"task": f"Task {n}", "answer": "Yes", "stars": 1 if n else 5} for n in range(300))
+    path = Path(saved("a.jsonl", *rows))
+    table = read_tables([path], RATINGS, ["human=stars"], sample=3)[path]
+    take_sample([table], 3)
+    entries = entries_in(table, load_rubric("plain-rubric.toml"))
+    assert [(label.about, label.value) for e in entries for label in e.labels] == [(GRADE, 1)] * 3
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        ["One.", "Two."],
+        {"documents": [{"page_content": "One."}, {"kwargs": {"page_content": "Two."}}]},
+    ],
+)
+def test_what_a_retriever_found_is_the_context(found):
+    rows = observed("t", "RETRIEVER", found), observed("t", "GENERATION", ANSWER)
+    (entry,), _ = read(saved("a.jsonl", *rows))
+    assert (entry.case.context, entry.answers[0].text) == ("One.\n\nTwo.", ANSWER)
+
+
+def test_openinferences_documents_are_the_context():
+    def span(id, kind, more):
+        given = {"openinference.span.kind": kind, "input.value": ASKED} | more
+        return {"trace_id": "a", "span_id": id, "start_time": 1, "attributes": given}
+
+    found = span("1", "RETRIEVER", {"retrieval.documents.0.document.content": "One."})
+    (entry,), _ = read(saved("a.jsonl", found, span("2", "LLM", {"output.value": ANSWER})))
+    assert entry.case.context == "One."
+
+
+def test_expected_calls_are_checked(cli):
+    both, none = json.loads(Path("deepeval-tools-called.json").read_text())
+    saved("a.jsonl", both, none, both | {"tools_called": both["tools_called"][:1]})
+    cases = cli(f"score a.jsonl {R}").json["cases"]
+    assert [case["verdict"]["pass"] for case in cases] == [True, False, False]
+    assert cli(f"score ragas-multi-turn.jsonl {R}").status == 0
+    text = Path("ragas-multi-turn.jsonl").read_text()
+    Path("b.jsonl").write_text(text.replace('"port": "Northwick"', '"port": "Elsewhere"', 1))
+    assert cli(f"score b.jsonl {R}").status == 1
+
+
+def test_every_report_counts_the_reused_drafts(cli):
+    for _ in range(2):
+        cli("eval alpaca.json --rubric plain-rubric.toml --author claude-x --session s.toml")
+    cli("eval alpaca.json --author claude-x --session s.toml --junit j.xml")
+    assert '<property name="reused_drafts" value="2" />' in Path("j.xml").read_text()
+    for kind in ("md", "html"):
+        assert "2 of 2 drafts reused" in cli(f"export s.toml --to {kind}").out
+
+
+@pytest.mark.parametrize("name", ["ragas-multi-turn.jsonl", "deepeval-tools-called.json"])
+def test_an_app_gets_no_credit_for_the_logged_calls(name, cli, server):
+    Path("app.py").write_text("def ask(case):\n    return 'Done.'\n")
+    result = cli(f"eval {name} {R} --author python:app.py:ask")
+    assert (result.status, result.json["pass_rate"]) == (1, 0)
+    cli(f"eval otlp-genai.json {R} --author python:app.py:ask")
+    assert server.requests and not any("First sailing" in seen.prompt for seen in server.requests)

@@ -1,5 +1,6 @@
 """Session format 2: it only grows, holds a long text once, and survives being cut off."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -110,7 +111,7 @@ def test_a_set_that_was_cut_off_half_way_is_not_taken_for_the_whole(cli, command
 
 def test_the_first_write_migrates_format_1_and_keeps_the_old_file(cli):
     path = Path(write("s.toml", old := (SAMPLES / "corrected-1.toml").read_bytes()))
-    path.chmod(0o600)
+    path.chmod(0o644)
     records = load_session(path).records
     assert "s.toml.format-1" in cli("judge --session s.toml", write("a.txt", GOOD)).err
     kept = Path("s.toml.format-1")
@@ -119,6 +120,7 @@ def test_the_first_write_migrates_format_1_and_keeps_the_old_file(cli):
         path.stat().st_mode,
         True,
     )
+    assert os.name != "posix" or path.stat().st_mode & 0o777 == 0o600
     assert load_session(path).records[: len(records)] == records
 
 
