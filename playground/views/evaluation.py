@@ -172,6 +172,9 @@ def summary(results: Results, cures: str) -> RenderableType:
 
 
 def reuse_line(runs: list[Evaluation]) -> Text:
+    """Empty for a session that was only opened, since no record says where its last run began."""
+    if not runs[0].session.run_began:
+        return Text(end="")
     reused, drafts = sum(run.reused for run in runs), sum(len(run.drafts) for run in runs)
     return Text(f"{reused:,} of {count(drafts, 'draft')} reused from an earlier run.", QUIET)
 

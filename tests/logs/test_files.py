@@ -314,13 +314,14 @@ def test_expected_calls_are_checked(cli):
     assert cli(f"score b.jsonl {R}").status == 1
 
 
-def test_every_report_counts_the_reused_drafts(cli):
+def test_junit_counts_the_reused_drafts_and_an_export_gives_no_false_count(cli):
     for _ in range(2):
         cli("eval alpaca.json --rubric plain-rubric.toml --author claude-x --session s.toml")
     cli("eval alpaca.json --author claude-x --session s.toml --junit j.xml")
     assert '<property name="reused_drafts" value="2" />' in Path("j.xml").read_text()
     for kind in ("md", "html"):
-        assert "2 of 2 drafts reused" in cli(f"export s.toml --to {kind}").out
+        exported = cli(f"export s.toml --to {kind}")
+        assert exported.status == 0 and "0 of 2 drafts reused" not in exported.out
 
 
 @pytest.mark.parametrize("name", ["ragas-multi-turn.jsonl", "deepeval-tools-called.json"])

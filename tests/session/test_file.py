@@ -110,7 +110,9 @@ async def test_a_second_copy_is_kept_out_until_the_first_lets_go(engine):
 
 async def test_the_file_is_written_off_the_event_loop(engine, monkeypatch):
     loops = []
-    monkeypatch.setattr("playground.session.file.write_file", lambda *_: loops.append(on_a_loop()))
+    monkeypatch.setattr(
+        "playground.session.file.write_file", lambda *_, **__: loops.append(on_a_loop())
+    )
     set_case(engine, Case(task="A task"))
     await engine.file.flush()
     assert loops == [False]
