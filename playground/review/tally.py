@@ -43,8 +43,6 @@ class Tally:
         misses: dict[Point, list[tuple[str, float]]] = defaultdict(list)
         agreed: dict[Point, list[bool]] = defaultdict(list)
         test, here = Calibration(rubric=now.version, critic=now.critic), {}
-        # A rubric that was edited to fit an answer's rating agrees with it for that reason.
-        tuned = tuned_on(session, now.version, {label.answer for label in session.all(Label)})
         for row in listing.rows:
             if not (seen := listing.seen(row, now)).answer:
                 continue
@@ -62,13 +60,14 @@ class Tally:
                 self._said[row] = tuple(said(verdict, point) for point in (PASS, *titles))
             if other and listing.flips(seen, listing.seen(row, other)):
                 self.compared.add(row)
-            if session.of(Label, seen.answer.id) and seen.answer.id not in tuned:
+            if session.of(Label, seen.answer.id):
                 items = items_of(session, test, list(row.alike or [seen.answer]))
                 # Of two labels on a point, the later counts: one given in view follows a blind one.
                 for item in {i.point: i for i in sorted(items, key=lambda i: i.seen)}.values():
                     if item.human is not None and item.judge is not None and not item.is_example:
                         point = item.point if item.by_rubric else PASS
                         agreed[point].append(item.human == item.judge)
+        self.tuned = len(tuned_on(session, now.version, here))  # their agreement flatters it
         self.taught = self._turned(previous)
 
         def bar(point: Point, title: str, kind: Kind | None = None) -> Bar:

@@ -244,7 +244,8 @@ class AnswersLayout(Page):
             tally = Tally(listing, now, other, self.tally)
             verdicts = (listing.seen(row, now).verdict for row in listing.rows)
             curve = curve_line(learner.curve()) if learner else None
-            return tally, lines(curve or None, *unlike_warning(self.session, now.version, verdicts))
+            said = f"The rubric was tuned on {tally.tuned:,} of these, which flatters it."
+            return tally, lines(curve or None, quiet(said) if tally.tuned else None, *unlike_warning(self.session, now.version, verdicts))
 
         try:
             await self.wait_for_refresh()  # the rows first
