@@ -197,6 +197,15 @@ def grouped_share(rows: Sequence[tuple[str, float]]) -> Figure:
     return by_group(figure, mean_of, hits)
 
 
+def independent(figure: Figure) -> Figure:
+    """With n cut to the independent rows that would give its interval, which groups widen."""
+    plain = share((figure.value or 0) * figure.n, figure.n)
+    if not (plain.interval and figure.interval):
+        return figure
+    narrow, wide = (high - low for low, high in (plain.interval, figure.interval))
+    return replace(figure, n=max(1, round(figure.n * (narrow / wide) ** 2)))
+
+
 def grouped_mean(
     rows: Sequence[tuple[str, float]], within: Interval = (-math.inf, math.inf)
 ) -> Figure:

@@ -11,6 +11,7 @@ from playground.rubric.points import CLAIMS, GRADE, PASS, Point
 from playground.session.records import Calibration, Kind, Label
 from playground.session.verdict import GROUNDED
 from playground.statistics import Figure, grouped_share
+from playground.test_sets.true_rate import true_rate
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Tally:
                         point = item.point if item.by_rubric else PASS
                         agreed[point].append(item.human == item.judge)
         self.taught = self._turned(previous)
+        answers = (row.alike[0] for row in listing.rows if row.alike)
+        self.true_rate = true_rate(session, answers, now.version, now.critic)
 
         def bar(point: Point, title: str, kind: Kind | None = None) -> Bar:
             agreement = sum(agreed[point]), len(agreed[point])

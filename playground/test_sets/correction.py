@@ -1,14 +1,15 @@
-"""The pass rate, corrected for the errors that a calibration has measured in the critic."""
+"""The pass rate, corrected for the critic's errors: by a random sample, else by a calibration."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from playground.calibration.items import Item
 from playground.calibration.report import Report
 from playground.rubric.points import PASS
 from playground.session.records import Calibration, Label
 from playground.session.session import Session
-from playground.statistics import Figure, corrected_share, grouped_share, share
+from playground.statistics import Figure, corrected_share, grouped_share, independent
 from playground.test_sets.results import Results
+from playground.test_sets.true_rate import TrueRate, true_rate
 from playground.text import count
 
 
@@ -17,6 +18,7 @@ class Correction:
     figure: Figure
     source: str  # the ratings that it rests on
     why_not: str = ""
+    sample: TrueRate | None = None  # where the ratings are of these very answers
 
 
 def current_calibration(session: Session) -> Report | None:
@@ -42,17 +44,12 @@ def _fair(report: Report) -> list[Item]:
     return [item for item in whole if not item.seen and item.answer.id not in biased]
 
 
-def _independent(figure: Figure) -> Figure:
-    """With n cut to the independent rows that would give its interval, which groups widen."""
-    plain = share((figure.value or 0) * figure.n, figure.n)
-    if not (plain.interval and figure.interval):
-        return figure
-    narrow, wide = (high - low for low, high in (plain.interval, figure.interval))
-    return replace(figure, n=max(1, round(figure.n * (narrow / wide) ** 2)))
-
-
 def correction(run: Results) -> Correction | None:
-    if not (run.judged and (report := current_calibration(run.session))):
+    session, answers = run.session, (result.draft for result in run.judged if result.draft)
+    if sample := true_rate(session, answers, session.version, session.setup.critic):
+        source = f"your {count(sample.figure.n, 'rating')} of a random sample of these answers"
+        return Correction(sample.figure, source, sample=sample)
+    if not (run.judged and (report := current_calibration(session))):
         return None
     items, nothing = _fair(report), Figure(None, 0)
     source = f"{count(len(items), 'rating')} of {report.name}"
@@ -65,7 +62,7 @@ def correction(run: Results) -> Correction | None:
     elif not (on_passes.n and on_fails.n):
         why = "it takes blind passes and fails that were neither tuned on nor picked as hard"
     elif (
-        found := corrected_share(*map(_independent, (run.figures[1], on_passes, on_fails)))
+        found := corrected_share(*map(independent, (run.figures[1], on_passes, on_fails)))
     ).interval:
         return Correction(found, source)
     else:

@@ -11,7 +11,7 @@ from playground.loop import prompts
 from playground.loop.rounds import models_for
 from playground.models import names
 from playground.session.records import CandidateSetup, Setup
-from playground.test_sets.correction import correction
+from playground.test_sets.correction import Correction, correction
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.results import CaseResult, Results, scores
 from playground.test_sets.scored import Scored
@@ -176,6 +176,14 @@ def reuse_line(runs: list[Evaluation]) -> Text:
     return Text(f"{reused:,} of {count(drafts, 'draft')} reused from an earlier run.", QUIET)
 
 
+def _basis(corrected: Correction) -> str:
+    if not corrected.sample:
+        return f"This rests on {corrected.source}, and holds if these drafts are like those."
+    if more := corrected.sample.to_halve:
+        return f"This rests on {corrected.source}. About {more:,} more would halve the interval."
+    return f"This rests on {corrected.source}. To halve the interval, the set needs more answers."
+
+
 def _remarks(evaluation: Results) -> Iterator[Text]:
     if isinstance(evaluation, Evaluation):
         yield reuse_line([evaluation])
@@ -187,9 +195,13 @@ def _remarks(evaluation: Results) -> Iterator[Text]:
         )
         yield plain(
             f"{raw} pass the critic. Corrected for its errors: {rate} ({interval}).", ACCENT
-        ) + plain(
-            f" This rests on {corrected.source}, and holds if these drafts are like those.", QUIET
-        )
+        ) + plain(f" {_basis(corrected)}", QUIET)
+        if corrected.sample and (undrawn := corrected.sample.undrawn):
+            yield plain(
+                f"The sample leaves out {count(undrawn, 'answer')} rated in another way. The "
+                "corrected rate holds if the critic errs on those as it does on the rest.",
+                WARN,
+            )
     if evaluation.repeats > 1:
         unstable = [result.name for result in evaluation.cases if result.unstable]
         said = f"Unstable over {evaluation.repeats} repeats: {count(len(unstable), 'case')}. "

@@ -47,5 +47,9 @@ def counts(tally: Tally) -> str:
     said += [count(tally.failed, "fail")] if tally.failed else []
     if (failing := tally.whole.failing).value is not None:
         said = [", ".join(said)] if said else []
-        return " · ".join([*said, f"critic passes {1 - failing.value:.0%} of {failing.n:,}"])
+        said.append(f"critic passes {1 - failing.value:.0%} of {failing.n:,}")
+        if tally.true_rate and (true := tally.true_rate.figure).interval:
+            low, high = true.interval
+            said.append(f"true rate {true.value:.0%} ({100 * low:.0f}–{high:.0%})")
+        return " · ".join(said)
     return ", ".join(said)
