@@ -3,9 +3,10 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from playground.calibration.holdout import tuned_on
 from playground.rubric.points import PASS
 from playground.session.records import Answer, Label
 from playground.session.session import Session
@@ -29,14 +30,19 @@ def true_rate(
     drawn = {a.id: value for a in answers if (value := _drawn_rating(session, a)) is not None}
     if len(drawn) < FEWEST:
         return None
-    rows, undrawn = [], 0
+    # The critic looks too good on ratings that shaped its rubric. They are left out or, if that
+    # would lose most of the sample, the verdicts are.
+    tuned = tuned_on(session, version, drawn)
+    fresh = {id: value for id, value in drawn.items() if id not in tuned}
+    alone = len(fresh) < max(FEWEST, len(drawn) / 2)
+    rows, undrawn, sample = [], 0, drawn if alone else fresh
     for answer in answers:
         verdict = session.verdict(answer, version, critic, unseen=True)
         if verdict and verdict.passed is not None:
-            rows.append((session.group_of(answer), verdict.passed, drawn.get(answer.id)))
+            rows.append((session.group_of(answer), verdict.passed, sample.get(answer.id)))
             undrawn += answer.id not in drawn and _has_rating(session, answer)
-    found = estimate(rows)
-    return found and TrueRate(found.figure, found.to_halve, undrawn)
+    found = estimate(rows, alone=alone)
+    return found and replace(found, undrawn=undrawn)
 
 
 def _has_rating(session: Session, answer: Answer) -> bool:
@@ -58,11 +64,14 @@ def _drawn_rating(session: Session, answer: Answer) -> bool | None:
     return last.value == 1 if first and last and first.chosen == "random" else None
 
 
-def estimate(rows: Sequence[tuple[str, bool, bool | None]]) -> TrueRate | None:
+def estimate(
+    rows: Sequence[tuple[str, bool, bool | None]], *, alone: bool = False
+) -> TrueRate | None:
     """Each row is an answer's (group, verdict, rating). Only a random sample has ratings.
 
     The ratings' own rate is moved by how far the critic's rate on the sample is from its rate on
-    all the rows. The better it predicts the ratings, the more that weighs.
+    all the rows. The better it predicts the ratings, the more that weighs. With `alone`, it
+    weighs nothing.
     """
     rated = [(group, said, rating) for group, said, rating in rows if rating is not None]
     if (n := len(rated)) < FEWEST:
@@ -70,7 +79,7 @@ def estimate(rows: Sequence[tuple[str, bool, bool | None]]) -> TrueRate | None:
     own = independent(grouped_share([(group, rating) for group, _, rating in rated]))
     every = independent(grouped_share([(group, said) for group, said, _ in rows]))
     pairs = [(said, rating) for _, said, rating in rated]
-    weight, explained = _fit(pairs)
+    weight, explained = (0, 0) if alone else _fit(pairs)
     shift = (every.value or 0) - fmean(said for said, _ in pairs)
     value = min(1, max(0, (own.value or 0) + weight * shift))
 

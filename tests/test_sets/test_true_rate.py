@@ -78,6 +78,18 @@ def test_only_blind_ratings_of_drawn_answers_count(cli):
     assert rate(passed, passed | {"value": 0, "blind": False}) == 1
 
 
+def test_ratings_that_shaped_the_rubric_count_without_the_verdicts(cli, monkeypatch):
+    cli(f"score {log()} --rubric rubric.toml --session s.toml")
+    session = load_session(Path("s.toml"))
+    answers, version = session.all(Answer), session.version
+    for answer in answers[:9] + answers[9::3]:
+        value = int(GOOD in answer.text)
+        session.add(Label(answer=answer.id, about=PASS, rubric=version, value=value, **DRAWN))
+    assert true_rate(session, answers, version, session.setup.critic).figure.value > 0.6
+    monkeypatch.setattr("playground.test_sets.true_rate.tuned_on", lambda *given: set(given[2]))
+    assert true_rate(session, answers, version, session.setup.critic).figure.value == 6 / 16
+
+
 async def test_ratings_made_in_the_app_correct_the_rate_of_score(cli, server):
     async with started(f"{log()} --rubric rubric.toml") as user:
         await user.press(*"p" * 12)
