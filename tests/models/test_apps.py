@@ -133,7 +133,7 @@ async def test_in_the_three_panes_a_sessions_app_runs_once_it_is_typed():
         await user.press("ctrl+r")
         assert not seen() and "name it yourself" in user.session.all(Answer)[-1].error
         await user.press("escape")
-        await user.answer("T", "python:app.py:ask")
+        await user.answer("Swap the author", "python:app.py:ask")
         await user.press("ctrl+r")
         await user.sees("Sorry, revised.")
 

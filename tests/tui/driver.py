@@ -68,6 +68,26 @@ class Driver:
         await self.type(text)
         await self.press(accept)
 
+    async def open(self, path):
+        await self.answer("Open a file", path)
+
+    async def only(self, filter):
+        await self.answer("Search or filter", filter)
+
+    async def reads(self, *texts):
+        """Pages through the report, which must have these, and returns its words."""
+        await self.do("The report")
+        said = ""
+        while True:
+            before, said = self.screen, said + " ".join(self.screen.replace("│", " ").split())
+            await self.press("pagedown")
+            await self.pilot.wait_for_scheduled_animations()
+            if self.screen == before:
+                break
+        assert all(text in said for text in texts), f"{texts} not in:\n{said}"
+        await self.press("escape")
+        return said
+
     async def edit_rubric(self, text):
         await self.answer("ctrl+o", text, "ctrl+s")
 

@@ -14,6 +14,7 @@ from tests.server import Reply, last_word, verdict
 from tests.tui.driver import started
 
 WORDS = ("sorry", "credit", "cash", "soon")
+TITLES = ("Branch", "Start from a new draft", "Ask afresh")
 CRITICS = ("claude-a", "claude-b")
 
 
@@ -38,11 +39,13 @@ async def test_no_verdict_lands_on_the_wrong_draft_version_or_critic(server, see
             for moves in range(400):  # a slow machine needs more than 25 for as many verdicts
                 if moves >= 25 and len(user.session.all(Critique)) >= enough:
                     break
-                move = chance.choice(["edit", "swap", "ctrl+r", "escape", "left", *"bdnf"])
+                move = chance.choice(["edit", "swap", "ctrl+r", "escape", "left", "d", *TITLES])
                 if move == "edit":
                     use(user.app.engine, RUBRIC.replace("credit", chance.choice(WORDS)))
                 elif move == "swap":
                     user.app.engine.configure(critic=chance.choice(CRITICS))
+                elif move in TITLES:
+                    user.app.screen.action_do(move)
                 else:
                     await user.pilot.press(move)
                 await asyncio.sleep(chance.random() * 0.03)

@@ -23,7 +23,7 @@ async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens
         assert turns_shown(server.calls("critic")[0]) == TURNS
         assert "30 days after" not in str(server.requests[0].turns)  # the sample's context
     async with started("s.toml") as user:
-        await user.press("n")
+        await user.do("Start from a new draft")
         assert len(user.session.tasks) == 1
 
 
@@ -58,6 +58,7 @@ async def test_one_case_of_a_test_set_runs_by_itself(server):
         "rows.jsonl", "\n".join(json.dumps({"messages": chat(*TURNS, ("user", n))}) for n in "12")
     )
     async with started() as user:
-        await user.press("escape", "t", "o", "down", "down", "enter", "enter", "ctrl+r")
+        await user.open("rows.jsonl")
+        await user.press("enter", "ctrl+r")
         await user.sees("✓ pass", "▍Assistant")
         assert len(server.requests) == 4

@@ -20,9 +20,10 @@ async def test_an_edit_asks_one_question_for_each_draft_and_shows_the_flips(serv
         await user.sees(
             "↺ reused", "By v2", "v2 against v1: 1 flip; agrees with your labels 1 of 1"
         )
-        await user.press("ctrl+g", "right", "right", "right", "right")
-        await user.sees("✗→✓ ⚑", "It has the word refund.", "Before, by v1")
-        await user.press("enter", "f")
+        await user.press("ctrl+l", "c")
+        await user.sees("1 flipped", "It has the word refund.", "Against v1")
+        await user.press("enter")
+        await user.do("Ask afresh")
         assert list(server.requests[-1].questions) == ["c1", "c2"]
 
 
@@ -31,7 +32,7 @@ async def test_history_compares_and_reverts_without_a_call(server):
         await user.press("ctrl+r")
         await user.edit_rubric(CASH)
         server.requests.clear()
-        await user.press("v")
+        await user.do("Rubric history")
         await user.sees(
             '- question = "Does it offer credit?"', '+ question = "Does it say refund?"'
         )
@@ -58,7 +59,7 @@ async def test_the_users_own_editor_makes_a_version(monkeypatch):
     monkeypatch.setenv("EDITOR", f'"{sys.executable}" editor.py')
     async with started() as user:
         monkeypatch.setattr(user.app, "suspend", contextlib.nullcontext)
-        await user.press("f4")
+        await user.do("Edit the rubric in $EDITOR")
         assert user.session.rubric.criteria[1].weight == 2
 
 
@@ -86,7 +87,7 @@ async def test_a_selected_quote_and_an_unsupported_claim_are_marked_in_the_draft
         await user.sees("· Every claim is supported")
         await user.press("ctrl+n")
         assert ("has no context" in user.toasts, server.requests) == (True, [])
-        await user.answer("f2", "So sorry.", "ctrl+n")
+        await user.answer("Edit the task or the context", "So sorry.", "ctrl+n")
         assert marked(user) == ["Parking is free."]
         await user.press("down")
         assert marked(user) == ["Parking is free.", "sorry"]
@@ -95,7 +96,7 @@ async def test_a_selected_quote_and_an_unsupported_claim_are_marked_in_the_draft
 async def test_a_note_the_inspector_the_costs_and_a_second_opinion():
     async with started() as user:
         await user.press("ctrl+n")
-        await user.answer("D", "It is fine")
+        await user.answer("I disagree, with a note", "It is fine")
         assert (user.session.all(Label)[0].value, user.session.all(Label)[0].note) == (
             *(1, "It is fine"),
         )
@@ -103,7 +104,7 @@ async def test_a_note_the_inspector_the_costs_and_a_second_opinion():
         await user.press("i")
         await user.sees("first token", "tokens in", '"answer": "no"', "── system ──")
         await user.press("escape")
-        await user.answer("o", "openai:other")
+        await user.answer("Second opinion", "openai:other")
         await user.sees("They disagree on 0 of 3", "openai:other  ✗", "share blind spots")
 
 
@@ -113,7 +114,7 @@ async def test_a_large_rerun_says_its_size_first(server):
         await user.press("ctrl+r")
         server.requests.clear()
         await user.edit_rubric(CASH)
-        await user.press("ctrl+g")
+        await user.press("ctrl+l", "ctrl+r")
         await user.sees("takes 14 calls")
         assert len(server.requests) == 1
         await user.press("enter")
@@ -124,7 +125,9 @@ async def test_a_rubric_from_a_list_shows_each_passing_answer_to_flip():
     async with started() as user:
         await user.press("escape")
         await user.answer(
-            "I", "- [ ] Is it loud?\n- [ ] Is any disallowed content present?", "ctrl+s"
+            "Paste a rubric",
+            "- [ ] Is it loud?\n- [ ] Is any disallowed content present?",
+            "ctrl+s",
         )
         await user.sees("yes Is it loud?", "no  Is any disallowed")
         await user.press("space", "ctrl+s", "ctrl+s")
@@ -140,12 +143,17 @@ async def test_the_author_can_draft_a_rubric_for_the_user_to_edit(server):
         assert user.session.rubric.text == RUBRIC
 
 
-async def test_the_grid_opens_at_the_draft_on_view_and_tells_tasks_apart():
+async def test_answers_lists_the_drafts_of_every_task_and_opens_at_the_one_on_view():
     async with started() as user:
-        await user.press("ctrl+r", "N")
+        await user.press("ctrl+r")
+        await user.do("New task")
         await user.type("Another task")
-        await user.press("ctrl+r", "ctrl+g")
-        await user.sees("1.2 Sorry", "2.1 Sorry", "Task: Another task")
+        await user.press("ctrl+r", "ctrl+l")
+        await user.sees(BAD, "Another task")
+        assert {row.case.task for row in user.app.screen.shown} == {
+            "Turn down a refund.",
+            "Another task",
+        }
 
 
 async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(server):
@@ -168,9 +176,11 @@ async def test_judging_other_drafts_never_moves_the_view():
     async with started() as user:
         await user.press("ctrl+r")
         await user.answer("ctrl+t", "openai:other")
-        await user.press("N")
+        await user.do("New task")
         await user.type("Another task")
-        await user.press("ctrl+r", "g", "enter")
+        await user.press("ctrl+r")
+        await user.do("Go to an earlier task")
+        await user.press("enter")
         before = user.app.screen.view.draft
         await user.answer("ctrl+t", "claude-haiku-5-5")
         assert user.app.screen.view.draft is before

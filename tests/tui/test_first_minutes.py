@@ -40,14 +40,15 @@ async def test_a_presenter_sees_the_task_and_the_lessons_step():
         await user.sees("Task: A customer's parcel", "1 of 3")
 
 
-async def test_enter_opens_a_disagreement_and_why_follows_the_set():
+async def test_the_disagreements_follow_the_set():
     write("a.csv", f"answer,human\n{BAD},pass")
     write("b.csv", f'answer,human\n"{GOOD}",pass')
     async with started(size=SMALL) as user:
-        await user.press("ctrl+l")
-        await user.answer("o", "a.csv")
-        await user.press("d", "enter")
-        await user.sees("A disagreement", BAD)
-        await user.press("escape")
-        await user.answer("o", "b.csv")
-        await user.sees("None to show")
+        await user.open("a.csv")
+        await user.press("ctrl+r")
+        await user.only("Disagreeing")
+        await user.sees("A person said pass", BAD)
+        await user.open("b.csv")
+        await user.press("ctrl+r")
+        await user.only("Disagreeing")
+        assert "No answer is left" in user.toasts

@@ -24,11 +24,12 @@ async def test_a_pasted_judge_prompt_is_split_and_compared(server):
     write("r.csv", f'task,answer,human\nRefuse.,"{GOOD}",up\nRefuse.,{BAD},down')
     async with started() as user:
         await user.press("escape")
-        await user.answer("I", JUDGE, "ctrl+s")
-        await user.press("down", "enter", "ctrl+s", "ctrl+s", "ctrl+l")
-        await user.answer("o", "r.csv")
-        await user.press("c", "enter")
-        await user.sees("Against v2", "from 50% to 100%")
+        await user.answer("Paste a rubric", JUDGE, "ctrl+s")
+        await user.press("down", "enter", "ctrl+s", "ctrl+s")
+        await user.open("r.csv")
+        await user.press("ctrl+r", "c", "enter")
+        await user.sees("Against v2")
+        await user.reads("from 50% to 100%")
 
 
 async def test_a_promptfoo_project_is_imported_mended_and_exported(server):
@@ -38,9 +39,10 @@ async def test_a_promptfoo_project_is_imported_mended_and_exported(server):
         await user.press("enter", "enter")
         await user.sees("left out", "javascript")
         await user.press("escape", "ctrl+r")
-        await user.sees("0 of 1 judged", "It cannot pass")
-        await user.answer("t", "Kindly refuse {{what}}.", "ctrl+s")
-        await user.press("E", "down", "down", "enter")
+        await user.sees("It cannot pass")
+        await user.answer("Edit the author's template", "Kindly refuse {{what}}.", "ctrl+s")
+        await user.do("Export the session")
+        await user.press("down", "down", "enter")
         await user.type("again.yaml")
         await user.press("enter")
     assert (server.requests[0].model, server.requests[0].prompt) == (

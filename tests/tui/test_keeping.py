@@ -16,21 +16,22 @@ from tests.tui.driver import SMALL, started
 EDITED = RUBRIC + "weight = 2\n"
 
 
-@pytest.mark.parametrize("keys", [["ctrl+q"], ["escape", "N"], ["escape", "g"]])
-async def test_a_task_that_was_never_run_is_kept(keys):
+@pytest.mark.parametrize("action", ["Quit", "New task", "Go to an earlier task"])
+async def test_a_task_that_was_never_run_is_kept(action):
     async with started("--rubric grounded-answer --session s.toml") as user:
-        await user.press("f2")
+        await user.do("Edit the task or the context")
         await user.type("")
-        await user.press("f2")
+        await user.do("Edit the task or the context")
         await user.type("A long typed task")
-        await user.press(*keys)
+        await user.do(action)
     assert [task.task for task in load_session("s.toml").tasks] == ["A long typed task"]
 
 
 @pytest.mark.parametrize("flags", ["", "--format json"])
 async def test_the_app_opens_on_a_task_that_was_only_typed(flags):
     async with started("--rubric rubric.toml --session s.toml") as user:
-        await user.press("ctrl+r", "N")
+        await user.press("ctrl+r")
+        await user.do("New task")
         await user.type("Not run yet")
         await user.press("ctrl+q")
     async with started(f"s.toml {flags}") as user:
@@ -39,7 +40,9 @@ async def test_the_app_opens_on_a_task_that_was_only_typed(flags):
 
 async def test_looking_around_leaves_no_session():
     async with started() as user:
-        await user.press("escape", "N", "ctrl+q")
+        await user.press("escape")
+        await user.do("New task")
+        await user.press("ctrl+q")
     assert not Path("sessions").exists()
     assert list(exit_messages(user.app)) == []
 
@@ -58,7 +61,8 @@ async def test_an_edit_reaches_its_file_only_when_asked():
 async def test_a_bare_name_is_saved_where_it_will_be_found():
     async with started("") as user:
         await user.answer("ctrl+s", "science")
-        await user.press("escape", "r")
+        await user.press("escape")
+        await user.do("Open another rubric")
         await user.sees("rubrics/science.toml")
 
 
@@ -79,7 +83,9 @@ async def test_an_unapplied_edit_opens_at_its_mistake_and_is_kept_in_the_session
 async def test_the_user_is_asked_once_what_their_ratings_mean_after_an_unclear_edit():
     turned = RUBRIC.replace("offer credit", "hold back credit") + 'expect = "no"'
     async with started("--rubric rubric.toml --session s.toml") as user:
-        await user.press("ctrl+n", "ctrl+l", "r", "down", "enter", "n", "n", "enter")
+        await user.press("ctrl+n", "ctrl+l")
+        await user.do("Rate in detail")
+        await user.press("down", "enter", "down", "enter", "escape")
         await user.edit_rubric(turned)
         await user.sees("What do your ratings mean now?", "Does it offer credit?")
         await user.press("enter")
@@ -97,7 +103,9 @@ async def test_the_editor_keeps_the_lessons_step_in_view():
 async def test_a_line_can_be_dropped_from_a_list():
     async with started() as user:
         await user.press("escape")
-        await user.answer("I", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s")
+        await user.answer(
+            "Paste a rubric", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s"
+        )
         await user.press("x", "ctrl+s", "ctrl+s")
         assert [c.question for c in user.session.rubric.criteria] == ["Is it short?"]
         assert user.session.rubric.name == "Year 5 checklist"
@@ -106,8 +114,7 @@ async def test_a_line_can_be_dropped_from_a_list():
 async def test_a_bad_row_is_not_blamed_on_the_columns():
     write("a.csv", "reply,mark\nYes, it is,pass")
     async with started() as user:
-        await user.press("ctrl+l")
-        await user.answer("o", "a.csv")
+        await user.open("a.csv")
         await user.type("answer=reply, human=mark")
         await user.press("enter")
         assert "row 2" in user.toasts
@@ -116,17 +123,19 @@ async def test_a_bad_row_is_not_blamed_on_the_columns():
 
 async def test_typing_is_kept_when_another_rubric_brings_its_sample():
     async with started() as user:
-        await user.press("f2")
+        await user.do("Edit the task or the context")
         await user.type("My own context")
         await user.press("escape")
-        await user.answer("r", "summary")
+        await user.answer("Open another rubric", "summary")
         await user.sees("Summarise this incident")
         assert [task.context for task in user.session.tasks] == ["My own context"]
 
 
 async def test_a_task_that_was_never_run_is_not_what_a_command_judges_by(server):
     async with started("--rubric rubric.toml --session s.toml") as user:
-        await user.press("ctrl+r", "N", "q", "ctrl+q")
+        await user.press("ctrl+r")
+        await user.do("New task")
+        await user.press("q", "ctrl+q")
     session = load_session("s.toml")
     assert case_wanted(session, {}, new_rubric=False).task == "Turn down a refund."
     assert Cursor(Recording(session).after(-1)).draft
@@ -135,7 +144,11 @@ async def test_a_task_that_was_never_run_is_not_what_a_command_judges_by(server)
 async def test_an_unapplied_edit_outlives_its_session_and_no_save_holds_after_a_replay():
     async with started("--no-save") as user:
         await user.answer("ctrl+o", "half an edit", "escape")
-        await user.press("f12", "enter", "e", "ctrl+r", "2", "y")
+        await user.do("Watch a recording")
+        await user.press("enter")
+        await user.do("To the end")
+        await user.do("Continue live")
+        await user.press("2", "y")
         assert user.session.all(Label)
     assert next(exit_messages(user.app)).endswith("half an edit")
     assert not Path("sessions").exists()

@@ -16,7 +16,7 @@ def checker(monkeypatch):
 
 async def rate(user, n):
     """Pastes an answer, and says that the kind ones are polite."""
-    await user.answer("p", f"{RUDE if n % 2 else KIND} {letters(n)}", "ctrl+s")
+    await user.answer("Paste an answer", f"{RUDE if n % 2 else KIND} {letters(n)}", "ctrl+s")
     right = user.app.screen.view.verdict.passed == (n % 2 == 0)
     await user.press("down", "y" if right else "d")
     return right

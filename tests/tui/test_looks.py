@@ -34,41 +34,43 @@ async def editor(user):
     await user.sees("2 criteria")
 
 
-async def grid(user):
+async def compared(user):
     await user.press("ctrl+r")
     await user.edit_rubric(RUBRIC.replace("offer credit", "say refund"))
-    await user.press("ctrl+g")
+    await user.press("ctrl+l", "c")
 
 
 async def calibration(user):
     write("rated.csv", f'answer,human\n"{GOOD}",pass\n{BAD},fail\nSorry then.,pass\n')
-    await user.press("ctrl+l")
-    await user.answer("o", "rated.csv")
+    await user.open("rated.csv")
+    await user.press("ctrl+r")
 
 
 async def aligning(user):
     planted(60)
     await user.edit_rubric(START)
     await calibrated(user)
-    await user.press("m", "enter")
+    await user.do("Align the rubric")
+    await user.press("enter")
 
 
 async def matrix(user):
     cases(range(12))
-    await user.press("escape", "t")
-    await user.answer("o", "cases.csv")
-    await user.answer("s", "Be kind.", "ctrl+s")
-    await user.press("m", "ctrl+r")
+    await user.open("cases.csv")
+    await user.answer("Edit the author's system prompt", "Be kind.", "ctrl+s")
+    await user.do("Run a matrix")
+    await user.press("ctrl+r")
 
 
 async def room(user):
     await vote(await opened(user))
-    await user.press("s", "space")
+    await user.do("Where the room is split")
+    await user.do("Reveal, or go on")
 
 
 @pytest.mark.parametrize("size", [WIDE, SMALL], ids=["wide", "small"])
 @pytest.mark.parametrize(
-    "scene", [nothing, run, light, presenter, editor, grid, calibration, aligning, matrix, room]
+    "scene", [nothing, run, light, presenter, editor, compared, calibration, aligning, matrix, room]
 )
 def test_the_screen(snap_compare, server, monkeypatch, scene, size):
     if scene is aligning:

@@ -30,7 +30,9 @@ async def test_a_replay_ends_where_the_live_run_did_and_touches_nothing(server):
     ending = await live()
     before, server.requests = Path("s.toml").read_bytes(), []
     async with started("replay s.toml") as user:
-        await user.press("plus", "plus", "plus")
+        await user.do("Faster")
+        await user.do("Faster")
+        await user.do("Faster")
         await user.sees("RECORDING", "of claude-sonnet-5-6 and claude-haiku-5-5 and openai:other")
         await until(lambda: "the end" in user.screen)
         assert panes(user) == ending
@@ -94,7 +96,8 @@ async def test_a_room_is_told_why_a_run_ended_and_what_an_edit_changed(server):
         await user.sees("Stalled")
         await user.edit_rubric(RUBRIC.replace("offer credit", "say refund"))
     async with started("replay s.toml") as user:
-        await user.press("f5", "e")
+        await user.press("f5")
+        await user.do("To the end")
         await user.sees("v2 against v1", "Task: Turn down a refund.")
         await user.press("space")
         await user.sees("the end", "back to the start")

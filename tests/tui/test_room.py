@@ -1,5 +1,6 @@
 import pytest
 
+from playground.calibration.report import Report
 from playground.tui.room import screen as room
 from playground.web.server import serving
 from tests.kit import BAD, GOOD, write
@@ -9,9 +10,9 @@ from tests.web.kit import post
 
 async def opened(user, *where):
     write("answers.csv", f'task,answer\nRefuse.,"{GOOD}"\nRefuse.,{BAD}')
-    await user.press("ctrl+l")
-    await user.answer("o", "answers.csv")
-    await user.press("w", "enter", *where, "enter")
+    await user.open("answers.csv")
+    await user.do("Let a room rate")
+    await user.press("enter", *where, "enter")
     return user.app.screen.address
 
 
@@ -31,13 +32,13 @@ async def test_a_room_rates_and_the_host_reveals(server, size):
         await user.sees("0 raters", "█▀▀▀▀▀█", "http://127.0.0.1:")
         await vote(address)
         await user.sees("5 raters, 10 ratings", "Ann 2/2")
-        await user.press("s")
+        await user.do("Where the room is split")
         await user.sees("Answer 2 of 2", BAD, "5 people rated")
         assert server.requests == []
-        await user.press("space")
+        await user.do("Reveal, or go on")
         await user.sees("The room is split", "◀ critic", "Cold", "It lacks the word sorry")
         await user.press("escape")
-        assert user.app.screen.report.to_dict()["raters"]["n"] == 5
+        assert Report(user.session, user.app.screen.test).to_dict()["raters"]["n"] == 5
         with pytest.raises(Exception, match="onnect"):
             await post(address, "join")
 
@@ -54,19 +55,23 @@ async def test_a_page_that_is_open_to_the_network_says_that_it_is_unencrypted(mo
 async def test_a_host_without_the_critic_is_asked_once_and_then_shows_the_votes():
     async with started("--critic local") as user:
         await vote(await opened(user))
-        await user.press("space", "space")
+        await user.do("Reveal, or go on")
+        await user.do("Reveal, or go on")
         await user.sees("Download the critic?")
-        await user.press("enter", "space", "space")
+        await user.press("enter")
+        await user.do("Reveal, or go on")
+        await user.do("Reveal, or go on")
         await user.sees("The room is split", "No critic was asked", "That was the last answer")
 
 
 async def test_the_reveal_gives_a_tables_own_judge(server):
     async with started() as user:
         write("judged.csv", f'answer,judge\n"{GOOD}",fail\n{BAD},pass')
-        await user.press("ctrl+l")
-        await user.answer("o", "judged.csv")
-        await user.press("w", "enter", "enter")
+        await user.open("judged.csv")
+        await user.do("Let a room rate")
+        await user.press("enter", "enter")
         await vote(user.app.screen.address)
-        await user.press("space", "space")
+        await user.do("Reveal, or go on")
+        await user.do("Reveal, or go on")
         await user.sees("The table's own judge said: fail")
         assert server.requests == []

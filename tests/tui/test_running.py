@@ -20,7 +20,8 @@ async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
         assert not Path("sessions").exists()
         await user.press("ctrl+r")
         await user.sees("✓ pass · 10.0", "saved", "1 ✗ 7.5", "2 ✓ 10.0")
-        await user.press("left", "w")
+        await user.press("left")
+        await user.do("Diff or plain text")
         await user.sees("✗ fail · 7.5", "Fix: Add that", "refund. Take")
     (path,) = Path("sessions").glob("*.toml")
     async with started(str(path)) as user:
@@ -57,7 +58,8 @@ async def test_a_stream_is_still_drawn_while_someone_types(server):
     async with started("--rubric rubric.toml --revisions 0") as user:
         await user.pilot.press("ctrl+r")
         await user.sees("First half. ▌")
-        await user.pilot.press("f2")
+        user.app.screen.action_do("Edit the task or the context")
+        await user.pilot.pause()
         await until(lambda: user.app.screen.task_editor.has_focus)
         await user.pilot.press(*"Typed")
         gate.set()
@@ -104,7 +106,7 @@ async def test_a_wrong_key_is_a_sentence_and_nothing_typed_is_lost(server):
 async def test_with_no_key_what_is_there_is_offered(monkeypatch, server):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started("") as user:
-        await user.sees("critic local:flan-t5-large", "f12 plays a recording")
+        await user.sees("critic local:flan-t5-large", "recording")
         await user.press("ctrl+r")
         await user.sees("1.1 GB", "3.1 GB", "Apache-2.0", "openai:listed", "ollama:listed (free)")
         await user.press("up", "enter")
@@ -122,8 +124,11 @@ async def test_outside_text_is_shown_as_it_is_on_every_screen(server):
         await user.type(HOSTILE)
         await user.edit_rubric(f'name = "{text}"\ncriteria = ["{text} sorry?"]')
         await user.press("ctrl+r")
-        for keys in ("w", "i", "v", "ctrl+g", "e", "s", "g", "ctrl+o"):
-            await user.press(keys)
+        for title in (
+            *("Diff or plain text", "Inspect calls", "Rubric history", "Answers", "Edit the draft"),
+            *("Stress the rubric", "Go to an earlier task", "Edit the rubric"),
+        ):
+            await user.do(title)
             await user.sees("[/b]")
             assert "\x1b" not in user.screen
             await user.press("escape")
@@ -133,10 +138,11 @@ async def test_the_person_can_paste_edit_hint_and_branch(server):
     server.drafts("Hinted.", "Branched.")
     async with started() as user:
         await user.press("escape")
-        await user.answer("p", "Pasted.", "ctrl+s")
+        await user.answer("Paste an answer", "Pasted.", "ctrl+s")
         await user.answer("e", "Edited, sorry.", "ctrl+s")
         await user.answer("h", "Mention the weather")
-        await user.press("left", "left", "b")
+        await user.press("left", "left")
+        await user.do("Branch")
         drafts = user.session.all(Answer)
         parents = [d.parent and user.session.get(Answer, d.parent).text for d in drafts]
         assert [d.text for d in drafts] == ["Pasted.", "Edited, sorry.", "Hinted.", "Branched."]
@@ -151,8 +157,8 @@ async def test_a_pass_waits_for_its_sign_off_and_a_rejection_goes_to_the_author(
         await user.edit_rubric(f"sign_off = true\n{RUBRIC}")
         await user.press("ctrl+r")
         await user.sees("Waiting for your sign-off")
-        await user.answer("x", "Say goodbye")
-        await user.press("ctrl+r", "a")
+        await user.answer("f", "Say goodbye")
+        await user.press("ctrl+r", "p")
         assert [s.approved for s in user.session.all(SignOff)] == [False, True]
         assert "Say goodbye" in server.calls("author")[1].turns[-1][1]
 
@@ -161,15 +167,17 @@ async def test_a_new_task_a_system_prompt_and_another_session(server):
     async with started() as user:
         await user.press("ctrl+n")
     async with started() as user:
-        await user.answer("f3", "Be brief.", "ctrl+s")
-        await user.press("ctrl+n", "N")
+        await user.answer("Edit the author's system prompt", "Be brief.", "ctrl+s")
+        await user.press("ctrl+n")
+        await user.do("New task")
         await user.type("A second task")
         await user.press("ctrl+n")
         assert server.calls("author")[-1].turns == [
             *(("system", "Be brief."), ("user", "A second task"))
         ]
         assert len(user.session.tasks) == 2
-        await user.press("O", "enter")
+        await user.do("Open a session")
+        await user.press("enter")
         await user.sees(BAD, "Turn down a refund.")
 
 
@@ -179,7 +187,8 @@ async def test_copying_offers_a_file_where_no_clipboard_is_known_to_work(monkeyp
 
     monkeypatch.setattr(pyperclip, "copy", no_clipboard)
     async with started() as user:
-        await user.press("ctrl+r", "1", "c")
+        await user.press("ctrl+r", "1")
+        await user.do("Copy this pane")
         await user.sees("save it as a file")
         await user.press("enter")
         assert user.app.clipboard == Path("draft-2.txt").read_text() == GOOD
