@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from playground.calibration.holdout import holdout_of
 from playground.debugging.labels import against_labels, said
 from playground.review.kinds import kinds_of, point_of
 from playground.review.listing import Listing, Row, Seen
@@ -79,11 +80,17 @@ def typed(listing: Listing, text: str) -> Filter:
 
 def offered(listing: Listing, tally: Tally | None) -> list[Filter]:
     session, flipped = listing.session, tally.flipped if tally else set()
+    holdout = holdout_of(session, {answer.id for row in listing.rows for answer in row.alike})
+    held = set(holdout.held if holdout else ())  # an edit made for these is not tested by them
+
+    def open_disagreement(_: Row, seen: Seen) -> bool:
+        return bool(seen.answer and seen.answer.id not in held and disagrees(session, seen))
+
     found = [
         Filter("Unrated", lambda _, seen: seen.rating.value is None),
         Filter("Rated a fail", lambda _, seen: seen.rating.passed is False),
         Filter("Failed by the critic", lambda _, seen: seen.passed is False, True),
-        Filter("Disagreeing", lambda _, seen: disagrees(session, seen), True),
+        Filter("Disagreeing", open_disagreement, True),
         Filter("Flipped", lambda row, _: row in flipped, True),
         Filter("With no verdict", lambda _, seen: seen.error),
     ]

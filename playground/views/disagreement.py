@@ -1,20 +1,16 @@
 """One answer on which the judge and people differ, and the judge's reason."""
 
-from collections import Counter
-
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 
 from playground.calibration.csv_export import rating_word
 from playground.calibration.items import Item
 from playground.calibration.report import Report
-from playground.cases.messages import transcript
 from playground.session.session import Session
 from playground.text import one_line
 from playground.views.marks import (
     QUIET,
     WARN,
-    heading,
     lines,
     plain,
 )
@@ -43,28 +39,3 @@ def disagreement_line(report: Report, item: Item) -> Text:
     line = Text.assemble(plain(f"{one_line(item.name, 24)}  ", QUIET), (said, WARN))
     question = item.question if item.by_rubric else ""
     return line.append_text(plain(f"  {one_line(question or item.answer.text, 40)}"))
-
-
-def disagreement_view(report: Report, item: Item) -> RenderableType:
-    session, parts = report.session, [disagreement_line(report, item), Text()]
-    notes = dict.fromkeys(vote.note for vote in item.votes if vote.note)
-    parts[1:1] = [plain(f"⚑ Their note: {note}", "magenta") for note in notes]
-    if item.votes[1:]:
-        tally = Counter(rating_word(item, vote.value) for vote in item.votes).most_common()
-        parts.insert(1, plain("⚑ " + ", ".join(f"{n} × {word}" for word, n in tally), "magenta"))
-    material = []
-    if (draft := item.answer).has_text:
-        case = session.case_of(draft)
-        for name, text in (
-            ("Answer", draft.text),
-            ("Its steps", transcript(draft.steps)),
-            ("Conversation" if case.messages else "Task", case.request),
-            ("Reference", case.reference),
-            ("Context", case.context),
-        ):
-            if text:
-                material += [
-                    heading(name),
-                    plain(text if len(text) < 4000 else one_line(text, 4000)),
-                ]
-    return Group(*parts, why_view(session, item), *material)

@@ -22,7 +22,7 @@ async def test_a_small_change_to_the_sample_keeps_its_context(server):
 async def test_on_a_small_screen_a_run_ends_on_its_answer_and_the_way_there():
     async with started(size=SMALL) as user:
         await user.press("ctrl+r")
-        await user.sees(GOOD, "Draft 1  ✗ fail", "Draft 2  ✓ pass", "Next: ctrl+l")
+        await user.sees(GOOD, "Draft 1  ✗ fail", "Draft 2  ✓ pass", "^l Answers")
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])

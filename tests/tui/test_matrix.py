@@ -26,7 +26,7 @@ async def test_a_matrix_fills_filters_compares_and_opens_by_name(server, size):
         await user.press("enter")
         await user.only("Failed by the critic")
         await user.press("enter")
-        await user.sees("c4", "Critic · ✗ fail")
+        await user.sees("Task 4", "Runs [no system ✗ 0.0]", "system “Be kind.” ✓")
 
 
 async def test_a_long_table_scrolls(server):

@@ -25,12 +25,12 @@ async def test_blind_rating_goes_on_where_it_was_left_and_asks_no_critic(server)
     write("answers.csv", f'answer\n"{GOOD}"\n{BAD}\nSorry then.\n')
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
         await user.open("answers.csv")
-        await user.sees("1 of 3", GOOD)
+        await user.sees("0 rated", "Unrated.")
         await user.press("f", "enter", "u", "p", "down")
-        await user.sees("3 of 3")
+        await user.sees("1 rated")
     async with started("s.toml", SMALL) as user:
         await user.press("ctrl+l")
-        await user.sees("2 of 3")
+        assert user.app.screen.table.row == 1
         for row in user.app.screen.shown[1:]:
             await user.press(*(["f", "enter"] if row.alike[0].text == BAD else ["p"]))
         assert server.requests == []
@@ -69,7 +69,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
         await user.press("enter", "ctrl+r")
         await user.reads("12 of 12 judged", "8 have prose or a fence", "Two cures")
         await user.press("enter")
-        await user.sees("list-buckets", "Critic · ✗ fail")
+        await user.sees("S3 buckets", "Critic · ✗ fail")
         await user.press("escape")
         await user.do("Ask for the code alone")
         await user.press("c")
@@ -156,7 +156,7 @@ async def test_opening_a_set_stops_the_run_and_the_new_set_is_judged(server):
 
 async def test_an_answer_is_graded_on_the_rubrics_scale():
     write("a.csv", f"answer\n{BAD}")
-    write("scale.toml", 'name = "Tone"\n[scale]\nquestion = "How warm?"\nmin = 1\nmax = 5')
+    write("scale.toml", 'pass_grade = 2\n[scale]\n1 = "Cold"\n2 = "Civil"\n3 = "Warm"')
     async with started("--rubric scale.toml") as user:
         await user.open("a.csv")
         await user.do("Rate in detail")

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual import on
 
 from playground.errors import BadInput
+from playground.session.records import Answer
 from playground.tui import common, saving
 from playground.tui.answers import hints, judging, kinds, opening, rating, runs
 from playground.tui.answers.layout import AnswersLayout
@@ -107,15 +108,22 @@ class AnswersScreen(AnswersLayout):
         self,
         sets: tuple[int, ...] = (),
         first: Path | Callable[[AnswersLayout], object] | None = None,
+        draft: Answer | None = None,
     ) -> None:
-        """`first` is a file to open, or something to do, once it is on the screen."""
+        """`first` is a file to open, or something to do, once it is on the screen.
+
+        A list of the session's own drafts opens at `draft`.
+        """
         super().__init__(sets)
-        self._first = first
+        self._first, self._draft = first, draft
 
     def next_step(self) -> Text:
         return hints.next_step(self)
 
     def opened(self) -> None:
+        if not self.listing.sets:
+            at = (n for n, row in enumerate(self.shown) if self._draft in row.alike)
+            self.table.row = next(at, 0)
         if isinstance(path := self._first, Path):
             self.reading = f"Reading {path.name}…"
             self.start(lambda screen: opening.open_file(screen, path))

@@ -19,8 +19,8 @@ def answers(screen: MainLayout, *, opening: bool = False) -> None:
     if screen.is_active and screen.is_over_answers:
         screen.app.pop_screen()
     elif screen.is_active:
-        sets = latest_set(screen.session)
-        screen.app.push_screen(AnswersScreen(sets, open_set if opening else None))
+        sets, draft = latest_set(screen.session), screen.view.draft
+        screen.app.push_screen(AnswersScreen(sets, open_set if opening else None, draft))
 
 
 async def watch(page: Page) -> None:
