@@ -47,6 +47,7 @@ class AnswersLayout(Page):
         self.shown: list[Row] = []
         self.filter: Filter | None = None
         self.other: Side | None = None  # what the user has chosen to compare with
+        self.left_with: Side | None = None  # what was on view when the three panes were opened
         self.tally: Tally | None = None
         self.setup: Setup | None = None  # the run on view, where it is not the current prompt's
         self.revisions, self.repeats, self.long_words = 0, 1, 0
@@ -59,12 +60,12 @@ class AnswersLayout(Page):
         self._line = Line(id="status")
 
     def compose(self) -> ComposeResult:
+        self.use(self._sets)  # here, since a frame can be drawn before it is mounted
         yield self._top
         yield Horizontal(self.table, self.reader, id="answers")
         yield from (self._bars, self.note, self._line, footer())
 
     def on_mount(self) -> None:
-        self.use(self._sets)
         self.opened()
 
     def opened(self) -> None:
@@ -190,6 +191,8 @@ class AnswersLayout(Page):
 
     def draw(self) -> None:
         name, tally = set_name(self.session, self.listing.sets), self.tally
+        if any(self.session.get(Collection, id).model_written for id in self.listing.sets):
+            name += " (model-written)"
         size = count(len(self.listing.rows), "case" if self.listing.test_set else "answer")
         about = " · ".join(filter(None, (size, counts(tally) if tally else "")))
         self._top.set(

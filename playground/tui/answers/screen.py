@@ -48,7 +48,7 @@ def look_into(screen: AnswersLayout) -> None:
         view = Cursor(screen.session, live=True, case=screen.row.case)
         if seen.answer:
             view.show(seen.answer)
-        view.pane = "critic"
+        view.pane, screen.left_with = "critic", screen.now
         screen.app.push_screen(screen.playground.panes(screen.session, view))
 
 
@@ -129,6 +129,12 @@ class AnswersScreen(AnswersLayout):
             self.start(lambda screen: opening.open_file(screen, path))
         else:
             self.start(path or common.settle_meanings)
+
+    def on_screen_resume(self) -> None:
+        """A rubric or a critic that was changed for one case judges the test set's other drafts."""
+        left, self.left_with = self.left_with, None
+        if left and left.run and (left.version, left.critic) != (self.now.version, self.now.critic):
+            self.start(runs.judge_again)
 
     @on(Rows.Chosen)
     def _chosen(self) -> None:
