@@ -29,7 +29,6 @@ async def test_blind_rating_goes_on_where_it_was_left_and_asks_no_critic(server)
         await user.press("f", "enter", "u", "p", "down")
         await user.sees("1 rated")
     async with started("s.toml", SMALL) as user:
-        await user.press("ctrl+l")
         assert user.app.screen.table.row == 1
         for row in user.app.screen.shown[1:]:
             await user.press(*(["f", "enter"] if row.alike[0].text == BAD else ["p"]))
