@@ -53,7 +53,7 @@ async def test_a_page_that_is_open_to_the_network_says_that_it_is_unencrypted(mo
 
 
 async def test_a_host_without_the_critic_is_asked_once_and_then_shows_the_votes():
-    async with started("--critic local") as user:
+    async with started("--rubric rubric.toml --critic local") as user:
         await vote(await opened(user))
         await user.do("Reveal, or go on")
         await user.do("Reveal, or go on")
