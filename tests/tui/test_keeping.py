@@ -84,6 +84,7 @@ async def test_the_user_is_asked_once_what_their_ratings_mean_after_an_unclear_e
     turned = RUBRIC.replace("offer credit", "hold back credit") + 'expect = "no"'
     async with started("--rubric rubric.toml --session s.toml") as user:
         await user.press("ctrl+n", "ctrl+l")
+        await user.do("Show or hide the verdicts")
         await user.do("Rate in detail")
         await user.press("down", "enter", "down", "enter", "escape")
         await user.edit_rubric(turned)
