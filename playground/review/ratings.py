@@ -19,6 +19,7 @@ class Rating:
     note: str = ""
     label: Label | None = None  # the user's own
     raters: int = 0
+    agreeing: int = 0  # of those, how many gave this value
 
 
 UNRATED = Rating()
@@ -35,7 +36,9 @@ def rating_of(session: Session, alike: Sequence[Answer]) -> Rating:
     latest = {(x.rater, x.imported, x.blind, x.about): x for x in given}
     standing = [x for x in latest.values() if x.value is not None or x.imported]
     standing.sort(key=lambda x: (not (x.rater or x.imported), x.id))
-    note = next((x.note for x in reversed(standing) if x.note), "")
+    # One note for each person: their latest, with the user's own first.
+    notes = {x.rater: x.note for x in standing if x.note}
+    note = " / ".join(dict.fromkeys(reversed(notes.values())))
     points = whole_point(session, alike[0]), GRADE
     if not (whole := [x for x in standing if x.about in points and x.value is not None]):
         return Rating(note=note)
@@ -45,4 +48,5 @@ def rating_of(session: Session, alike: Sequence[Answer]) -> Rating:
     value = own.value if own else majority(values, last.about == GRADE)
     lowest = {GRADE: session.rubric.pass_grade, PICK: None}.get(last.about, 1)
     passed = None if value is None or lowest is None else value >= lowest
-    return Rating(last.about, value, passed, own.note if own and passed else note, own, len(values))
+    note = own.note if own and (passed or own.note) else note
+    return Rating(last.about, value, passed, note, own, len(values), values.count(value or 0))

@@ -104,6 +104,8 @@ class SessionFile:
                     self._write(session.records, wanted)
             except BadInput as error:
                 self.error = str(error)
+            except Exception as error:  # a fault of ours must not leave `flush` waiting
+                self.error = f"Cannot write {self.path}: {error!r}."
             else:
                 self.saved, self.error = wanted, ""
             written, self._written = self._written, asyncio.Event()

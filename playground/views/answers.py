@@ -129,7 +129,8 @@ def rating_line(session: Session, seen: Seen) -> Text | None:
     rating: Rating = seen.rating
     if rating.value is None and not rating.note:
         return None
-    who = "You" if rating.label else f"{rating.raters} people" if rating.raters > 1 else "A person"
+    most = f"{rating.agreeing} of {rating.raters} people" if rating.raters > 1 else "A person"
+    who = "You" if rating.label else most
     said = ": ".join(filter(None, (rating_words(session, seen), rating.note)))
     kind = kind_of(session, seen.answer) if seen.answer else None
     return plain(f"⚑ {who} said {said}", "magenta") + plain(f"  {kind.name}" if kind else "", QUIET)

@@ -248,7 +248,11 @@ class AnswersLayout(Page):
             verdicts = (listing.seen(row, now).verdict for row in listing.rows)
             curve = curve_line(learner.curve()) if learner else None
             said = f"The rubric was tuned on {tally.tuned:,} of these, which flatters it."
-            return tally, lines(curve or None, quiet(said) if tally.tuned else None, *unlike_warning(self.session, now.version, verdicts))
+            return tally, lines(
+                curve or None,
+                quiet(said) if tally.tuned else None,
+                *unlike_warning(self.session, now.version, verdicts),
+            )
 
         try:
             await self.wait_for_refresh()  # the rows first

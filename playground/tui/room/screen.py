@@ -95,7 +95,7 @@ class RoomScreen(Page):
         said = f"space {step}."
         if self._revealed and self._at == len(room.rows) - 1:
             said = "That was the last answer."
-        self._line.set(self.status(quiet(f"{said} esc closes the page, and shows the report.")))
+        self._line.set(self.status(quiet(f"{said} esc closes the page, and goes back to Answers.")))
 
     def _invitation(self) -> RenderableType:
         room = self.room
