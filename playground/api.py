@@ -33,14 +33,15 @@ from playground.models.apps.model import AppFunction, Function
 from playground.rubric.rubric import Rubric, load_rubric
 from playground.session.verdict import Verdict
 from playground.sets.adding import Source, defaults_of, read_sources
+from playground.test_sets.baseline import Baseline, read_baseline
 from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.outcome import GatedEvaluation, GatedScored, outcomes_of
 from playground.test_sets.running import (
     Evaluating,
     add_cases,
     own_rubrics_only,
     require_a_wish_to_draft,
 )
-from playground.test_sets.scored import Scored
 from playground.test_sets.scoring import Scoring, rubric_of, sampled
 from playground.tuning.alignment import alignment_of
 from playground.tuning.improvement import Improvement
@@ -181,6 +182,12 @@ def _table(
     return table
 
 
+def _baseline(path: str | Path | None, min_pass_rate: float | None) -> Baseline | None:
+    if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
+        raise BadInput("min_pass_rate should be a number from 0 to 1.")
+    return None if path is None else read_baseline(Path(path))
+
+
 async def evaluate(
     cases: str | Path | Iterable[Mapping[str, Any]],
     rubric: Rubric | None = None,
@@ -194,9 +201,11 @@ async def evaluate(
     columns: Mapping[str, str] | None = None,
     session: str | Path | None = None,
     budget: float | None = None,
-) -> Evaluation:
+    baseline: str | Path | None = None,
+    min_pass_rate: float | None = None,
+) -> GatedEvaluation:
     """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
-    table = _table(cases, columns)
+    table, earlier = _table(cases, columns), _baseline(baseline, min_pass_rate)
     async with _engine(
         session,
         rubric,
@@ -211,10 +220,12 @@ async def evaluate(
             require_a_wish_to_draft(engine.session, table)
         collection = add_cases(engine.session, table)
         evaluation = Evaluation(engine.session, collection, engine.session.setup, revisions)
-        await _perform(
-            Evaluating(engine, [evaluation]), budget, author=_name_of(author), critic=critic
+        job = Evaluating(engine, [evaluation], earlier)
+        await _perform(job, budget, author=_name_of(author), critic=critic)
+        (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
+        return GatedEvaluation(
+            engine.session, collection, evaluation.setup, revisions, outcome=outcome
         )
-        return evaluation
 
 
 def _sources(
@@ -239,18 +250,21 @@ async def score(
     seed: int | None = None,
     session: str | Path | None = None,
     budget: float | None = None,
-) -> Scored:
+    baseline: str | Path | None = None,
+    min_pass_rate: float | None = None,
+) -> GatedScored:
     """Judges answers that exist: those in a file or several, or a list of rows."""
     given: list[Any] = [answers] if isinstance(answers, str | os.PathLike) else list(answers)
     if given and isinstance(given[0], Mapping):
         sources = [Source(_table(given, columns, RATINGS), "The cases")]
     else:
         sources = _sources(given, columns, sample, seed)
-    sources = sampled(sources, sample, seed)
+    sources, earlier = sampled(sources, sample, seed), _baseline(baseline, min_pass_rate)
     loaded = load_rubric(rubric) if isinstance(rubric, str | os.PathLike) else rubric
     async with _engine(session, loaded, rubric_of(sources), critic=critic) as engine:
-        await _perform(job := Scoring(engine, sources), budget, critic=critic)
-        return job.runs[0]
+        await _perform(job := Scoring(engine, sources, earlier), budget, critic=critic)
+        (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
+        return GatedScored(engine.session, job.runs[0].collections, outcome=outcome)
 
 
 async def calibrate(

@@ -72,10 +72,15 @@ FLAGS = {
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
     "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
+    "min-pass-rate": _flag(
+        "X", "exit 0 if the pass rate reaches X, from 0 to 1", type=_number(float, 0, 1)
+    ),
     "repeat": _flag(
         "N", "drafts each case N times, to find unstable ones", type=_number(int, 1, 100)
     ),
-    "baseline": _flag("FILE", "an earlier session or --json: exit 1 on a regression", type=Path),
+    "baseline": _flag("FILE", "an earlier run: exit 1 on a regression", type=Path),
+    "save-baseline": _flag("FILE", "also write this run as a baseline to commit", type=Path),
+    "markdown": _flag("FILE", "also write a summary for a pull request", type=Path),
     "sample": _flag("N", "use N rows, drawn at random", type=_number(int, 1)),
     "junit": _flag("FILE", "also write the results as JUnit XML", type=Path),
     "ask": {
@@ -99,7 +104,7 @@ FLAGS = {
 
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "set encoding budget fresh json output session no-save"
-_GATE = "min-score baseline junit"
+_GATE = "min-score min-pass-rate baseline save-baseline junit markdown"
 _REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch {_RESULTS}"
 _SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 
 from rich.console import Group, RenderableType
 
@@ -16,20 +15,19 @@ from playground.cli.headless import (
     how_to_resume,
     perform,
     say,
-    status_of,
     working,
 )
 from playground.cli.opening import case_defaults, text_of, with_own_session
-from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
+from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.exchange.junit import junit
+from playground.exchange.pull_request import summary_in_markdown
 from playground.files.writing import write_file
 from playground.logs.reading import read_test_set
-from playground.session.verdict import exact
 from playground.sets.adding import read_sources
-from playground.test_sets.baseline import Baseline, Gate, read_baseline
+from playground.test_sets.baseline import Baseline, baseline_text, read_baseline
 from playground.test_sets.evaluation import Evaluation
 from playground.test_sets.matrix import Matrix, add_setups, json_of
-from playground.test_sets.results import Results
+from playground.test_sets.outcome import State, outcomes_of, worst
 from playground.test_sets.running import (
     Evaluating,
     add_cases,
@@ -38,10 +36,16 @@ from playground.test_sets.running import (
 )
 from playground.test_sets.scoring import Scoring, rubric_of, sampled
 from playground.views.evaluation import results_view, summary
-from playground.views.marks import WARN, heading
+from playground.views.marks import COLOUR, WARN, heading, plain
 from playground.views.matrix import comparison_view, gate_view, matrix_view
 
 CURES = "Two cures: ask for the code alone in a --template, or open a fence with --prefill '```'."
+STATUSES: dict[State, int] = {
+    "passed": PASS,
+    "wants sign-off": WANTS_SIGN_OFF,
+    "failed": FAIL,
+    "no verdict": NO_VERDICT,
+}
 
 
 def command(args: Namespace) -> int:
@@ -70,8 +74,6 @@ async def _eval(args: Namespace, baseline: Baseline | None) -> int:
         job = Evaluating(engine, runs, baseline, args.fresh, bool(args.sample))
         stopped = await perform(job, args, "Cases")
     matrix = Matrix(runs)
-    if runs[1:] and matrix.error and not runs[-1].error:
-        say(matrix.error, WARN)
     return _report(args, job, matrix.names, _views(matrix), stopped)
 
 
@@ -113,29 +115,31 @@ def _report(
     views: Iterable[RenderableType],
     stopped: bool,
 ) -> int:
-    last, gate = job.runs[-1], job.gate
+    outcomes = outcomes_of(job.runs, job.gates, args.min_score, args.min_pass_rate)
+    named, deciding = dict(zip(names, outcomes, strict=True)), worst(outcomes)
     if args.junit:
-        write_file(args.junit, junit(dict(zip(names, job.runs, strict=True)), gate))
-    error = last.error or (gate and gate.trouble)
-    if said := how_to_resume(args) if stopped else error:
-        say(said, WARN)
-    status = INTERRUPTED if stopped else NO_VERDICT if error else _status(args, last, gate)
+        write_file(args.junit, junit(named))
+    if args.markdown:
+        write_file(args.markdown, summary_in_markdown(named))
+    if args.save_baseline and (stopped or any(run.error for run in job.runs)):
+        say(f"{args.save_baseline} is not written, since the run is not complete.", WARN)
+    elif args.save_baseline:
+        write_file(args.save_baseline, baseline_text(job.runs))
+    if stopped:
+        say(how_to_resume(args), WARN)
+    closing: list[RenderableType] = []
+    for name, outcome in named.items():
+        lead = f"{name}: " if names[1:] else ""
+        if outcome.error and not stopped:
+            say(lead + outcome.error, WARN)
+        if outcome.state == "wants sign-off":
+            say(lead + outcome.why, WARN)
+        elif args.output and not outcome.error:  # a CI log should say why
+            say(lead + outcome.why)
+        if outcome.gate:
+            closing.append(gate_view(outcome.gate, name if names[1:] else ""))
+        closing.append(plain(f"\n{lead}{outcome.why}", f"bold {COLOUR[outcome.passed]}"))
+    status = INTERRUPTED if stopped else STATUSES[deciding.state]
     if args.json:
-        return conclude(job.engine, args, "", json_of(job.runs, gate), status)
-    return conclude(
-        job.engine, args, Group(*views, *([gate_view(gate)] if gate else [])), {}, status
-    )
-
-
-def _status(args: Namespace, run: Results, gate: Gate | None) -> int:
-    session = run.session
-    verdicts = [verdict for case in run.cases for verdict in case.verdicts]
-    if gate and (gate.regressions or gate.falls):
-        return FAIL
-    if args.min_score is not None:
-        total = sum((verdict.exact_score or 0 for verdict in verdicts), Fraction(0))
-        return PASS if total >= exact(args.min_score) * len(verdicts) else FAIL
-    if not gate and not all(v.passed and not session.rejected(v) for v in verdicts):
-        return FAIL
-    waiting = next(filter(session.awaits_sign_off, verdicts), None)
-    return status_of(session, waiting) if waiting else PASS
+        return conclude(job.engine, args, "", json_of(outcomes), status)
+    return conclude(job.engine, args, Group(*views, *closing), {}, status)

@@ -24,7 +24,7 @@ from playground.files.writing import write_file
 from playground.rubric.rubric import Rubric, find_rubric
 from playground.session.session import Session
 from playground.session.verdict import Verdict
-from playground.text import printable
+from playground.text import encodable, printable
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
@@ -44,10 +44,10 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
     rubric = find_rubric(args.rubric) if args.rubric else None
     prompts = [path for flag in ("system", "template") for path in args.repeated.get(flag, ())]
     read = [*inputs, rubric, args.session, args.context, args.messages, args.baseline, *prompts]
-    if args.output:
-        _check_file("--output", args.output, read)
-    if args.junit:
-        _check_file("--junit", args.junit, [*read, args.output])
+    for flag in ("output", "junit", "markdown", "save-baseline"):
+        if path := getattr(args, flag.replace("-", "_")):
+            _check_file(f"--{flag}", path, read)
+            read.append(path)
 
 
 def _check_file(flag: str, output: Path, read: list[Path | None]) -> None:
@@ -139,7 +139,7 @@ def progress_bar(engine: Engine, what: str) -> Iterator[None]:
 def deliver(args: Namespace, result: RenderableType, data: dict[str, Any] | None = None) -> None:
     """Prints or writes the result. A `str` is the user's own text, and goes out exactly."""
     if args.json:
-        result = json.dumps(data, indent=2)
+        result = encodable(json.dumps(data, indent=2, ensure_ascii=not args.output))
     if not isinstance(result, str):
         if not args.output:
             Console(width=None if sys.stdout.isatty() else 100).print(result)

@@ -73,5 +73,7 @@ def _commands(args: Namespace, imported: Imported, split: bool) -> list[list[str
         for flag, value in flags.items():
             words += [f"--{flag}", path(value) if value in imported.files else value]
         words += [word for pair in settings for word in ("--set", pair)]
+        if imported.min_pass_rate is not None:
+            words += ["--min-pass-rate", f"{imported.min_pass_rate:.12g}"]
         commands.append(words + session)
     return commands

@@ -7,8 +7,10 @@ import importlib
 import io
 import os
 import sys
+from argparse import Namespace
 
 from playground.cli.arguments import MATRIX, parse
+from playground.cli.ci_log import without_workflow_commands
 from playground.cli.reading_bar import reading_bar
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
 from playground.errors import BadInput, notes_to
@@ -24,6 +26,11 @@ def _tell(text: str) -> None:
 
 def main(argv: list[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
+    with without_workflow_commands(args.command, bool(args.json)):
+        return _status_of(args)
+
+
+def _status_of(args: Namespace) -> int:
     module = {"": "app", "import": "import_", "score": "eval"}.get(args.command, args.command)
     try:
         bar = reading_bar if args.command else None  # the app has the screen

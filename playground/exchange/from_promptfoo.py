@@ -34,6 +34,7 @@ _KEYS = (
     "description", "prompts", "providers", "targets", "tests", "defaultTest", "assertionTemplates",
     "$schema",
 )  # fmt: skip
+THRESHOLD = "PROMPTFOO_PASS_RATE_THRESHOLD"
 Row = dict[str, Any]
 
 
@@ -44,6 +45,7 @@ def from_promptfoo(path: Path) -> Imported:
     config = project.data(project.folder / path.name)
     if not (isinstance(config, dict) and {"prompts", "tests"} & set(config)):
         raise BadInput(f"{path} is not a promptfoo config: it has neither prompts nor tests.")
+    min_pass_rate = _take_threshold(project, config)
     project.leave_out_keys(config, _KEYS, "the config")
     default = default_test(project, config.get("defaultTest"))
     prompts = _sharing_turns(project, read_prompts(project, config.get("prompts")))
@@ -72,7 +74,20 @@ def from_promptfoo(path: Path) -> Imported:
             prefill = {"prefill": prompt.prefill} if prompt.prefill else {}
             runs.append(flags | author | _model_flags("critic", critics[:1])[0] | prefill)
     files = {name: encodable(text) for name, text in files.items()}
-    return Imported(files, list(project.left_out), runs)
+    return Imported(files, list(project.left_out), runs, min_pass_rate=min_pass_rate)
+
+
+def _take_threshold(project: Project, config: dict[str, Any]) -> float | None:
+    """Takes it out of `env`, whose other variables are never read."""
+    if not isinstance(env := config.get("env"), dict) or THRESHOLD not in env:
+        return None
+    given = cell_text(env.pop(THRESHOLD)).strip()
+    if not env:
+        del config["env"]
+    if re.fullmatch(r"\d+(\.\d+)?", given) and float(given) <= 100:
+        return float(given) / 100
+    project.leave_out(f"{THRESHOLD}: it should be a number from 0 to 100")
+    return None
 
 
 def _model_flags(role: str, providers: list[Provider]) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ class Imported:
     # A key such as author.temperature is a setting.
     runs: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # on what was changed or guessed
+    min_pass_rate: float | None = None  # for each run
 
 
 def flags_and_settings(run: dict[str, str]) -> tuple[dict[str, str], list[str]]:

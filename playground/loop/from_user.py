@@ -153,7 +153,7 @@ def paste_draft(opened: OpenSession, case: CaseRecord, given: str | Reply) -> An
     reply = Reply(given) if isinstance(given, str) else given
     limits.TEXT.check(text := encodable(reply.text), "The draft")
     new = Answer(case=case.id, text=text, steps=reply.steps, later=reply.later, origin="pasted")
-    rounds = opened.session.rounds(case.id)
+    rounds = (each for each in opened.session.rounds(case.id) if not each.repeat)
     same = (a for a in rounds if (a.text, a.steps, a.origin) == (text, new.steps, "pasted"))
     return next(same, None) or opened.add(new)
 

@@ -180,7 +180,9 @@ class Answer(Record):
     error: str = ""
     hint: str = ""  # what the user told the author
     note: str = ""  # for a variant, what it tests
-    repeat: int = 0  # where a case is drafted several times by one prompt, which time, from 0
+    # Where a case is drafted several times by one prompt: which time, from 0. A gate's tries to
+    # confirm a failure count down from -1, and are no part of any run.
+    repeat: int = 0
     by_app: bool = False  # it follows the user's last turn, and no step that was logged after that
 
     @property

@@ -1,33 +1,25 @@
-"""An earlier run, and the cases that have regressed or been mended since."""
+"""An earlier run that later ones are compared with: reading it, and writing its file."""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from playground import limits
 from playground.cases.conversation import read_conversation
-from playground.cases.messages import Message, Reply
-from playground.comparison import CHANCE, Comparison, Paired
-from playground.critic.judging import verdict_in_force
-from playground.engine.batches import run_batch
-from playground.engine.engine import Engine
+from playground.cases.messages import Message
 from playground.errors import BadInput
 from playground.files.reading import read_text
-from playground.loop.from_user import paste_draft
-from playground.loop.rounds import models_for
 from playground.models.settings import given
 from playground.session.reading import load_session
-from playground.session.records import Answer, CaseRecord, ScoreRun
-from playground.statistics import chance_of_fall, holm
+from playground.session.records import Answer, ScoreRun
+from playground.session.session import Session
 from playground.test_sets.evaluation import Evaluation, as_it_was_run, prompt_of, prompts_tried
-from playground.test_sets.results import CaseResult, Results
+from playground.test_sets.results import Results
 from playground.test_sets.scored import Scored
-from playground.text import digest, encodable
+from playground.text import encodable
 
 
 @dataclass(frozen=True)
@@ -39,6 +31,11 @@ class Earlier:
     draft: str | None = None
     passed: bool | None = None
     steps: tuple[Message, ...] = ()
+    repeats: tuple[bool, ...] = ()  # whether each passed, where it was drafted several times
+
+    @property
+    def passes(self) -> tuple[bool, ...]:
+        return () if self.passed is None else self.repeats or (self.passed,)
 
     def same_input(self, now: "Earlier") -> bool:
         """Whether this draft answers the case as it is now."""
@@ -55,45 +52,102 @@ class Baseline:
     critic: str
     settings: object  # the critic's
     rates: dict[str, tuple[int, int]]  # by aspect: how many cases met it, and of how many
+    prompt: dict[str, object] = field(default_factory=dict)
+    runs: tuple["Baseline", ...] = ()  # all of them, where it is a matrix
+
+    @property
+    def passes(self) -> tuple[int, int]:
+        """How many cases passed, and of how many. A repeated case counts by its share."""
+        shares = [sum(case.passes) / len(case.passes) for case in self.cases if case.passes]
+        return round(sum(shares)), len(shares)
+
+    def for_runs(self, runs: Sequence[Results]) -> list["Baseline"]:
+        """In a matrix, each run meets the one with its prompt, else in its place, else the last."""
+        if not runs[1:]:
+            return [self]
+        same = [next((old for old in self.runs if old.prompt == r.prompt), None) for r in runs]
+        rest = [old for old in self.runs if not any(old is each for each in same)]
+        in_place = iter(rest if len(self.runs) == len(runs) else ())
+        return [old or next(in_place, self) for old in same]
+
+
+def _baseline(name: str, run: dict[str, Any], whole: dict[str, Any]) -> Baseline:
+    cases = [
+        Earlier(
+            str(case["id"]),
+            str(case["task"]),
+            *str(case.get("digest", "")).partition("-")[::2],
+            case["draft"] if case["draft"] is None else encodable(case["draft"]),
+            {True: True, False: False, None: None}[(case["verdict"] or {}).get("pass")],
+            read_conversation(case["steps"]).messages if case.get("steps") else (),
+            tuple(map(bool, case.get("repeats", ()))),
+        )
+        for case in run["cases"]
+    ]
+    rates = {
+        str(id): (round(each["pass_rate"] * each["n"]), int(each["n"]))
+        for id, each in run.get("criteria", {}).items()
+        if 0 <= each["pass_rate"] <= 1 <= each["n"] <= len(cases)
+    }
+    return Baseline(
+        name,
+        cases,
+        str(whole.get("rubric", "")),
+        str(whole.get("critic", "")),
+        whole.get("critic_settings", {}),
+        rates,
+        {part: run.get(part) for part in ("author", "system", "template")},
+    )
 
 
 def read_baseline(path: Path) -> Baseline:
-    """From a session's last run, or from what `eval --json` printed."""
+    """From a session's last run, from `--save-baseline`, or from what `eval --json` printed."""
     text = read_text(path, limits.SESSION)
     try:
         data = json.loads(text) if text.lstrip().startswith("{") else _last_run(path)
-        cases = [
-            Earlier(
-                str(case["id"]),
-                str(case["task"]),
-                *str(case.get("digest", "")).partition("-")[::2],
-                case["draft"] if case["draft"] is None else encodable(case["draft"]),
-                {True: True, False: False, None: None}[(case["verdict"] or {}).get("pass")],
-                read_conversation(case["steps"]).messages if case.get("steps") else (),
-            )
-            for case in data["cases"]
-        ]
-        rates = {
-            str(id): (round(each["pass_rate"] * each["n"]), int(each["n"]))
-            for id, each in data.get("criteria", {}).items()
-            if 0 <= each["pass_rate"] <= 1 <= each["n"] <= len(cases)
-        }
+        last = _baseline(str(path), data if "cases" in data else data["runs"][-1], data)
+        several = data["runs"] if data.get("runs", [])[1:] else []
+        runs = [_baseline(str(path), run, data) for run in several]
     except BadInput:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         raise BadInput(
             f"{path} is neither a session nor what `eval --json` or `score --json` prints."
         ) from None
-    if all(case.passed is None for case in cases):
+    if not last.passes[1]:
         raise BadInput(f"{path} holds no verdict, so it cannot be a baseline.")
-    return Baseline(
-        str(path),
-        cases,
-        str(data.get("rubric", "")),
-        str(data.get("critic", "")),
-        data.get("critic_settings", {}),
-        rates,
-    )
+    return replace(last, runs=tuple(run for run in runs if run.passes[1]))
+
+
+def judge_of(session: Session) -> dict[str, Any]:
+    """What gave the verdicts, as JSON has it."""
+    return {
+        "rubric": session.rubric.text,
+        "critic": session.setup.critic,
+        "critic_settings": given(session.setup.critic_settings),
+    }
+
+
+def baseline_text(runs: Sequence[Results]) -> str:
+    """Only what a gate reads, in the order of the ids, so that a diff shows only what changed."""
+
+    def in_order(case: dict[str, Any]) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda number: number[0].zfill(12), case["id"]), case["digest"]
+
+    found = []
+    for run in runs:
+        data, cases = run.to_dict(), []
+        for result, case in zip(run.cases, data["cases"], strict=True):
+            verdict = result.verdict and {
+                "pass": result.verdict.passed,
+                "missed": sorted({run.point(miss)[0] for miss in result.verdict.misses}),
+            }
+            cases.append({k: v for k, v in case.items() if k != "error"} | {"verdict": verdict})
+        found.append(
+            run.prompt | {"criteria": data["criteria"], "cases": sorted(cases, key=in_order)}
+        )
+    whole = judge_of(runs[0].session) | {"runs": found}
+    return encodable(json.dumps(whole, indent=2, ensure_ascii=False)) + "\n"
 
 
 def _last_run(path: Path) -> dict[str, Any]:
@@ -103,11 +157,9 @@ def _last_run(path: Path) -> dict[str, Any]:
         for collection in session.sets(logged=False)
         for setup in prompts_tried(session, collection)
     ]
-    judge = {"rubric": session.rubric.text, "critic": session.setup.critic}
-    settings = {"critic_settings": given(session.setup.critic_settings)}
     drafted = max((each.id for each in session.all(Answer) if each.setup), default=0)
     if (scored := session.all(ScoreRun)) and scored[-1].id > drafted:
-        return Scored(session, scored[-1].collections).to_dict() | judge | settings
+        return Scored(session, scored[-1].collections).to_dict() | judge_of(session)
     if not runs:
         raise BadInput(f"{path} holds no run over a test set, so it cannot be a baseline.")
 
@@ -117,153 +169,6 @@ def _last_run(path: Path) -> dict[str, Any]:
         last = max((draft.id for draft in run.drafts), default=0)
         return in_force, last, len(run.members), run.collection.id
 
-    return max(runs, key=lateness).to_dict() | judge | settings
-
-
-def _format_2_digests(case: CaseRecord, named: frozenset[str]) -> tuple[str, str]:
-    """As `Results.digests` was in that release. They are longer than today's."""
-    repeated = "", case.task, case.context, case.reference
-    fields = "task messages system context reference format own_rubric name group columns values"
-    own = sorted(item for item in case.columns.items() if item[1].strip() not in repeated)
-    whole = {name: getattr(case, name) for name in fields.split()}
-    whole |= {"name": "", "group": "", "values": "", "columns": own}
-    cells = [case.places.text(name) for name in sorted(named - {"task", "context"})]
-    return digest(whole)[:16], digest([case.request, case.system, case.context, *cells])[:16]
-
-
-@dataclass(frozen=True)
-class Fall:
-    """A rate that is lower than the baseline's by more than chance."""
-
-    title: str
-    before: float
-    now: float
-    chance: float  # allowing for how many rates were compared
-
-
-@dataclass
-class Gate:
-    """A run beside its baseline. Making it matches the cases, and refuses what it cannot compare.
-
-    With `by_rates`, cases come and go. Unless they are all the same, the rates are compared too.
-    """
-
-    baseline: Baseline
-    run: Results
-    by_rates: bool = False
-    matched: dict[int, Earlier] = field(default_factory=dict)  # by the position of our case
-    missing: list[Earlier] = field(default_factory=list)
-    judged_again: int = 0
-    trouble: str = ""  # why a draft of the baseline could not be judged again
-
-    def __post_init__(self) -> None:
-        session, self._members = self.run.session, self.run.members
-        self._same_judge = self.baseline.rubric == session.rubric.text and (
-            (self.baseline.critic, self.baseline.settings)
-            == (session.setup.critic, given(session.setup.critic_settings))
-            or not models_for(session, self._members)[1:]
-        )
-        self.missing = list(self.baseline.cases)
-        old = len(self.missing[0].whole) == 16
-        digests = partial(_format_2_digests, named=self.run.named) if old else self.run.digests
-        self._now = [Earlier(r.name, r.case.task, *digests(r.case)) for r in self.run.results()]
-        self._match(lambda case: (case.name, case.whole) if case.whole else None)
-        self._match(lambda case: None if re.fullmatch(r"row \d+", case.name) else case.name)
-        self._match(lambda case: case.whole)
-        by_digest = any(case.whole for case in self.missing)
-        self._match(lambda case: case.shown if by_digest else case.task)
-        self.by_rates &= bool(self.missing) or len(self.matched) < len(self._now)
-        if self.by_rates and not self._same_judge:
-            raise BadInput(
-                f"{self.baseline.name} has other cases, and another rubric or critic, so its rates "
-                "say nothing of these. Make the baseline again."
-            )
-        if self.by_rates:
-            self.missing = []
-        elif not self.matched:
-            raise BadInput(f"{self.baseline.name} has none of these cases, by id or by content.")
-
-    def _match(self, key: Callable[[Earlier], object]) -> None:
-        waiting: dict[object, list[Earlier]] = defaultdict(list)
-        for old in reversed(self.missing):
-            waiting[key(old) or id(old)].append(old)
-        for n, now in enumerate(self._now):
-            alike = waiting.get(key(now)) if n not in self.matched else None
-            # An answer to another task cannot be judged again, and a log uses an id again.
-            if alike and ((self._same_judge and not self.by_rates) or alike[-1].same_input(now)):
-                self.matched[n] = alike.pop()
-        taken = set(map(id, self.matched.values()))
-        self.missing = [old for old in self.missing if id(old) not in taken]
-
-    async def judge_again(self, engine: Engine) -> None:
-        """Judges each draft of the baseline that another rubric, critic or reference judged."""
-
-        async def judge(n: int) -> None:
-            old = self.matched[n]
-            draft = paste_draft(engine, self._members[n], Reply(old.draft or "", old.steps))
-            verdict = await verdict_in_force(engine, draft, advice=False)
-            self.matched[n] = replace(old, passed=verdict.passed)
-            if verdict.error and not (verdict.unchecked or self.trouble):
-                self.trouble = f"The baseline could not be judged again. {verdict.error}"
-
-        stale = [
-            n
-            for n, old in sorted(self.matched.items())
-            if old.passed is not None
-            and old.same_input(self._now[n])
-            and not (self._same_judge and old.whole == self._now[n].whole)
-        ]
-        self.judged_again = len(stale)
-        for n in stale:  # so that a stop leaves no old verdict to be compared
-            self.matched[n] = replace(self.matched[n], passed=None)
-        await run_batch(engine, stale, judge)
-
-    @cached_property
-    def comparison(self) -> Comparison[CaseResult]:
-        both = ((self.matched[n].passed, self.run.cases[n]) for n in sorted(self.matched))
-        return Comparison(
-            [
-                Paired(now, was, now.passing == 1, now.group)
-                for was, now in both
-                if was is not None and now.verdict
-            ]
-        )
-
-    @property
-    def regressions(self) -> list[CaseResult]:
-        return self.comparison.worse
-
-    @property
-    def mended(self) -> list[CaseResult]:
-        return self.comparison.better
-
-    @property
-    def uncompared(self) -> list[CaseResult]:
-        both = ((self.matched[n].passed, self.run.cases[n]) for n in sorted(self.matched))
-        return [now for was, now in both if was is None and now.verdict]
-
-    @property
-    def new(self) -> list[CaseResult]:
-        return [
-            r for n, r in enumerate(self.run.cases) if n not in self.matched and not self.by_rates
-        ]
-
-    @cached_property
-    def falls(self) -> list[Fall]:
-        if not (self.by_rates and self.run.judged):
-            return []
-        passed = [case.passed for case in self.baseline.cases if case.passed is not None]
-        rates = [("All cases", (sum(passed), len(passed)), self.run.figures[1])]
-        rates += [
-            (a.title, self.baseline.rates[a.id], a.met)
-            for a in self.run.aspects
-            if a.id in self.baseline.rates
-        ]
-        chances = [
-            chance_of_fall(was, (round((now.value or 0) * now.n), now.n)) for _, was, now in rates
-        ]
-        return [
-            Fall(title, was[0] / was[1], now.value or 0, chance)
-            for (title, was, now), chance in zip(rates, holm(chances), strict=True)
-            if chance < CHANCE
-        ]
+    last = max(runs, key=lateness)
+    beside = [run.prompt | run.to_dict() for run in runs if run.collection is last.collection]
+    return last.to_dict() | judge_of(session) | {"runs": beside}

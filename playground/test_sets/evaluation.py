@@ -111,9 +111,10 @@ class Evaluation(Results):
         return some or self.session.of(CaseRecord, self.collection.id)
 
     def each_repeat(self, case: CaseRecord) -> list[CaseResult]:
-        return [
-            _result(self.session, case, self.setup, self.revisions, n) for n in range(self.repeats)
-        ]
+        return [self.one_repeat(case, n) for n in range(self.repeats)]
+
+    def one_repeat(self, case: CaseRecord, repeat: int) -> CaseResult:
+        return _result(self.session, case, self.setup, self.revisions, repeat)
 
     def result(self, case: CaseRecord) -> CaseResult:
         """A repeated case is judged once all its repeats are, and passes if they all do."""

@@ -10,13 +10,13 @@ from typing import Any
 from playground.comparison import CHANCE
 from playground.engine.open_session import OpenSession, changed_setup
 from playground.models import names
-from playground.models.settings import given
 from playground.session.records import Setup
 from playground.statistics import holm
-from playground.test_sets.baseline import Gate
+from playground.test_sets.baseline import judge_of
 from playground.test_sets.correction import correction
 from playground.test_sets.evaluation import Evaluation, prompt_of
-from playground.test_sets.results import Results, compare
+from playground.test_sets.outcome import Outcome
+from playground.test_sets.results import compare
 from playground.text import one_line, shared_start
 
 
@@ -130,18 +130,12 @@ class Matrix:
         return " ".join(f"{name}: {error}" for name, error in errors if error) or None
 
 
-def json_of(runs: Sequence[Results], gate: Gate | None) -> dict[str, Any]:
+def json_of(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """As `eval --json` and `score --json` print it. The keys at the top are the last run's."""
-    session, each = runs[0].session, []
-    for run in runs:
-        corrected = correction(run)
-        each.append(run.to_dict() | {"corrected_pass_rate": corrected and corrected.figure.value})
-    return each[-1] | {
-        "error": each[-1]["error"] or (gate and gate.trouble) or None,
-        "runs": [run.prompt | found for run, found in zip(runs, each, strict=True)],
-        "rubric": session.rubric.text,
-        "critic": session.setup.critic,
-        "critic_settings": given(session.setup.critic_settings),
-        "regressions": gate and [result.name for result in gate.regressions],
-        "mended": gate and [result.name for result in gate.mended],
-    }
+    each = []
+    for outcome in outcomes:
+        corrected = correction(outcome.run)
+        rate = {"corrected_pass_rate": corrected and corrected.figure.value}
+        each.append(outcome.run.to_dict() | rate | outcome.to_dict())
+    runs = [outcome.run.prompt | found for outcome, found in zip(outcomes, each, strict=True)]
+    return each[-1] | {"runs": runs} | judge_of(outcomes[0].run.session)

@@ -225,8 +225,10 @@ class Results:
                 "error": None if result.verdict else result.error or "Not run.",
             }
             | _steps_of(result.draft)
+            | ({"repeats": [v.passed for v in result.repeats]} if result.repeats else {})
             for result in self.cases
         ]
+        by_id = sorted(self.aspects, key=lambda aspect: aspect.id)
         figures = {"mean_score": mean.value, "pass_rate": passed.value}
         return {
             "n": len(self.cases),
@@ -234,7 +236,7 @@ class Results:
             "unchecked": len(self.unchecked),
             "reused_drafts": self.reused,
             **figures,
-            "criteria": {a.id: {"n": a.met.n, "pass_rate": a.met.value} for a in self.aspects},
+            "criteria": {a.id: {"n": a.met.n, "pass_rate": a.met.value} for a in by_id},
             "cases": cases,
             "unstable": [result.name for result in self.cases if result.unstable],
             "error": self.error,

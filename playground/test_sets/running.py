@@ -30,9 +30,11 @@ from playground.session.records import (
 )
 from playground.session.session import Session
 from playground.sets.adding import add_test_set
-from playground.test_sets.baseline import Baseline, Gate
+from playground.test_sets.baseline import Baseline
 from playground.test_sets.evaluation import Evaluation, drafts_for, prompt_of
+from playground.test_sets.gate import Gate
 from playground.test_sets.renewing import renewing, starts_anew
+from playground.test_sets.results import CaseResult
 from playground.text import digest
 
 DRAFT = 300  # tokens that one is expected to have
@@ -112,26 +114,54 @@ class _Reuse:
         return [engine.add(replace(same.pop(), id=0, case=case.id))] if same else []
 
 
+async def _finish(
+    engine: Engine,
+    run: Evaluation,
+    case: CaseRecord,
+    repeat: int,
+    drafts: list[Answer],
+    fresh: bool,
+) -> None:
+    """Goes on from these drafts. With `fresh`, one with no verdict gets no stored opinion."""
+    session, revisions, settled = engine.session, run.revisions, False
+    loop = partial(run_loop, engine, case, setup=run.setup)
+    for draft in drafts:
+        anew = fresh and not ((known := session.verdict(draft)) and not known.error)
+        verdict = await verdict_in_force(
+            engine, draft, fresh=anew, advice=bool(revisions), quotes=True
+        )
+        if settled := verdict.passed is not False:
+            break
+    stalled = any(
+        s.reason == "stalled" and [s.draft] == [d.id for d in drafts[-1:]]
+        for s in session.of(Stop, case.id)
+    )
+    if not drafts:
+        await loop(revisions=revisions, fresh=fresh, repeat=repeat)
+    elif not (settled or stalled) and len(drafts) <= revisions:
+        await loop(drafts[-1], revisions=revisions + 1 - len(drafts))
+
+
+async def _draft_again(
+    engine: Engine, run: Evaluation, failed: CaseResult, attempt: int
+) -> bool | str:
+    """A try that followed this failure is reused. The critic is asked anew, as it may waver."""
+    drafts = drafts_for(engine.session, failed.case, run.setup, -attempt)[: run.revisions + 1]
+    if drafts and drafts[0].id < failed.drafts[0].id:
+        drafts = []
+    complete = [draft for draft in drafts if draft.ending == "complete"]
+    await _finish(engine, run, failed.case, -attempt, complete, fresh=True)
+    result = run.one_repeat(failed.case, -attempt)
+    return bool(result.verdict.passed) if result.verdict else result.error
+
+
 async def run_cases(engine: Engine, *runs: Evaluation, fresh: bool = False) -> None:
     """Drafts and judges each case of each run. A draft that its prompt has made is reused."""
-    session, reuse = engine.session, _Reuse(engine, runs)
+    reuse = _Reuse(engine, runs)
 
     async def run_one(run: Evaluation, case: CaseRecord, repeat: int) -> None:
-        revisions, loop = run.revisions, partial(run_loop, engine, case, setup=run.setup)
         drafts = [] if fresh else reuse.drafts(run, case, repeat)
-        settled = False
-        for draft in drafts:
-            verdict = await verdict_in_force(engine, draft, advice=bool(revisions), quotes=True)
-            if settled := verdict.passed is not False:
-                break
-        stalled = any(
-            s.reason == "stalled" and [s.draft] == [d.id for d in drafts[-1:]]
-            for s in session.of(Stop, case.id)
-        )
-        if not drafts:
-            await loop(revisions=revisions, fresh=fresh, repeat=repeat)
-        elif not (settled or stalled) and len(drafts) <= revisions:
-            await loop(drafts[-1], revisions=revisions + 1 - len(drafts))
+        await _finish(engine, run, case, repeat, drafts, fresh)
 
     work = [(run, case, n) for run in runs for case in run.members for n in range(run.repeats)]
     await run_batch(engine, work, lambda each: run_one(*each), *models_of(runs))
@@ -176,7 +206,7 @@ async def price_of_run(engine: Engine, run: Evaluation, fresh: bool = False) -> 
 
 
 class Evaluating:
-    """The job of running these prompts. A baseline is compared with the last."""
+    """The job of running these prompts. Each is compared with the baseline, if there is one."""
 
     def __init__(
         self,
@@ -190,7 +220,8 @@ class Evaluating:
         for run in runs:
             check_cases(engine, run.members, setup=run.setup)
         require_checks(engine.session.rubric, runs[0].members)
-        self.gate = Gate(baseline, runs[-1], by_rates=sampled) if baseline else None
+        earlier = baseline.for_runs(runs) if baseline else []
+        self.gates = [Gate(old, runs[n], sampled, len(runs)) for n, old in enumerate(earlier)]
 
     @property
     def models(self) -> dict[str, list[str]]:
@@ -206,7 +237,10 @@ class Evaluating:
 
     async def run(self) -> None:
         self.engine.save()
-        if self.gate:
-            await self.gate.judge_again(self.engine)
+        for gate in self.gates:
+            await gate.judge_again(self.engine)
         with renewing(self.engine, self.runs, self._fresh):
             await run_cases(self.engine, *self.runs, fresh=self._fresh)
+            for gate, run in zip(self.gates, self.runs, strict=False):
+                again = partial(_draft_again, self.engine, run)
+                await gate.confirm(self.engine, again, *models_of([run]))

@@ -1,5 +1,6 @@
 """Judges the answers that a set came with. No author is called."""
 
+from dataclasses import replace
 from functools import partial
 
 from playground.calibration.items import calibration_of
@@ -16,10 +17,12 @@ from playground.errors import BadInput
 from playground.loop.rounds import models_for
 from playground.rubric.points import CLAIMS, PICK
 from playground.rubric.rubric import Rubric
-from playground.session.records import Label, ScoreRun
+from playground.session.records import Answer, Label, ScoreRun
 from playground.session.session import Session
 from playground.sets.adding import Source, add_sources
-from playground.test_sets.baseline import Baseline, Gate
+from playground.test_sets.baseline import Baseline
+from playground.test_sets.gate import Gate
+from playground.test_sets.results import CaseResult
 from playground.test_sets.running import own_rubrics_only, require_checks
 from playground.test_sets.scored import Scored
 
@@ -76,7 +79,7 @@ class Scoring:
             )
         require_checks(session.rubric, scored.members)
         require_places(session.rubric, scored.members)
-        self.gate = Gate(baseline, scored, by_rates=True) if baseline else None
+        self.gates = [Gate(baseline, scored, by_rates=True)] if baseline else []
 
     @property
     def models(self) -> dict[str, list[str]]:
@@ -89,8 +92,8 @@ class Scoring:
     async def run(self) -> None:
         engine, session = self.engine, self.engine.session
         engine.add(ScoreRun(collections=self.runs[0].collections))
-        if self.gate:
-            await self.gate.judge_again(engine)
+        for gate in self.gates:
+            await gate.judge_again(engine)
         judge = partial(verdict_in_force, engine, fresh=self._fresh, advice=False, quotes=True)
         await run_batch(engine, self._answers, judge)
         unasked = (PICK,) if session.rubric.grounded else (PICK, CLAIMS)
@@ -106,3 +109,19 @@ class Scoring:
                 await Calibrating(engine, test, answers=rated).run()
             except BadInput as error:
                 engine.notice(f"The ratings are not compared with the verdicts. {error}")
+        for gate in self.gates:
+            await gate.confirm(engine, self._judge_again)
+
+    async def _judge_again(self, failed: CaseResult, attempt: int) -> bool | str:
+        """Only the critic can waver here. It judges a copy, so the answer keeps its verdict."""
+        engine, session, answer = self.engine, self.engine.session, failed.drafts[0]
+        asked = failed.verdict and failed.verdict.critique
+        if not (asked and asked.opinions and engine.model(session.setup.critic).writes):
+            return False
+        wanted = replace(answer, id=0, at=None, origin="pasted", slot="", repeat=-attempt)
+        later = (each for each in session.of(Answer, answer.case) if each.id > asked.id)
+        copy = next((a for a in later if (a.repeat, a.text) == (-attempt, answer.text)), None)
+        copy = copy or engine.add(wanted)
+        fresh = not (known := session.verdict(copy)) or bool(known.error)
+        verdict = await verdict_in_force(engine, copy, fresh=fresh, advice=False)
+        return verdict.error or bool(verdict.passed)

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from playground.session.records import Setup
 from playground.session.spending import Cost
-from playground.test_sets.baseline import Gate
+from playground.test_sets.gate import Gate
 from playground.test_sets.matrix import Contest, Matrix
 from playground.test_sets.results import CaseResult, compare
 from playground.text import count, one_line, word_diff
@@ -176,8 +176,9 @@ def _prompt_changes(before: Setup, after: Setup) -> Iterator[Text]:
             yield plain(f"{part.title()}: ", QUIET) + diff_words(word_diff(old, new))
 
 
-def gate_view(gate: Gate) -> RenderableType:
-    parts = [heading(f"Against the baseline {gate.baseline.name}")]
+def gate_view(gate: Gate, run: str = "") -> RenderableType:
+    lead = f"{run}, against" if run else "Against"
+    parts = [heading(f"{lead} the baseline {gate.baseline.name}")]
     if gate.by_rates:
         parts.append(
             Text(
@@ -201,6 +202,8 @@ def gate_view(gate: Gate) -> RenderableType:
     parts.append(
         Text(f"✗ {len(regressed):,} regressed", f"bold {BAD}")
         if regressed
+        else Text("No regression is confirmed.", WARN)
+        if gate.unconfirmed
         else Text("✓ No case regressed.", GOOD)
     )
     for result in regressed[:MOST_LISTED]:
@@ -210,6 +213,8 @@ def gate_view(gate: Gate) -> RenderableType:
             + plain(f"  Missed: {one_line(missed, 70)}", QUIET)
         )
     for what, names in (
+        ("failed now, and not confirmed", [result.name for result in gate.unconfirmed]),
+        ("unstable, which failed and also passed", [result.name for result in gate.unstable]),
         ("mended", [result.name for result in gate.mended]),
         (
             "new",

@@ -12,7 +12,7 @@ def test_the_same_task_on_another_context_is_another_case(cli, server):
     for context, flag in (("first", "--output"), ("second", "--baseline")):
         write_rows("cases.jsonl", [{"task": "Sum up.", "context": c} for c in ("same", context)])
         result = cli(f"{EVAL} {flag} old.json")
-    assert (result.status, result.json["regressions"]) == (0, [])
+    assert (result.json["missing"], result.json["regressions"]) == (["row 2"], [])
 
 
 def test_an_old_draft_is_not_judged_against_another_input(cli, server):
