@@ -85,7 +85,7 @@ def test_the_budget_counts_the_tries(cli, server):
     write("config.toml", '[prices]\n"openai:a" = { input = 0, output = 1000 }')
     line = f"{GATE} --author openai:a --set author.max_tokens=50 --jobs 1 --json --session s.toml"
     calls = author(server, t0=["bad"])
-    result = cli(f"{line} --budget 0.15")
+    result = cli(f"{line} --budget 0.65")
     assert (result.status, result.json["unjudged"], result.json["unconfirmed"]) == (3, 0, ["c0"])
     assert (cli(line).status, calls["t0"], calls["t1"]) == (1, 15, 1)
 

@@ -34,7 +34,7 @@ def words(text):
     return " ".join(text.split())
 
 
-def test_every_author_runs_every_prompt_and_the_last_run_leads(cli, server):
+def test_every_author_runs_every_prompt_and_the_worst_gives_the_status(cli, server):
     cases(range(12))
     passes(
         server, lambda seen, n: "kind" in str(seen.turns) and (seen.model == "claude-b" or n < 11)
@@ -50,7 +50,7 @@ def test_every_author_runs_every_prompt_and_the_last_run_leads(cli, server):
         ("claude-b", "brief.", 0),
         ("claude-b", "kind.", 1),
     ]
-    assert (result.status, result.json["pass_rate"], result.json["rubric"]) == (0, 1, RUBRIC)
+    assert (result.status, result.json["pass_rate"], result.json["rubric"]) == (1, 1, RUBRIC)
     shown = words(cli(f"{EVAL} {flags}").out)
     assert len(server.calls("author")) == 48
     assert "claude-b · system “…kind.” 100%" in shown and "D is better than A" in shown
