@@ -43,7 +43,9 @@ def sample(name, monkeypatch):
 
 
 def assert_as_released(result, then):
-    assert result.status == then["status"], result.err
+    runs = (then["json"] or {}).get("runs", [])
+    a_run_failed = runs[1:] and any(run["pass_rate"] < 1 for run in runs)  # now the worst decides
+    assert result.status == (1 if a_run_failed else then["status"]), result.err
     figures = dict(then["json"] or {})
     for name, old in (figures.pop("intervals", None) or {}).items():
         if old and (new := result.json["intervals"][name]):  # wider where copies are one group
