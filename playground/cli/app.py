@@ -15,6 +15,7 @@ from playground.cases.case import Case
 from playground.cli.arguments import COMMANDS
 from playground.cli.opening import case_in_flags, open_engine
 from playground.errors import BadInput, nearest, notes_to
+from playground.files.reading import shipped
 from playground.loop.from_user import case_to_continue, case_wanted, keep_case, paste_draft
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
@@ -49,7 +50,7 @@ def _session_for(log: Path) -> Path:
 
 
 def home(session: Session, log: Path | None = None) -> BasePage:
-    if log or (session.sets() and not (session.tasks or any(session.all(LessonStart)))):
+    if log or (not session.tasks and (session.sets() or session.all(LessonStart))):
         from playground.review.listing import latest_set
         from playground.tui.answers.screen import AnswersScreen
 
@@ -64,6 +65,8 @@ def panes(session: Session, view: Cursor | None = None, case: Case | None = None
 
 
 def build(args: Namespace) -> PlaygroundApp:
+    if args.opened and not os.path.isfile(args.opened):
+        args.opened = shipped("logs", ".jsonl").get(str(args.opened), args.opened)
     if args.opened and not os.path.exists(args.opened):
         name = one_line(str(args.opened), 200)
         advice = "To give a task, use --task." if " " in name else nearest(name, COMMANDS)
