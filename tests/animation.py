@@ -1,4 +1,4 @@
-"""Draws the README's animation from a shipped recording, by playing it in the real app.
+"""Draws the README's pictures from the shipped recordings, by playing them in the real app.
 
 python -m tests.animation
 """
@@ -12,7 +12,10 @@ from textual.filter import ANSIToTruecolor
 
 from playground.cli import replay
 from playground.cli.arguments import parse
+from playground.models.recorded import RECORDED
 from tests.kit import ROOT
+from tests.tui.driver import started
+from tests.tui.test_lessons import from_a_log
 
 COLUMNS, ROWS = 120, 24
 WIDTH, HEIGHT = 8.4, 16.4  # of a cell, at a font size of 14
@@ -45,6 +48,19 @@ async def frames(name):
         screen._going.clear()
         await keep(AT_THE_END)
     return found
+
+
+async def end_of_the_last_lesson():
+    models = " ".join(f"--{role} {name}" for role, name in RECORDED.items())
+    async with started(f"--lesson 6 --no-save {models}", (COLUMNS, ROWS)) as user:
+        async for _ in from_a_log(user):
+            pass
+        await user.press("up")
+        await user.sees("Lesson complete", "recorded:", "untaught")
+        screen, colours = user.app.screen, ANSIToTruecolor(user.app.ansi_theme)
+        strips, base = screen._compositor.render_strips(), screen.styles.background
+        print(user.screen)
+        return [([row_of(s.apply_filter(colours, base).simplify()) for s in strips], 1)]
 
 
 def row_of(strip):
@@ -96,3 +112,5 @@ def animation(screens):
 if __name__ == "__main__":
     picture = animation(asyncio.run(frames("mended-draft")))
     (ROOT / "docs" / "demo.svg").write_text(picture, encoding="utf-8")
+    picture = animation(asyncio.run(end_of_the_last_lesson()))
+    (ROOT / "docs" / "answers.svg").write_text(picture, encoding="utf-8")

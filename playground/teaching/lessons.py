@@ -17,6 +17,7 @@ from playground.files.toml import Form, parse_form
 from playground.loop.from_user import paste_draft, set_case
 from playground.models.providers import stored_model
 from playground.models.recorded import RECORDED
+from playground.review.kinds import kinds_of
 from playground.rubric.hints import hints_for
 from playground.rubric.learned import SECTION
 from playground.rubric.rubric import Filled, Rubric, parse_rubric
@@ -46,6 +47,8 @@ class Goal(Form):
     prefill: bool = False
     labels: int = 0
     blind_labels: int = 0
+    logged: int = 0  # so many answers have come from a log or a table
+    kinds: int = 0
     stressed: bool = False
     held_back: bool = False
     searched: bool = False
@@ -73,6 +76,8 @@ class Goal(Form):
             and self._written(session) >= (self.written or self.instruction or self.prefill)
             and sum(bool(session.labels(draft)) for draft in labelled) >= self.labels
             and sum(bool(session.labels(draft, True)) for draft in labelled) >= self.blind_labels
+            and sum(each.origin == "log" for each in session.all(Answer)) >= self.logged
+            and len(kinds_of(session)) >= self.kinds
             and (not self.stressed or any(draft.note == "injected" for draft, _ in sound))
             and (not self.held_back or any(holdout.held for holdout in session.all(Holdout)))
             and (not self.searched or _has_searched(session))
@@ -119,6 +124,7 @@ class Lesson(Form):
     tables: dict[str, str] = Field(default_factory=dict)  # ratings as CSV, by name
     steps: tuple[Step, ...] = Field(min_length=1)
     moral: Filled
+    learns: bool = False  # the recording has the features for this lesson's question
 
     def ratings(self, rubric: Rubric) -> list[Source]:
         return [typed_ratings(text, name, rubric) for name, text in self.tables.items()]
@@ -159,15 +165,16 @@ def set_up(opened: OpenSession, text: str) -> None:
         stored_model(name, opened.config).download for name in (setup.author, setup.critic)
     ):
         opened.configure(**RECORDED)
-        # The recording has the features for `align` alone.
-        opened.add(replace(opened.session.setup, id=0, at=None, learns=False))
     lesson, rubric = parse_lesson(text), opened.session.rubric
+    if opened.session.setup.critic == RECORDED["critic"]:
+        opened.add(replace(opened.session.setup, id=0, at=None, learns=lesson.learns))
     opened.add(LessonStart(text=text))
-    case = set_case(opened, Case(task=rubric.task, context=rubric.context))
-    for answer in lesson.answers:
-        paste_draft(opened, case, answer.strip())
-    for table in lesson.ratings(rubric):
+    for table in lesson.ratings(rubric):  # first, so that Answers opens on the lesson's drafts
         add_answers(opened, table)
+    if rubric.task or lesson.answers:
+        case = set_case(opened, Case(task=rubric.task, context=rubric.context))
+        for answer in lesson.answers:
+            paste_draft(opened, case, answer.strip())
 
 
 def _has_searched(session: Session) -> bool:

@@ -23,36 +23,70 @@ async def grounding(user):
 
 async def code_checks(user):
     yield await user.press("ctrl+n")
-    await user.answer("f3", f"{AUTHOR} Reply with the code alone.", "ctrl+s")
-    yield await user.press("n")
-    await user.answer("P", "```python")
-    yield await user.press("n")
+    prompt = f"{AUTHOR} Reply with the code alone."
+    await user.answer("Edit the author's system prompt", prompt, "ctrl+s")
+    yield await user.do("Start from a new draft")
+    await user.answer("Edit the author's prefill", "```python")
+    yield await user.do("Start from a new draft")
 
 
 async def critics_fail(user):
-    yield await user.press("ctrl+g")
-    yield await user.press("right", "right", "d", "up", "y")
-    yield await user.press("escape", "left", "s", "escape")
-    yield await user.press("n", "y")
+    yield await user.press("ctrl+l", "ctrl+r")
+    yield await user.press("d", "enter", "down", "y", "enter")
+    await user.press("escape", "left")
+    await user.do("Stress the rubric")
+    yield await user.press("escape")
+    await user.do("Start from a new draft")
+    yield await user.press("y")
+
+
+async def report(user, *texts):
+    await user.do("The report")
+    await user.sees(*texts)
+    await user.press("escape")
 
 
 async def against_people(user):
-    yield await user.press("ctrl+l", "r", "enter", *"pfpfpffpff", "enter")
-    yield await user.answer("o", "worked grades")
-    yield await user.answer("a", "worked pairs")
-    await user.sees("position-bias")
-    yield await user.answer("e", "first,second\nA,B\nA,B\nA,B\nB,A\nA,B\nA,B", "ctrl+s")
-    yield await user.answer("o", "real pairs")
+    yield await user.press("ctrl+l", *["p", "f", "enter"] * 5)
+    await user.answer("o", "worked grades")
+    yield await report(user, "60%")
+    await user.answer("o", "worked pairs")
+    yield await report(user, "position-bias")
+    table = "first,second\nA,B\nA,B\nA,B\nB,A\nA,B\nA,B"
+    await user.answer("Edit or paste the table", table, "ctrl+s")
+    yield await report(user)
+    await user.answer("o", "real pairs")
+    yield await user.press("ctrl+r")
 
 
-async def align(user):
-    await user.press("ctrl+l")
-    await user.answer("o", "model-labelled replies")
-    yield await user.press("enter")
-    yield await user.press("m", "enter")
+FAULTS = {  # of the shipped log, by the number in a row's id; model-labelled
+    "It answers nothing": [8, 18, 20, 23, 24, 25, 30, 31, 32, 33, 35, 40, 48, 49, 52, 59],
+    "It blames the customer": [9, 21, 28, 38, 42, 56, 57],
+    "A placeholder is left in": [2, 11, 22, 29, 44, 51, 58],
+}
 
 
-LEARNERS = [yes_or_no_criteria, grounding, code_checks, critics_fail, against_people, align]
+async def rate(user, times):
+    for _ in range(times):
+        number = int(user.app.screen.row.case.name[1:])
+        note = next((note for note, rows in FAULTS.items() if number in rows), "")
+        await user.press("f" if note else "p")
+        if note:
+            await user.type(note)
+            await user.answer("tab", "dodges" if "nothing" in note else "")
+
+
+async def from_a_log(user, first=20):
+    yield await user.answer("o", "support-log")
+    yield await rate(user, first)
+    await user.press("k")
+    await user.answer("enter", "Does the reply dodge the question?")
+    await user.press("down", "enter")
+    yield await user.press(*["enter"] * ("Judge the set" in user.screen))  # a hosted critic costs
+    yield await rate(user, 10)
+
+
+LEARNERS = [yes_or_no_criteria, grounding, code_checks, critics_fail, against_people, from_a_log]
 
 
 @pytest.mark.parametrize("number", lesson_files())
@@ -81,7 +115,8 @@ async def test_each_step_is_done_by_doing_it_whatever_the_critic_says(server, nu
 
 async def test_a_lesson_starts_from_the_app_and_a_vague_edit_does_not_count():
     async with started() as user:
-        await user.press("escape", "L", "enter", "ctrl+n")
+        await user.do("Lessons")
+        await user.press("enter", "ctrl+n")
         await user.edit_rubric('criteria = ["Is it good?", "Is it nice?"]')
         await user.sees("2 of 3")
 
@@ -94,8 +129,16 @@ def test_a_teachers_mistake_is_named():
 async def test_the_recorded_critic_learns_from_the_ratings(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started("--lesson 6") as user:
-        assert [None async for _ in align(user)]
-        await user.sees("Improved")
+        assert [None async for _ in from_a_log(user, 26)]  # not the rows that were recorded
+        await user.sees("of 60 fail", "untaught", "Lesson complete")
+        assert not [call.error for call in user.session.all(Call) if call.error]
+        curve = user.app.teacher.learner.curve()
+        assert curve[-1][1] > curve[0][1]
+
+
+async def test_the_shipped_log_opens_by_its_name():
+    async with started("support-log") as user:
+        await user.sees("60 answers", "0 rated")
 
 
 async def test_in_a_lesson_only_the_lesson_names_the_next_step(monkeypatch):

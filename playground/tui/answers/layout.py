@@ -14,6 +14,7 @@ from playground.calibration.items import calibration_of
 from playground.debugging.grid import contrast
 from playground.engine.events import Event, Progress
 from playground.errors import BadInput
+from playground.models import names
 from playground.review.filters import Filter, missing, of_kind
 from playground.review.listing import Listing, Row, Seen, Side
 from playground.review.tally import Tally
@@ -189,9 +190,13 @@ class AnswersLayout(Page):
         return self.reader.show(self.session, row.case, seen, self.hides(seen), against)
 
     def draw(self) -> None:
+        if not hasattr(self, "listing"):  # an event can come before it is mounted
+            return
         name, tally = set_name(self.session, self.listing.sets), self.tally
         size = count(len(self.listing.rows), "case" if self.listing.test_set else "answer")
-        about = " · ".join(filter(None, (size, counts(tally) if tally else "")))
+        critic = self.session.setup.critic
+        replayed = f"critic {names.short(critic)}" if critic.startswith("recorded:") else ""
+        about = " · ".join(filter(None, (replayed, size, counts(tally) if tally else "")))
         self._top.set(
             plain(self.reading or name, "bold") + quiet("" if self.reading else f" · {about}")
         )

@@ -10,7 +10,7 @@ from playground.calibration.report import Report
 from playground.errors import BadInput
 from playground.rubric.editing import with_example, with_pass_score
 from playground.rubric.rubric import parse_rubric
-from playground.session.records import Holdout
+from playground.session.records import Holdout, LessonStart
 from playground.sets.adding import add_answers, typed_ratings
 from playground.test_sets.evaluation import prompt_of
 from playground.test_sets.matrix import Matrix
@@ -50,6 +50,8 @@ def show_report(screen: AnswersLayout) -> None:
         parts.append(report_view(report))
     if not parts:
         raise BadInput("There is nothing to report yet. Rate some answers, or run the set.")
+    if screen.session.all(LessonStart) and not (test := screen.test).id:
+        screen.engine.add(test)  # a lesson reads its progress from the session
     screen.app.push_screen(Read("Report", Group(*parts)))
 
 
