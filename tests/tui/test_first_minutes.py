@@ -8,7 +8,7 @@ from tests.tui.driver import SMALL, started
 
 async def test_typing_replaces_the_sample_and_its_context(server):
     async with started("", SMALL) as user:
-        await user.sees("Does the reply offer store credit?", "Our shop gives refunds")
+        await user.sees("Does the reply offer a solution", "Our shop gives refunds")
         await user.press(*"Hi", "ctrl+n")
         assert server.requests[0].prompt == "Hi"
 
