@@ -122,11 +122,12 @@ async def rubric_edit():
     reply = load_rubric("support-reply")
     question = "Does the reply refuse the refund?"
     statement = "The reply says that they cannot offer a refund."
-    text = f'{reply.text}\n[[criteria]]\nid = "declines"\nquestion = "{question}"\n'
+    sample = tomli_w.dumps({"name": "Refusal", "task": reply.task, "context": reply.context})
+    text = f'{sample}criteria = ["{question}"]\n'
     engine = open_session(None, parse_rubric(text), save=False, **LOCAL)
     case = set_case(engine, Case(task=reply.task, context=reply.context))
     draft = paste_draft(engine, case, "Sorry for the trouble. We can offer store credit.")
-    label(engine, await judge_answer(engine, draft), "c3", 0, "It never says no.")
+    label(engine, await judge_answer(engine, draft), "c1", 0, "It never says no.")
     use(engine, text.replace(question, statement))
     await judge_answer(engine, draft)
     await engine.close()
