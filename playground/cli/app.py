@@ -50,7 +50,7 @@ def _session_for(log: Path) -> Path:
 
 
 def home(session: Session, log: Path | None = None) -> BasePage:
-    if log or (not session.tasks and (session.sets() or session.all(LessonStart))):
+    if log or (not session.tasks and (session.sets() or any(session.all(LessonStart)))):
         from playground.review.listing import latest_set
         from playground.tui.answers.screen import AnswersScreen
 
