@@ -15,7 +15,7 @@ from playground.cases.columns import RATINGS, TEST_SET, Columns, parse_mapping
 from playground.cases.reading import map_columns
 from playground.critic.judging import judge_answer
 from playground.engine.engine import Engine
-from playground.engine.jobs import Job, approve
+from playground.engine.jobs import Resumable, approve
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
 from playground.files.objects import table_of_objects
@@ -80,7 +80,7 @@ async def _engine(
         )
 
 
-async def _perform(job: Job, budget: float | None, **named: str | None) -> None:
+async def _perform(job: Resumable, budget: float | None, **named: str | None) -> None:
     approve(job, budget, False, **named)
     await job.run()
 

@@ -25,7 +25,7 @@ from playground.critic.judging import (
 from playground.critic.questions import require_fit, require_places
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
-from playground.engine.jobs import Price
+from playground.engine.jobs import Identity, Price
 from playground.errors import BadInput
 from playground.rubric.points import CLAIMS, GRADE, PICK
 from playground.rubric.rubric import NO_RUBRIC
@@ -115,6 +115,10 @@ class Calibrating:
         rubrics = (self.engine.session.rubric_for(each, self.test.rubric) for each in self.whole)
         asks = self.alone or any(rubric.asks_critic for rubric in rubrics)
         return {"critic": [self.test.critic]} if asks else {}
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.test.collections, "calibrate", self._fresh)
 
     async def plan(self) -> Price:
         price = await price_of_judging(self.engine, self.whole, self.test.rubric, self._fresh)

@@ -4,8 +4,8 @@ import asyncio
 from argparse import Namespace
 
 from playground.calibration.running import calibration_from
+from playground.cli.finding import with_own_session
 from playground.cli.headless import check_output, working
-from playground.cli.opening import with_own_session
 from playground.cli.tuning import finish, search_shown
 from playground.sets.adding import defaults_of, read_sources
 from playground.tuning.alignment import alignment_of
@@ -13,7 +13,7 @@ from playground.tuning.search import Search
 
 
 def command(args: Namespace) -> int:
-    with_own_session(args, *args.files, one_for_all_flags=True)
+    with_own_session(args, *args.files)
     check_output(args, *args.files)
     return asyncio.run(_align(args))
 

@@ -19,10 +19,9 @@ from playground.loop.from_user import case_to_continue, case_wanted, keep_case, 
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.rubric.rubric import BLANK, SAMPLE, find_rubric, load_rubric, parse_rubric
-from playground.session.file import FOLDER
 from playground.session.records import LessonStart
 from playground.session.session import Session
-from playground.text import digest, one_line, printable
+from playground.text import one_line, printable
 from playground.tui.app import BasePage, PlaygroundApp
 from playground.views.cursor import Cursor
 
@@ -40,12 +39,6 @@ def _is_session(path: Path) -> bool:
 def _is_rubric(path: Path) -> bool:
     keys = rb"(?m)^\W*(?:criteria|checks|scale|grounded|per_case)\b"
     return not _is_session(path) and bool(re.search(keys, _start_of(path)))
-
-
-def _session_for(log: Path) -> Path:
-    """The same file opens the same session, with the labels that it was given."""
-    name = re.sub(r"\W+", "-", log.resolve().stem)[:40]
-    return FOLDER / f"{name}-{digest(str(log.resolve()))[:8]}.toml"
 
 
 def home(session: Session, log: Path | None = None) -> BasePage:
@@ -75,10 +68,10 @@ def build(args: Namespace) -> PlaygroundApp:
     if args.opened and args.opened.suffix.lower() != ".toml" and not _is_session(args.opened):
         if given or args.lesson:
             raise BadInput("A file brings its own tasks, so it goes with no task and no lesson.")
-        log, path = (
-            args.opened,
-            args.session or (None if args.no_save else _session_for(args.opened)),
-        )
+        from playground.cli.finding import with_own_session
+
+        with_own_session(args, args.opened)
+        log, path = args.opened, args.session
     elif args.opened and not args.rubric and _is_rubric(args.opened):
         args.rubric, path = str(args.opened), args.session
     rubric = parse_rubric(BLANK) if log else load_rubric(SAMPLE)

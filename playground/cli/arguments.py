@@ -68,6 +68,7 @@ FLAGS = {
         action="append",
     ),
     "batch": _switch("use the provider's batch service: half the price, within a day"),
+    "resend": _switch("ask again what a lost batch held, which may be paid for twice"),
     "fresh": _switch("reuse no answer from the session"),
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
@@ -100,7 +101,7 @@ FLAGS = {
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "set encoding budget fresh json output session no-save"
 _GATE = "min-score baseline junit"
-_REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch {_RESULTS}"
+_REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch resend {_RESULTS}"
 _SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
 MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
@@ -135,7 +136,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
                 "FILE", "CSV, TSV, xlsx, JSON, JSON Lines, YAML or a session", nargs="+", type=Path
             )
         },
-        f"rubric critic jobs column long-words batch {_RESULTS}",
+        f"rubric critic jobs column long-words batch resend {_RESULTS}",
     ),
     "align": (
         "a rubric that agrees better with people's ratings",

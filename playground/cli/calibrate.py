@@ -7,6 +7,7 @@ from argparse import Namespace
 from playground.calibration.csv_export import report_csv
 from playground.calibration.report import Report
 from playground.calibration.running import Calibrating, calibration_from
+from playground.cli.finding import with_own_session
 from playground.cli.headless import (
     check_output,
     conclude,
@@ -15,7 +16,6 @@ from playground.cli.headless import (
     say,
     working,
 )
-from playground.cli.opening import with_own_session
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.engine.events import Event, Progress
 from playground.session.records import Calibration
@@ -25,8 +25,7 @@ from playground.views.report import report_view
 
 
 def command(args: Namespace) -> int:
-    if args.batch:
-        with_own_session(args, *args.files)
+    with_own_session(args, *args.files)
     check_output(args, *args.files)
     return asyncio.run(_calibrate(args))
 

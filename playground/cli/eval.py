@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 
 from playground.cases.reading import take_sample
 from playground.cli.arguments import MATRIX
+from playground.cli.finding import with_own_session
 from playground.cli.headless import (
     check_output,
     conclude,
@@ -19,7 +20,7 @@ from playground.cli.headless import (
     status_of,
     working,
 )
-from playground.cli.opening import case_defaults, text_of, with_own_session
+from playground.cli.opening import case_defaults, text_of
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
 from playground.exchange.junit import junit
 from playground.files.writing import write_file
@@ -46,8 +47,7 @@ CURES = "Two cures: ask for the code alone in a --template, or open a fence with
 
 def command(args: Namespace) -> int:
     files = args.files if args.command == "score" else [args.cases]
-    if args.batch:
-        with_own_session(args, *files)
+    with_own_session(args, *files)
     check_output(args, *files)
     baseline = read_baseline(args.baseline) if args.baseline else None
     return asyncio.run((_score if args.command == "score" else _eval)(args, baseline))

@@ -16,7 +16,7 @@ from playground.cli.opening import open_engine
 from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.engine.engine import Engine
 from playground.engine.events import Event, Progress, Status
-from playground.engine.jobs import Job, approve
+from playground.engine.jobs import Resumable, approve, estimate_if_large
 from playground.engine.opening import prepare_calls
 from playground.engine.signals import on_signals
 from playground.errors import BadInput
@@ -106,13 +106,19 @@ async def interrupted(work: Awaitable[object]) -> bool:
     return False
 
 
-async def perform(job: Job, args: Namespace, what: str) -> bool:
+async def perform(job: Resumable, args: Namespace, what: str) -> bool:
     """Runs the job under the flags' limits, with a progress bar, and says if it was stopped."""
     if not (job.models or args.session):
         job.engine.file = None  # no model is called, so there is nothing to keep
     approve(job, args.budget, args.batch, author=args.author, critic=args.critic)
+
+    async def run() -> None:
+        if estimate := await estimate_if_large(job):
+            say(estimate, QUIET)
+        await job.run()
+
     with progress_bar(job.engine, what):
-        return await interrupted(job.run())
+        return await interrupted(run())
 
 
 @contextlib.contextmanager

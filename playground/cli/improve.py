@@ -3,8 +3,9 @@
 import asyncio
 from argparse import Namespace
 
+from playground.cli.finding import with_own_session
 from playground.cli.headless import check_output, working
-from playground.cli.opening import case_defaults, with_own_session
+from playground.cli.opening import case_defaults
 from playground.cli.tuning import finish, search_shown
 from playground.logs.reading import read_test_set
 from playground.test_sets.running import add_cases, own_rubrics_only
@@ -13,7 +14,7 @@ from playground.tuning.search import Search
 
 
 def command(args: Namespace) -> int:
-    with_own_session(args, args.cases, one_for_all_flags=True)
+    with_own_session(args, args.cases)
     check_output(args, args.cases)
     return asyncio.run(_improve(args))
 

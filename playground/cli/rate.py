@@ -7,8 +7,8 @@ from argparse import Namespace
 
 from rich.console import Console
 
+from playground.cli.finding import with_own_session
 from playground.cli.headless import interrupted, say, working
-from playground.cli.opening import with_own_session
 from playground.cli.statuses import NO_VERDICT, PASS
 from playground.sets.adding import add_sources, defaults_of, read_sources
 from playground.text import count

@@ -62,17 +62,11 @@ class Budget:
 
         longest, kind = request.max_tokens or LONGEST_REPLY, (role, model.name)
         prompt, most = cost(0), cost(longest)
-
-        def feared() -> float:
-            """A server may think past the cap. Only its calls so far tell how far."""
-            return (
-                0
-                if model.keeps_cap or batched
-                else 2 * self._dearest.get(kind, math.inf if most else 0)
-            )
+        # A server may bill past the cap. Such a call goes alone, so only one can pass the budget.
+        feared = most if model.keeps_cap or batched or not most else math.inf
 
         async with self._freed:
-            await self._freed.wait_for(lambda: not self._held or max(most, feared()) <= self._left)
+            await self._freed.wait_for(lambda: not self._held or feared <= self._left)
             # A call is also expected to cost as much as the last one like it.
             expected = (self._last if model.keeps_cap else self._dearest).get(kind, 0)
             if most and max(cost(min(SHORTEST_REPLY, longest)), expected) > self._left:
@@ -81,7 +75,7 @@ class Budget:
                 longest = int(longest * (self._left - prompt) / (most - prompt))
             if most > prompt:
                 request = replace(request, max_tokens=longest)
-        async with self.set_aside(max(most, feared())):
+        async with self.set_aside(feared):
             yield request
 
     @contextlib.asynccontextmanager

@@ -54,6 +54,7 @@ async def call_model(
         prefill=request.prefill,
         stop_at=request.stop_at,
         settings=None if chosen == Settings() else chosen,
+        job=engine.job,
     )
     if reason := target.cannot_see(request.images):
         return replace(blank, ending="error", error=reason)
@@ -73,9 +74,7 @@ async def _try_once(
     if place := engine.batches.submitted(blank):  # it is paid for, whatever is wanted now
         owed = most_of(model, request) * PRICE
         async with budget.set_aside(owed) if budget else contextlib.nullcontext():
-            call, fault = await attempt_in_batch(engine, blank, request, False, place)
-        if batched or not (fault and fault.not_found):
-            return call, fault
+            return await attempt_in_batch(engine, blank, request, False, place)
     hold = (
         budget.hold(blank.role, model, request, batched)
         if budget

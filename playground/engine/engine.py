@@ -25,6 +25,7 @@ class Engine(OpenSession):
         self.pool = Pool(config)
         self.pool.status = lambda text: self.emit(Status(text))
         self.budget: Budget | None = None
+        self.job = ""  # what its calls are marked with
         self.calls_left: int | None = None  # where their number is limited
         self.jobs = JOBS
         self.learning = False  # then an opinion is asked again if its features are gone

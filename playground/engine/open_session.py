@@ -24,7 +24,7 @@ class OpenSession:
     def __init__(self, session: Session, file: SessionFile | None, config: Config) -> None:
         self.session, self.file, self.config = session, file, config
         self.listeners: list[Callable[[Event], None]] = []
-        self.continued = False  # it was read from a file
+        self.continued = False  # its rubric and setup were read from a file
         self.watched = True  # someone sees a verdict as it streams, so it is parsed as it comes
         self._noticed: set[str] = set()
 

@@ -60,8 +60,13 @@ def open_session(
             file.release()
         raise
     engine = Engine(session, file, config)
-    engine.continued = continuing
+    engine.continued = inherits
     return engine
+
+
+def new_setup(config: Config, settings: Sequence[str], given: dict[str, str | None]) -> Setup:
+    """The one that a new session would get."""
+    return changed_setup(_first_setup(config, given), config, given, settings, opening=True)
 
 
 def _first_setup(config: Config, given: dict[str, str | None]) -> Setup:

@@ -11,7 +11,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -19,6 +19,7 @@ from playground.engine.events import Status
 from playground.engine.open_session import OpenSession
 from playground.models.pool import Pool
 from playground.models.protocol import BatchService, ModelError, Request, Result
+from playground.session.batches import batches_of, has_expired, uncollected
 from playground.session.records import Answer, Call, Critique, PointCritique, ProviderBatch
 from playground.text import one_line
 
@@ -26,7 +27,6 @@ PRICE = 0.5
 GATHER = 1.0  # seconds without a new request, after which those waiting are submitted
 FIRST_POLL, LAST_POLL = 1.0, 60.0  # seconds
 MOST_FAILURES = 5  # in a row, of a step that costs nothing to repeat
-KEPT = timedelta(days=29)  # for so long the providers keep results
 RESULT_SIZE = 2000  # bytes that one usually adds to the session
 
 T = TypeVar("T")
@@ -35,6 +35,10 @@ T = TypeVar("T")
 def digest_of(call: Call) -> str:
     sent = call.model, call.system, call.messages, call.schema, call.prefill, call.settings
     return hashlib.sha256(repr(sent).encode(errors="replace")).hexdigest()[:20]
+
+
+class _Lost(Exception):
+    """The batch may be paid for, and its results cannot be had."""
 
 
 @dataclass
@@ -51,12 +55,9 @@ class ProviderBatches:
         self._waiting: dict[str, list[_Waiting]] = {}  # by model
         self._results: dict[str, asyncio.Task[dict[str, Result]]] = {}  # by nonce
         self._tasks: list[asyncio.Task[Any]] = []
-        self._states: dict[str, ProviderBatch] = {}
-        for record in opened.session.all(ProviderBatch):
-            first = self._states.get(record.nonce, record)
-            self._states[record.nonce] = replace(
-                first, state=record.state, batch_id=record.batch_id
-            )
+        self.resend = False  # the user lets what an earlier run's lost batch held be asked again
+        self._states = batches_of(opened.session)
+        self._earlier = set(self._states)
         # By digest: places whose results are not collected, and replies that nothing has used.
         self._places: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._unused: dict[str, list[Call]] = defaultdict(list)
@@ -65,12 +66,8 @@ class ProviderBatches:
 
     def _take_stock(self) -> None:
         session = self._opened.session
-        collected = {call.batch_item for call in session.all(Call)}
-        for nonce, batch in self._states.items():
-            if batch.state != "abandoned" and batch.at and datetime.now(UTC) - batch.at < KEPT:
-                for n, digest in enumerate(batch.requests):
-                    if f"{nonce}-{n}" not in collected:
-                        self._places[digest].append((nonce, n))
+        for batch, n in uncollected(session):
+            self._places[batch.requests[n]].append((batch.nonce, n))
         used = {draft.call for draft in session.all(Answer)}
         for critique in (*session.all(Critique), *session.all(PointCritique)):
             if critique.ending not in ("cancelled", "out of reach"):
@@ -154,13 +151,27 @@ class ProviderBatches:
         try:
             self._note(nonce, "submitted", await service.submit(nonce, lines))
         except ModelError as fault:
-            if not fault.retry:  # refused. After any other failure, it may have been taken
+            if not (
+                fault.retry or fault.lost
+            ):  # refused. After any other failure, it may have been taken
                 self._note(nonce, "abandoned")
                 raise
         return await self._collect(nonce, service)
 
     async def _collect(self, nonce: str, service: BatchService) -> dict[str, Result]:
-        batch = self._states[nonce]
+        try:
+            return await self._look_for(self._states[nonce], service)
+        except _Lost as lost:
+            if self.resend and nonce in self._earlier:
+                self._note(nonce, "abandoned")
+                raise ModelError(f"{lost} Its requests are sent again.", retry=True) from None
+            said = f"{lost} To ask again, and perhaps pay twice, add --resend."
+            raise ModelError(said, fatal=True, ending="out of reach") from None
+
+    async def _look_for(self, batch: ProviderBatch, service: BatchService) -> dict[str, Result]:
+        nonce = batch.nonce
+        if has_expired(batch):
+            raise _Lost("The batch is out of reach, as the provider keeps results for 29 days.")
         if batch.batch_id:
             return await self._wait_for(batch.batch_id, batch, service)
         ours = {each.batch_id for each in self._states.values()}
@@ -174,8 +185,10 @@ class ProviderBatches:
                 if any(item.startswith(nonce) or not item for item in results):
                     self._note(nonce, "submitted", id)
                     return results
-        self._note(nonce, "abandoned")
-        raise ModelError("The provider did not take the batch: try again.", retry=True)
+        raise _Lost(
+            "The provider may have taken the batch, but does not list it yet. "
+            "The same command looks again."
+        )
 
     async def _wait_for(
         self, id: str, batch: ProviderBatch, service: BatchService
@@ -209,13 +222,9 @@ async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
             return await step()
         except ModelError as fault:
             if fault.not_found:
-                raise ModelError(
-                    "The batch is out of reach, as the provider does not have it. Use the key "
-                    "that sent it, "
-                    "or leave out --batch to ask again.",
-                    fatal=True,
-                    not_found=True,
-                    ending="out of reach",
+                raise _Lost(
+                    "The batch is out of reach, as the provider does not have it. "
+                    "Use the key that sent it."
                 ) from None
             if not fault.retry or failures == MOST_FAILURES:
                 said = f"The batch is out of reach, and the same command looks again. {fault}"

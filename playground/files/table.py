@@ -46,6 +46,14 @@ class Table:
         content = json.dumps([row.cells for row in self.rows], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:24]
 
+    def digests_as_it_grew(self) -> Iterator[str]:
+        """The digest of its first row, of its first two, and so on."""
+        so_far = hashlib.sha256()
+        for n, row in enumerate(self.rows):
+            so_far.update(f"{', ' if n else '['}{json.dumps(row.cells, sort_keys=True)}".encode())
+            (closed := so_far.copy()).update(b"]")
+            yield closed.hexdigest()[:24]
+
     def refusal(self, row: TableRow, column: str, problem: str) -> BadInput:
         return BadInput(f"{self.name}, row {row.number}, column {column}: {problem}")
 

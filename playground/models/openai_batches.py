@@ -35,8 +35,14 @@ class OpenAIBatches:
 
     async def submit(self, nonce: str, lines: list[dict[str, Any]]) -> str:
         data = "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+        try:
+            with self.server.explaining():
+                upload = f"{nonce}.jsonl", data
+                file = await self.client.files.create(file=upload, purpose="batch")
+        except ModelError as fault:
+            fault.unsent = True
+            raise
         with self.server.explaining():
-            file = await self.client.files.create(file=(f"{nonce}.jsonl", data), purpose="batch")
             batch = await self.client.batches.create(
                 input_file_id=file.id,
                 endpoint=ENDPOINT,

@@ -107,6 +107,7 @@ class ModelError(Exception):
         self.stalled = stalled  # the server was silent for longer than the timeout
         self.lost = lost  # the server may have written a reply, and may charge for it
         self.not_found = not_found  # the server has no such model or batch
+        self.unsent = False  # it failed before the step that the server charges for
         self.ending: Ending = ending
         self.fatal = fatal  # every other call to this model would fail too
 

@@ -159,6 +159,7 @@ class Call(Record):
     first_token: float | None = None
     seconds: float = 0
     batch_item: str = ""  # its id in a provider's batch
+    job: str = ""  # the same for all the calls of one job, however often it was resumed
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

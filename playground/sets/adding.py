@@ -111,6 +111,7 @@ def add_answers(
             or (not c.source and c.name.partition(", without ")[0] == new.name)
         )
     ]
+    earlier = earlier or _moved(source, [c for c in current if c.id not in beside], folder)
     if any(c.name == new.name and c not in earlier for c in current):
         new = replace(new, name=str(source.path or source.name))
     if isinstance(source.content, Session):
@@ -133,6 +134,17 @@ def add_answers(
     return _add(
         session, replace(new, replaces=tuple({*(old.id for old in corrected), *replaces})), entries
     )
+
+
+def _moved(source: Source, sets: list[Collection], folder: Path) -> list[Collection]:
+    """The sets that were read from this file at another place. It may have grown since."""
+    name = source.path and source.path.name
+    left = [c for c in sets if c.source and not c.name.startswith("a sample of ")]
+    left = [c for c in left if c.name == name or not os.path.exists(folder / c.source)]
+    if not (name and left and isinstance(source.content, Columns)):
+        return []
+    digests = set(source.content.table.digests_as_it_grew())
+    return [c for c in left if c.digest in digests]
 
 
 def add_sources(

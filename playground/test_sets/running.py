@@ -13,7 +13,7 @@ from playground.critic.judging import price_of_asking, price_of_judging, verdict
 from playground.critic.questions import Material, questions_of
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
-from playground.engine.jobs import Price
+from playground.engine.jobs import Identity, Price
 from playground.errors import BadInput
 from playground.loop.author import check_cases, first_request, named_by
 from playground.loop.rounds import models_for, run_loop
@@ -197,6 +197,12 @@ class Evaluating:
         critic = models_for(self.engine.session, self.runs[0].members)[1:]
         authors = {"author": list(dict.fromkeys(run.setup.author for run in self.runs))}
         return authors | ({"critic": critic} if critic else {})
+
+    @property
+    def identity(self) -> Identity:
+        anew = self._fresh or any(starts_anew(self.engine, run) for run in self.runs)
+        prompts = [prompt_of(run.setup) for run in self.runs]
+        return Identity([self.runs[0].collection.id], prompts, anew)
 
     async def plan(self) -> Price:
         engine, total = self.engine, Price()

@@ -11,7 +11,7 @@ from playground.critic.judging import price_of_judging, verdict_in_force
 from playground.critic.questions import require_fit, require_places
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
-from playground.engine.jobs import Price
+from playground.engine.jobs import Identity, Price
 from playground.errors import BadInput
 from playground.loop.rounds import models_for
 from playground.rubric.points import CLAIMS, PICK
@@ -82,6 +82,10 @@ class Scoring:
     def models(self) -> dict[str, list[str]]:
         critic = models_for(self.engine.session, self.runs[0].members)[1:]
         return {"critic": critic} if critic else {}
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.runs[0].collections, "score", self._fresh)
 
     async def plan(self) -> Price:
         return await price_of_judging(self.engine, self._answers, fresh=self._fresh)

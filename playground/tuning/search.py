@@ -9,7 +9,7 @@ from typing import Any
 
 from playground.engine.calls import NO_CALLS_LEFT
 from playground.engine.events import Status
-from playground.engine.jobs import Price
+from playground.engine.jobs import Identity, Price
 from playground.errors import BadInput
 from playground.loop.suggestions import CallFailed
 from playground.session.records import Call
@@ -87,6 +87,11 @@ class Search:
     @property
     def improved(self) -> bool:
         return bool(self.proof and self.proof.text == self.best and self.proof.improved)
+
+    @property
+    def identity(self) -> Identity:
+        subject = self.subject
+        return Identity((), [subject.start, subject.holdout.held, subject.holdout.tuning])
 
     async def plan(self) -> Price:
         """About the most that it will cost. Refuses limits that leave no room for the test."""

@@ -73,7 +73,10 @@ def test_a_server_error_at_any_step_pays_nothing_twice(cli, server, model, when)
         server.requests.clear()
         server.batches.steps = 0
         setattr(server.batches, when, failing.__eq__)
-        found = cli(f"{CALIBRATE} --critic {model} --batch --session {failing}.toml").json
+        line = f"{CALIBRATE} --critic {model} --batch --session {failing}.toml"
+        if "--resend" in ((found := cli(line).json)["error"] or ""):
+            assert server.requests == []
+            found = cli(f"{line} --resend").json
         assert (found["n"], found["exact"], len(server.requests)) == (4, 1, 4)
 
 
@@ -96,7 +99,7 @@ def test_a_kill_while_submitting_is_resumed_by_the_same_command(cli, server, whe
     setattr(server.batches, when, lambda step: step == 1 and (child.kill() or child.wait()))
     child = subprocess.Popen([sys.executable, "-c", QUICK, *words], stderr=subprocess.DEVNULL)
     assert child.wait() == -9
-    assert (cli("", *words).json["n"], len(server.requests)) == (4, 4)
+    assert (cli("", *words, "--resend").json["n"], len(server.requests)) == (4, 4)
 
 
 def test_a_batch_that_is_out_of_reach_is_kept_for_later(cli, server):
@@ -139,9 +142,31 @@ def test_a_line_that_cannot_be_read_costs_only_its_request(cli, server, model):
 
 def test_a_batch_that_the_provider_lost_is_asked_again_only_on_request(cli, server):
     server.batches.get = lambda path: (404, '{"error": {"message": "No such batch"}}')
+    for flag in ("--batch", "--batch", ""):
+        assert "--resend" in cli(f"{CALIBRATE} {flag}").json["error"]
+    assert len(server.requests) == 4
+    assert (cli(f"{CALIBRATE} --resend").json["n"], sizes(server)) == (4, [4])
+
+
+@pytest.mark.parametrize("model", BOTH_SDKS)
+def test_a_batch_that_is_listed_late_is_not_sent_again(cli, server, model):
+    line, read = f"{CALIBRATE} --critic {model} --batch", server.batches._read
+    server.batches.after = lambda step: len(server.batches.made) == 1 and step < 3
+    server.batches._read = lambda path: {"data": [], "has_more": False}
     for _ in range(2):
-        assert "leave out --batch" in cli(f"{CALIBRATE} --batch").json["error"]
-    assert (cli(CALIBRATE).json["n"], sizes(server)) == (4, [4])
+        assert "may have taken" in cli(line).json["error"]
+    server.batches._read = read
+    assert (cli(f"{line} --resend").json["n"], sizes(server)) == (4, [4])
+
+
+def test_a_batch_whose_results_have_expired_is_sent_again_only_on_request(cli, server):
+    line = f"{CALIBRATE} --batch --session s.toml"
+    server.batches.before = lambda step: step > 1
+    cli(line)
+    server.batches.before = lambda step: False
+    write("s.toml", re.sub(r"(?m)^at = \d{4}", "at = 2020", Path("s.toml").read_text()))
+    assert ("29 days" in cli(line).json["error"], sizes(server)) == (True, [4])
+    assert (cli(f"{line} --resend").json["n"], sizes(server)) == (4, [4, 4])
 
 
 def test_a_cancelled_batch_is_not_sent_again(cli, server, monkeypatch):
