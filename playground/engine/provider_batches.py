@@ -151,9 +151,8 @@ class ProviderBatches:
         try:
             self._note(nonce, "submitted", await service.submit(nonce, lines))
         except ModelError as fault:
-            if not (
-                fault.retry or fault.lost
-            ):  # refused. After any other failure, it may have been taken
+            refused = fault.wait is not None or not (fault.retry or fault.lost)
+            if refused or fault.unsent:  # after any other failure, it may have been taken
                 self._note(nonce, "abandoned")
                 raise
         return await self._collect(nonce, service)

@@ -92,7 +92,7 @@ class SessionFile:
 
     def save_soon(self, session: Session, done: OnSaved, watched: bool) -> None:
         """`watched` says that a stream may be on screen, which must never wait for the disk."""
-        if not self.saving:
+        if not self.saving and self.saved < len(session.records):
             self._saving = asyncio.create_task(self._save(session, done, watched))
 
     async def _save(self, session: Session, done: OnSaved, watched: bool) -> None:
