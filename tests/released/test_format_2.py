@@ -110,6 +110,17 @@ def test_a_pending_batch_is_collected_and_not_sent_again(cli, server, name, samp
     assert (server.batches.made, server.requests) == (AT_PROVIDER[name], [])
 
 
+@pytest.mark.parametrize("name", BATCHES)
+def test_a_pending_batch_is_found_under_the_name_that_it_was_given(cli, server, name, sample):
+    now, line = datetime.now(UTC).isoformat(" ", "seconds"), upgraded(sample["command"])
+    text = re.sub(r"(?m)^at = .*", f"at = {now}", Path(name).read_text(encoding="utf-8"))
+    Path("sessions").mkdir()
+    write(f"sessions/{line.split()[0]}-0123abcd.toml", text)
+    server.batches.made = list(AT_PROVIDER[name])
+    assert_as_released(cli(f"{line} --json"), sample)
+    assert (server.batches.made, server.requests) == (AT_PROVIDER[name], [])
+
+
 def test_the_drafts_of_a_baseline_are_not_judged_again(cli, server):
     draft = "Sorry, that cannot be done."  # none of the baseline's, so no verdict is shared
     server.drafts(draft)
