@@ -72,7 +72,7 @@ class _File:
         if any(self._is_named_by(each, careful) for each in outline.sets):
             return True
         # The app must open a large log at once, so it reads it only if it may have been moved.
-        likely = [each for each in outline.sets if not careful or self._may_be(each)]
+        likely = [each for each in outline.sets if not careful or _has_no_file(each)]
         return any(each.digest in self._digests for each in likely)
 
     def _is_named_by(self, held: Collection, careful: bool) -> bool:
@@ -82,10 +82,6 @@ class _File:
         if held.source:
             return os.path.realpath(FOLDER / held.source) == os.path.realpath(self._path)
         return not careful and held.name in (self._path.name, f"{self._path.name}.csv")
-
-    def _may_be(self, held: Collection) -> bool:
-        gone = not (held.source and os.path.exists(FOLDER / held.source))
-        return gone or held.name == self._path.name
 
     @functools.cached_property
     def _digests(self) -> set[str]:
@@ -99,6 +95,10 @@ class _File:
                 ).values():
                     return set(each.table.digests_as_it_grew())
         return set()
+
+
+def _has_no_file(held: Collection) -> bool:
+    return not (held.source and os.path.exists(FOLDER / held.source))
 
 
 def _stem(log: Path) -> str:

@@ -137,11 +137,13 @@ def add_answers(
 
 
 def _moved(source: Source, sets: list[Collection], folder: Path) -> list[Collection]:
-    """The sets that were read from this file at another place. It may have grown since."""
-    name = source.path and source.path.name
+    """The sets that were read from this file before it was moved. It may have grown since.
+
+    While the old file exists, the new one is a copy, which may be another rater's.
+    """
     left = [c for c in sets if c.source and not c.name.startswith("a sample of ")]
-    left = [c for c in left if c.name == name or not os.path.exists(folder / c.source)]
-    if not (name and left and isinstance(source.content, Columns)):
+    left = [c for c in left if not os.path.exists(folder / c.source)]
+    if not (source.path and left and isinstance(source.content, Columns)):
         return []
     digests = set(source.content.table.digests_as_it_grew())
     return [c for c in left if c.digest in digests]
