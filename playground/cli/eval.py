@@ -9,6 +9,7 @@ from rich.console import Group, RenderableType
 
 from playground.cases.reading import take_sample
 from playground.cli.arguments import MATRIX
+from playground.cli.finding import with_own_session
 from playground.cli.headless import (
     check_output,
     conclude,
@@ -17,7 +18,7 @@ from playground.cli.headless import (
     say,
     working,
 )
-from playground.cli.opening import case_defaults, text_of, with_own_session
+from playground.cli.opening import case_defaults, text_of
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.exchange.junit import junit
 from playground.exchange.pull_request import summary_in_markdown
@@ -50,8 +51,7 @@ STATUSES: dict[State, int] = {
 
 def command(args: Namespace) -> int:
     files = args.files if args.command == "score" else [args.cases]
-    if args.batch:
-        with_own_session(args, *files)
+    with_own_session(args, *files)
     check_output(args, *files)
     baseline = read_baseline(args.baseline) if args.baseline else None
     return asyncio.run((_score if args.command == "score" else _eval)(args, baseline))
