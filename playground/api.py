@@ -1,14 +1,13 @@
 """The functions of the Python API. Each raises BadInput before any call, and no model's error."""
 
-import asyncio
 import contextlib
 import os
 import warnings
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from playground.blocking import blocking
 from playground.calibration.report import Report
 from playground.calibration.running import Calibrating, calibration_from
 from playground.cases.columns import RATINGS, TEST_SET, Columns, parse_mapping
@@ -35,7 +34,7 @@ from playground.session.verdict import Verdict
 from playground.sets.adding import Source, defaults_of, read_sources
 from playground.test_sets.baseline import Baseline, read_baseline
 from playground.test_sets.evaluation import Evaluation
-from playground.test_sets.outcome import GatedEvaluation, GatedScored, outcomes_of
+from playground.test_sets.outcome import EvalResult, ScoreResult, outcomes_of
 from playground.test_sets.running import (
     Evaluating,
     add_cases,
@@ -54,16 +53,21 @@ def _name_of(author: str | AppFunction | None) -> str | None:
     return Function.name_of(author) if callable(author) else author
 
 
+def _loaded(rubric: Rubric | str | Path) -> Rubric:
+    return rubric if isinstance(rubric, Rubric) else load_rubric(rubric)
+
+
 @contextlib.asynccontextmanager
 async def _engine(
     session: str | Path | None,
-    rubric: Rubric | None,
+    rubric: Rubric | str | Path | None,
     fallback: Rubric | None = None,
     *,
     author: str | AppFunction | None = None,
     **setup: str | None,
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
+    rubric = None if rubric is None else _loaded(rubric)
     setup["author"] = _name_of(author)
     engine = open_session(
         path, rubric, fallback=fallback, save=path is not None, afresh=False, settings=(), **setup
@@ -88,7 +92,7 @@ async def _perform(job: Job, budget: float | None, **named: str | None) -> None:
 
 async def judge(
     draft: str | None,
-    rubric: Rubric,
+    rubric: Rubric | str | Path,
     *,
     task: str | None = None,
     context: str | None = None,
@@ -122,12 +126,10 @@ async def judge(
 def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any) -> Verdict:
     """For tests: raises AssertionError, with the verdict, unless the draft passes.
 
-    It is not async, and takes `judge`'s keyword arguments and a rubric or its name or path.
+    It is not async, and takes `judge`'s keyword arguments.
     """
     __tracebackhide__ = True  # pytest then shows the user's own line
-    loaded = rubric if isinstance(rubric, Rubric) else load_rubric(rubric)
-    with ThreadPoolExecutor(1) as thread:  # the test may be inside an event loop of its own
-        verdict = thread.submit(asyncio.run, judge(draft, loaded, **options)).result()
+    verdict = judge_sync(draft, rubric, **options)
     if not verdict.passed:
         raise AssertionError(verdict_in_words(verdict))
     return verdict
@@ -135,7 +137,7 @@ def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any
 
 async def run(
     task: str | None,
-    rubric: Rubric,
+    rubric: Rubric | str | Path,
     *,
     context: str | None = None,
     format: str | None = None,
@@ -153,6 +155,7 @@ async def run(
 
     With `messages`, the author continues that conversation, and a `task` is the user's next turn.
     """
+    rubric = _loaded(rubric)
     case = case_given(
         task=task,
         context=context,
@@ -190,7 +193,7 @@ def _baseline(path: str | Path | None, min_pass_rate: float | None) -> Baseline 
 
 async def evaluate(
     cases: str | Path | Iterable[Mapping[str, Any]],
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     *,
     author: str | AppFunction | None = None,
     critic: str | None = None,
@@ -203,7 +206,7 @@ async def evaluate(
     budget: float | None = None,
     baseline: str | Path | None = None,
     min_pass_rate: float | None = None,
-) -> GatedEvaluation:
+) -> EvalResult:
     """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
     table, earlier = _table(cases, columns), _baseline(baseline, min_pass_rate)
     async with _engine(
@@ -223,9 +226,7 @@ async def evaluate(
         job = Evaluating(engine, [evaluation], earlier)
         await _perform(job, budget, author=_name_of(author), critic=critic)
         (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
-        return GatedEvaluation(
-            engine.session, collection, evaluation.setup, revisions, outcome=outcome
-        )
+        return EvalResult(engine.session, collection, evaluation.setup, revisions, outcome=outcome)
 
 
 def _sources(
@@ -252,7 +253,7 @@ async def score(
     budget: float | None = None,
     baseline: str | Path | None = None,
     min_pass_rate: float | None = None,
-) -> GatedScored:
+) -> ScoreResult:
     """Judges answers that exist: those in a file or several, or a list of rows."""
     given: list[Any] = [answers] if isinstance(answers, str | os.PathLike) else list(answers)
     if given and isinstance(given[0], Mapping):
@@ -260,16 +261,15 @@ async def score(
     else:
         sources = _sources(given, columns, sample, seed)
     sources, earlier = sampled(sources, sample, seed), _baseline(baseline, min_pass_rate)
-    loaded = load_rubric(rubric) if isinstance(rubric, str | os.PathLike) else rubric
-    async with _engine(session, loaded, rubric_of(sources), critic=critic) as engine:
+    async with _engine(session, rubric, rubric_of(sources), critic=critic) as engine:
         await _perform(job := Scoring(engine, sources, earlier), budget, critic=critic)
         (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
-        return GatedScored(engine.session, job.runs[0].collections, outcome=outcome)
+        return ScoreResult(engine.session, job.runs[0].collections, outcome=outcome)
 
 
 async def calibrate(
     *files: str | Path,
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     critic: str | None = None,
     columns: Mapping[str, str] | None = None,
     long_words: int | None = None,
@@ -286,7 +286,7 @@ async def calibrate(
 
 async def align(
     *files: str | Path,
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     author: str | None = None,
     critic: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -310,7 +310,7 @@ async def align(
 
 async def improve(
     cases: str | Path | Iterable[Mapping[str, Any]],
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     *,
     author: str | None = None,
     critic: str | None = None,
@@ -332,3 +332,12 @@ async def improve(
         search = Search(Improvement(engine, add_cases(engine.session, table), seed), calls)
         await _perform(search, budget, author=author, critic=critic)
         return Improved(search)
+
+
+judge_sync = blocking(judge)
+run_sync = blocking(run)
+score_sync = blocking(score)
+evaluate_sync = blocking(evaluate)
+calibrate_sync = blocking(calibrate)
+align_sync = blocking(align)
+improve_sync = blocking(improve)

@@ -29,6 +29,36 @@ settings.load_profile("seeded")
 os.environ["HF_HUB_OFFLINE"] = "1"  # the hub's library reads this once, as it is imported
 gc.set_threshold(200_000)  # as the program does
 
+# What `pytest -m "not slow"` leaves out: folders, files, or the start of a test's name.
+SLOW = (
+    # The app and the browser
+    "tui/",
+    "web/",
+    # Real local models
+    "critic/test_checker.py",
+    "models/test_local.py",
+    # Simulations, searches and generated input
+    "files/test_parsers.py",
+    "test_sets/test_gate.py",
+    "test_sets/test_matrix.py",
+    "test_sets/test_true_rate.py",
+    "tuning/",
+    # Real processes, signals and time limits
+    "cli/test_guards.py",
+    "engine/test_nothing_lost.py",
+    "logs/test_real_agent.py",
+    "models/test_apps.py",
+    "session/test_kills.py",
+    # The released commands, and the manual's
+    "released/",
+    "test_docs.py::test_the_examples_run",
+)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.removeprefix("tests/").startswith(SLOW):
+        item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def server(tmp_path, monkeypatch):

@@ -83,7 +83,7 @@ def test_every_flag_json_key_starter_and_record_is_documented(cli):
     write("rubric.toml", 'task = "Refuse."\ncriteria = [{ id = "id", question = "Sorry?" }]')
     write("rows.csv", f'task,answer,human\nRefuse.,"{GOOD}",pass')
     text = text_of("commands")
-    assert set(re.findall(r"`--([\w-]+)", text)) - {"help"} == set(FLAGS)
+    assert set(re.findall(r"`--([\w-]+)", text)) - {"help", "version"} == set(FLAGS)
     for command in (
         "run",
         "eval rows.csv --author openai:a",

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from playground import __version__
+from playground.cli.help import FLAG_GROUPS, ending, group_of, listing
+
 
 def _number(
     kind: Callable[[str], float], least: float, most: float = 1e9
@@ -93,6 +96,8 @@ FLAGS = {
     "to": {
         "choices": ("md", "html", "promptfoo", "promptfoo-critic"),
         "required": True,
+        "metavar": "KIND",
+        "help": "one of: %(choices)s",
         "type": str.lower,
     },
     "lesson": _flag("N|FILE", "start lesson 1 to 6, or one of your own"),
@@ -198,14 +203,25 @@ APP = (
 )
 
 
+def _usage(command: str) -> str:
+    if not command:
+        return "%(prog)s COMMAND ...\n       %(prog)s [FILE] [options]"
+    _, arguments, flags = COMMANDS[command]
+    shapes = {None: "{}", "?": "[{}]", "+": "{}..."}
+    words = [shapes[each.get("nargs")].format(each["metavar"]) for each in arguments.values()]
+    words += [f"--{f} {FLAGS[f]['metavar']}" for f in flags.split() if FLAGS[f].get("required")]
+    return " ".join(["%(prog)s", *words, "[options]"])
+
+
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of a command or, for an empty name, of the app."""
     about, arguments, flags = COMMANDS.get(command, APP)
-    listing = "".join(f"\n  {name:<11}{spec[0]}" for name, spec in COMMANDS.items())
+    commands = listing({name: spec[0] for name, spec in COMMANDS.items()})
     parser = argparse.ArgumentParser(
         prog=f"playground {command}".strip(),
-        description=f"{about[0].upper()}{about[1:]}." if command else about,
-        epilog=None if command else f"commands, each with its own --help:{listing}",
+        usage=_usage(command),
+        description=f"{about[0].upper()}{about[1:]}." if command else f"{about}\n\n{commands}",
+        epilog=ending(command),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # a later flag must not break a shortened one
     )
@@ -214,8 +230,11 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     )
     for name, options in arguments.items():
         parser.add_argument(name, **options)
+    if not command:
+        parser.add_argument("--version", action="version", version=f"playground {__version__}")
+    groups = {title: parser.add_argument_group(title) for title in FLAG_GROUPS}
     for flag in flags.split():
-        parser.add_argument(f"--{flag}", **FLAGS[flag])
+        groups.get(group_of(flag), parser).add_argument(f"--{flag}", **FLAGS[flag])
     return parser
 
 

@@ -142,8 +142,8 @@ def worst(outcomes: Sequence[Outcome]) -> Outcome:
 
 
 @dataclass(frozen=True)
-class GatedEvaluation(Evaluation):
-    """As the API returns it."""
+class EvalResult(Evaluation):
+    """What the API's `evaluate` returns."""
 
     outcome: Outcome = field(kw_only=True, compare=False, repr=False)
 
@@ -152,8 +152,8 @@ class GatedEvaluation(Evaluation):
 
 
 @dataclass(frozen=True)
-class GatedScored(Scored):
-    """As the API returns it."""
+class ScoreResult(Scored):
+    """What the API's `score` returns."""
 
     outcome: Outcome = field(kw_only=True, compare=False, repr=False)
 

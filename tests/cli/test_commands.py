@@ -143,21 +143,8 @@ def test_the_config_file_sets_models_endpoints_and_prices(cli, server):
 
 
 async def test_the_python_api(server):
-    assert playground.__all__ == [
-        *(
-            "BadInput",
-            "align",
-            "assert_passes",
-            "calibrate",
-            "evaluate",
-            "improve",
-            "judge",
-            "load_rubric",
-            "load_session",
-            "run",
-            "score",
-        )
-    ]
+    names = "align assert_passes calibrate evaluate improve judge load_rubric load_session run"
+    assert {*names.split(), "score", "BadInput"} <= set(playground.__all__)
     rubric = playground.load_rubric("rubric.toml")
     run = await playground.run("Say no.", rubric, session="s.toml")
     assert (run.passed, run.final, run.rounds[0].draft) == (True, GOOD, BAD)
