@@ -81,7 +81,7 @@ async def test_closing_a_dialog_as_it_opens_another_does_not_end_the_app(monkeyp
                 "playground.tui.widgets.file_dialogs.asyncio",
                 SimpleNamespace(to_thread=fails_as_the_dialog_closes),
             )
-            await user.pilot.press("r")
+            await user.app.screen.run_action("copy('reply')")
             await user.sees("Copy the reply")
         await user.press("escape", "ctrl+o")
         await user.sees("Rubric · v1")

@@ -16,6 +16,7 @@ async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens
     async with started("--session s.toml") as user:
         await user.type(text)
         await user.press("ctrl+r")
+        await user.click("Keep the sample")
         await user.sees(
             "Conversation · 4 turns", "▍User", "In May.", "the reply to judge", "✓ pass"
         )

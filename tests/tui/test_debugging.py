@@ -36,7 +36,8 @@ async def test_history_compares_and_reverts_without_a_call(server):
         await user.sees(
             '- question = "Does it offer credit?"', '+ question = "Does it say refund?"'
         )
-        await user.press("up", "r")
+        await user.press("up")
+        await user.click("Revert to this one")
         assert (user.session.rubric.text, server.requests) == (RUBRIC, [])
         await user.sees("Refund v3")
 
@@ -50,7 +51,8 @@ async def test_an_invalid_edit_keeps_the_old_version_and_the_typed_text():
         assert len(user.session.all(RubricVersion)) == 1
         await user.type('criteria = ["Is it good?"]')
         await user.sees("Criterion 1 is vague")
-        await user.press("f2", "enter", "ctrl+s")
+        await user.click("Save as")
+        await user.press("enter", "ctrl+s")
         assert Path("rubrics/my-untitled-rubric.toml").read_text() == user.session.rubric.text
 
 

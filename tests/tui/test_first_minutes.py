@@ -10,6 +10,7 @@ async def test_typing_replaces_the_sample_and_its_context(server):
     async with started("", SMALL) as user:
         await user.sees("Does the reply offer a solution", "Our shop gives refunds")
         await user.press(*"Hi", "ctrl+n")
+        await user.click("Keep the sample")
         assert server.requests[0].prompt == "Hi"
 
 

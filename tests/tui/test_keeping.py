@@ -107,7 +107,7 @@ async def test_a_line_can_be_dropped_from_a_list():
         await user.answer(
             "Paste a rubric", "Year 5 checklist\n- Is it kind?\n- Is it short?", "ctrl+s"
         )
-        await user.press("x", "ctrl+s", "ctrl+s")
+        await user.press("delete", "ctrl+s", "ctrl+s")
         assert [c.question for c in user.session.rubric.criteria] == ["Is it short?"]
         assert user.session.rubric.name == "Year 5 checklist"
 

@@ -114,7 +114,7 @@ async def test_a_cases_verdict_can_be_doubted_mended_and_calibrated(server):
         await user.edit_rubric(RUBRIC.replace("offer credit", "offer a voucher"))
         await user.sees("You say met = critic")
         await user.press("escape")
-        await user.sees("the critic passes 100% of 2")
+        await user.sees("critic passes 100% of 2")
         await user.press("p", "f", "enter")
         found = report(user)
         assert (found.name, found.to_dict()["n"], found.to_dict()["exact"]) == (

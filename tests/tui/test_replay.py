@@ -100,7 +100,7 @@ async def test_a_room_is_told_why_a_run_ended_and_what_an_edit_changed(server):
         await user.do("To the end")
         await user.sees("v2 against v1", "Task: Turn down a refund.")
         await user.press("space")
-        await user.sees("the end", "back to the start")
+        await user.sees("the end", "← steps back")
 
 
 def test_each_tasks_last_verdict_has_a_step_of_its_own(cli):

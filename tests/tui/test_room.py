@@ -36,7 +36,7 @@ async def test_a_room_rates_and_the_host_reveals(server, size):
         await user.sees("Answer 2 of 2", BAD, "5 people rated")
         assert server.requests == []
         await user.do("Reveal, or go on")
-        await user.sees("The room is split", "◀ critic", "Cold", "It lacks the word sorry")
+        await user.sees("The room is split", "◀ critic", "Cold", "the word sorry")
         await user.press("escape")
         assert Report(user.session, user.app.screen.test).to_dict()["raters"]["n"] == 5
         with pytest.raises(Exception, match="onnect"):
