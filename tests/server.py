@@ -37,6 +37,7 @@ class Reply:
     error: object = None  # the whole body of a refusal, or of an error in mid-stream
     deltas: list | None = None  # OpenAI's, in place of the text
     usage: dict = field(default_factory=dict)
+    stop_details: dict | None = None  # why Claude refused
     gate: threading.Event | None = None  # the second half waits for it
 
 
@@ -129,7 +130,8 @@ def anthropic_events(reply, pieces, tokens):
     ]
     reason = {"complete": "end_turn", "length": "max_tokens"}.get(reply.stop, reply.stop)
     tail = event("content_block_stop", index=index)
-    tail += event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 100})
+    delta = {"stop_reason": reason, "stop_details": reply.stop_details}
+    tail += event("message_delta", delta=delta, usage={"output_tokens": 100})
     error = event("error", error={"type": "overloaded_error", "message": "Overloaded"})
     return head, body, tail + event("message_stop"), error
 
@@ -162,6 +164,7 @@ def anthropic_message(reply, tokens):
         "model": "m",
         "content": [*thought, {"type": "text", "text": reply.text}],
         "stop_reason": {"complete": "end_turn", "length": "max_tokens"}.get(reply.stop, reply.stop),
+        "stop_details": reply.stop_details,
         "usage": {"input_tokens": tokens, "output_tokens": 100},
     }
 

@@ -69,7 +69,9 @@ class _Reply:
 
 
 @contextlib.asynccontextmanager
-async def _unless_silent(engine: Engine, model: Model, reply: _Reply) -> AsyncIterator[None]:
+async def _unless_silent(
+    engine: Engine, model: Model, reply: _Reply, thinks: bool
+) -> AsyncIterator[None]:
     """Ends a reply that brings nothing but pings. Waiting behind our other calls is no silence."""
     loop, patience = asyncio.get_running_loop(), engine.config.timeout
 
@@ -79,7 +81,7 @@ async def _unless_silent(engine: Engine, model: Model, reply: _Reply) -> AsyncIt
         nonlocal timer
         queued = model.queues and reply.first_token is None
         since = max(reply.heard, engine.heard.get(model.provider, 0) if queued else 0)
-        thinking = reply.first_token is not None and not reply.text
+        thinking = (thinks or reply.first_token is not None) and not reply.text
         if (left := since + patience * (THINKING if thinking else 1) - time.monotonic()) > 0:
             timer = loop.call_later(min(left, patience), look)
         elif not (model.on_this_machine or model.is_app):  # an app's client keeps the time
@@ -100,7 +102,7 @@ async def _stream(
 ) -> None:
     model, client = engine.model(name), await engine.pool.get(name)
     async with (
-        _unless_silent(engine, model, reply),
+        _unless_silent(engine, model, reply, model.thinks_with(request.settings)),
         contextlib.aclosing(client.stream(request)) as pieces,
     ):
         async for piece in pieces:

@@ -39,6 +39,7 @@ async def call_model(
     """The last attempt, whose `ending` says how it went. One that was never sent has id 0."""
     target, chosen = engine.model(model), engine.settings(role, model, request.settings)
     exact = role == "critic" and chosen.temperature is None and "temperature" in target.takes
+    exact = exact and not target.thinks_with(chosen)  # at 0, thinking can repeat without end
     request = replace(
         request,
         settings=replace(chosen, temperature=0) if exact else chosen,

@@ -17,7 +17,13 @@ _HEADERS = ("header.json", "_journal/start.json")  # a run that was stopped has 
 
 
 def archive_records(path: Path, limit: limits.Limit, advance: Advance) -> Iterator[Any]:
-    from zstandard import ZstdError
+    try:
+        from zstandard import ZstdError
+    except ImportError:
+        raise BadInput(
+            f"{path} is an archive, which needs the zstandard package: install it, or export the "
+            "log as JSON."
+        ) from None
 
     try:
         with zipfile.ZipFile(path) as archive:

@@ -13,7 +13,13 @@ MARK = b"PAR1"
 
 
 def parquet_rows(path: Path, limit: Limit) -> Iterator[Any]:
-    from arro3.io import read_parquet
+    try:
+        from arro3.io import read_parquet
+    except ImportError:
+        raise BadInput(
+            f"{path} is Parquet, which needs the arro3-io package: install it, or export the "
+            "file as JSONL or CSV."
+        ) from None
 
     damaged = BadInput(f"{path} looks like Parquet, but is damaged or cut short: export it again.")
     with path.open("rb") as file:

@@ -1,11 +1,13 @@
 """Anthropic's models, through their SDK."""
 
+import contextlib
 import os
 import re
 from collections.abc import AsyncGenerator, Iterator
 from pathlib import Path
 from typing import Any
 
+from playground.errors import note
 from playground.models.claude_messages import messages_of, tools_of
 from playground.models.faults import Server
 from playground.models.model import Model, OnStatus, published_price
@@ -21,10 +23,12 @@ from playground.models.protocol import (
     Thought,
     Usage,
 )
+from playground.models.proxies import direct_routes, unusable_proxy
+from playground.text import one_line
 
 STRONG, CHEAP = "claude-sonnet-5-6", "claude-haiku-5-5"
-# Newer than the price library. Cache reads are taken at a tenth, the dearest known rate.
-NEWER_PRICES = {"claude-opus-5-6": (4, 20), "claude-sonnet-5-6": (2, 10)}
+# How a gateway to Bedrock or Vertex refuses `output_config`, or one part of it.
+_NOT_PERMITTED = re.compile(r"output_config(?:\.(format|effort))?: Extra inputs")
 
 
 class Claude(Model):
@@ -77,9 +81,6 @@ class Claude(Model):
         return "" if has_anthropic_credentials() else "needs ANTHROPIC_API_KEY"
 
     def list_price(self, usage: Usage) -> float | None:
-        if price := NEWER_PRICES.get(self.id):
-            weighted = usage.input - 0.9 * usage.cache_read + 0.25 * usage.cache_write
-            return (weighted * price[0] + (usage.output or 0) * price[1]) / 1e6
         return published_price(self, usage)
 
     def connect(self, status: OnStatus) -> Client:
@@ -100,15 +101,30 @@ def has_anthropic_credentials() -> bool:
     return any(os.path.exists(folder / file) for file in ("active_config", "configs/default.json"))
 
 
+def _workspace_header() -> dict[str, str]:
+    """A key that spans workspaces needs it. The SDK reads the variable only when it has no key."""
+    workspace = os.environ.get("ANTHROPIC_WORKSPACE_ID", "").strip()
+    keyed = any(map(os.environ.get, Claude.KEY_VARIABLES))
+    return {"anthropic-workspace-id": workspace} if workspace and keyed else {}
+
+
 class _Client:
     def __init__(self, name: str, timeout: float) -> None:
         import anthropic
 
         self._name, self._status_error = name, anthropic.APIStatusError
+        self._refused: set[str] = set()  # parts of `output_config`
+        try:
+            http = anthropic.DefaultAsyncHttpxClient(mounts=direct_routes())
+        except Exception:
+            raise unusable_proxy() from None
         try:
             # Retries are ours, so that they can be seen and cancelled.
             self._client = anthropic.AsyncAnthropic(
-                max_retries=0, timeout=anthropic.Timeout(timeout, connect=min(timeout, 10))
+                max_retries=0,
+                timeout=anthropic.Timeout(timeout, connect=min(timeout, 10)),
+                default_headers=_workspace_header(),
+                http_client=http,
             )
         except Exception:
             raise ModelError(
@@ -129,9 +145,8 @@ class _Client:
 
     async def stream(self, request: Request) -> AsyncGenerator[Piece]:
         try:
-            async with self._messages.create(
-                stream=request.streamed, **self._parameters(request)
-            ) as raw:
+            async with contextlib.AsyncExitStack() as stack:
+                raw = await self._open(request, stack)
                 # Plain JSON, since the SDK's typed replies are slow to build.
                 if "json" in raw.headers.get("content-type", ""):
                     for piece in pieces_of(await raw.json()):
@@ -152,13 +167,31 @@ class _Client:
                         case "message_delta":
                             yield _usage(event, usage, final=True)
                             if reason := event["delta"].get("stop_reason"):
-                                yield _end(reason)
+                                yield _end(reason, event["delta"].get("stop_details"))
                         case "error":
                             raise self._status_error(
                                 sent.data, response=raw.http_response, body=event
                             )
         except Exception as error:
             raise self._server.explain(error) from None
+
+    async def _open(self, request: Request, stack: contextlib.AsyncExitStack) -> Any:
+        """Does without what a gateway refuses. The prompt describes the reply's shape too."""
+        while True:
+            parameters = self._parameters(request)
+            try:
+                return await stack.enter_async_context(
+                    self._messages.create(stream=request.streamed, **parameters)
+                )
+            except self._status_error as error:
+                found = _NOT_PERMITTED.search(str(error.body))
+                sent = parameters.get("output_config", ())
+                parts = [part for part in sent if found and found[1] in (part, None)]
+                if error.status_code != 400 or not parts:
+                    raise
+                if parts[0] == "effort" and "effort" not in self._refused:
+                    note(f"{self._name} refuses the setting effort, so none is sent.")
+                self._refused.add(parts[0])
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         messages = messages_of(request)
@@ -176,7 +209,7 @@ class _Client:
             parameters["stop_sequences"] = [request.stop_at]
         shape = request.schema and {"type": "json_schema", "schema": request.schema}
         output = {"format": shape, "effort": request.settings.effort if request.settings else ""}
-        if output := {key: value for key, value in output.items() if value}:
+        if output := {k: v for k, v in output.items() if v and k not in self._refused}:
             parameters["output_config"] = output
         return parameters
 
@@ -205,7 +238,7 @@ def pieces_of(message: Any) -> Iterator[Piece]:
     if message.get("usage"):
         yield _usage(message, Usage(0, None), final=True)
     if reason := message.get("stop_reason"):
-        yield _end(reason)
+        yield _end(reason, message.get("stop_details"))
 
 
 def _usage(event: dict[str, Any], earlier: Usage, *, final: bool) -> Usage:
@@ -217,11 +250,14 @@ def _usage(event: dict[str, Any], earlier: Usage, *, final: bool) -> Usage:
     return Usage(total, counts.get("output_tokens") if final else None, read, written)
 
 
-def _end(reason: str) -> End:
+def _end(reason: str, details: dict[str, Any] | None) -> End:
     if reason in ("end_turn", "stop_sequence"):
         return End("complete")
     if reason in ("max_tokens", "model_context_window_exceeded"):
         return End("cut off", reason)
-    return End(
-        "refused" if reason == "refusal" else "error", reason, reason == "schema_enforcement_failed"
-    )
+    if reason == "refusal":
+        why = (
+            str(said) for key in ("category", "explanation") if (said := (details or {}).get(key))
+        )
+        return End("refused", one_line(": ".join(why), 300).rstrip(".") or reason)
+    return End("error", reason, reason == "schema_enforcement_failed")

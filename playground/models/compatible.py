@@ -14,7 +14,18 @@ import openai
 from playground.cases.messages import Message, in_openai_shape
 from playground.errors import note
 from playground.models.faults import Server
-from playground.models.protocol import BatchService, End, Odds, Piece, Request, Text, Thought, Usage
+from playground.models.protocol import (
+    LONGEST_REPLY,
+    BatchService,
+    End,
+    Odds,
+    Piece,
+    Request,
+    Text,
+    Thought,
+    Usage,
+)
+from playground.models.proxies import direct_routes, unusable_proxy
 from playground.models.settings import settings_words
 from playground.session.records import Ending, Settings
 
@@ -26,9 +37,16 @@ _OPTIONAL = {
     "max_tokens": r"max_completion_tokens",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
-    "reasoning_effort": r"reasoning.effort|support thinking",
-    "response_format": r"response.?format|schema|structured|grammar|guided|json",
+    "prompt_cache_options": r"prompt_cache",
+    "reasoning_effort": r"reasoning.effort|support thinking|output_config\.effort",
+    "response_format": r"response.?format|schema|structured|grammar|guided|json|output_config",
 }
+# A reply with no cap gets ours, since a model can repeat itself without end. A server that finds
+# ours too high has a lower limit of its own, and is then sent none.
+_OUR_CAP = "our cap"
+_CAP_TOO_HIGH = re.compile(
+    r"max_(completion_|new_)?tokens|in the (completion|output)|tokens per minute"
+)
 _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), "complete"),
     **dict.fromkeys(("length", "max_tokens", "model_length"), "cut off"),
@@ -45,6 +63,9 @@ class Compatible:
         self._refused: set[str] = (
             {"max_tokens"} if server.url.startswith("https://api.openai.com/") else set()
         )
+        # From gpt-5.6 on, a prompt is cached whole, at a higher price, unless we mark what recurs.
+        version = re.match(r"gpt-(5\.([6-9]|\d\d)|[6-9])", name)
+        self._marks_cache = kind == "openai" and bool(version)
         address = urlsplit(server.url)
         query = dict(parse_qsl(address.query))
         headers: dict[str, Any] = {}
@@ -60,6 +81,10 @@ class Compatible:
         if server.url.startswith("http://"):
             # llama.cpp hangs up after a stream without saying so, and the next call would fail.
             headers["Connection"] = "close"
+        try:
+            http = openai.DefaultAsyncHttpxClient(trust_env=kind != "local", mounts=direct_routes())
+        except Exception:
+            raise unusable_proxy() from None
         self._client = openai.AsyncOpenAI(
             base_url=address._replace(query="").geturl(),
             default_query=query,
@@ -67,8 +92,7 @@ class Compatible:
             default_headers=headers,
             max_retries=0,
             timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
-            # No proxy stands between us and our own child process.
-            http_client=openai.DefaultAsyncHttpxClient(trust_env=kind != "local"),
+            http_client=http,
         )
         self._chat = self._client.chat.completions  # imports its types, so not on the event loop
 
@@ -91,13 +115,16 @@ class Compatible:
             try:
                 chunks = await self._chat.create(stream=True, timeout=timeout, **parameters)
             except openai.APIStatusError as error:
-                if error.status_code not in (400, 404, 422, 500, 501) or (
+                if error.status_code not in (400, 404, 413, 422, 500, 501) or (
                     self._server.explain(error).fatal and error.status_code != 404
                 ):
                     raise
                 said = str(error.body)
                 named = (o for o, sign in _OPTIONAL.items() if re.search(sign, said, re.IGNORECASE))
-                if option := next((option for option in named if option in parameters), None):
+                option = next((option for option in named if option in parameters), None)
+                if not (option or request.max_tokens or _OUR_CAP in refused):
+                    option = _OUR_CAP if _CAP_TOO_HIGH.search(said) else None
+                if option:
                     refused.add(option)
                     lasting |= {option} if error.status_code != 500 else set()
                 elif (request.max_tokens or 0) > 2000 and re.search(
@@ -116,8 +143,12 @@ class Compatible:
 
     def _parameters(self, request: Request, refused: set[str]) -> dict[str, Any]:
         system = [{"role": "system", "content": request.system}] if request.system else []
-        messages = [*system, *map(_message, request.messages)]
+        messages: list[dict[str, Any]] = [*system, *map(_message, request.messages)]
         parameters: dict[str, Any] = {"model": self._name, "messages": messages}
+        if self._marks_cache and "prompt_cache_options" not in refused:
+            parameters["prompt_cache_options"] = {"mode": "explicit"}
+            if request.shared:
+                _mark_shared(messages[len(system)], request.shared)
         if request.prefill:
             messages.append({"role": "assistant", "content": request.prefill})
             if self._kind != "local":  # vLLM needs telling
@@ -125,9 +156,9 @@ class Compatible:
                 parameters["extra_body"] = continuing
         if request.stop_at:
             parameters["stop"] = [request.stop_at]
-        if request.max_tokens:
+        if cap := request.max_tokens or (None if _OUR_CAP in refused else LONGEST_REPLY):
             renamed = "max_tokens" in refused
-            parameters["max_completion_tokens" if renamed else "max_tokens"] = request.max_tokens
+            parameters["max_completion_tokens" if renamed else "max_tokens"] = cap
         if "stream_options" not in refused:
             parameters["stream_options"] = {"include_usage": True}
         # The prompt describes the reply's shape too, so a server without schemas still works.
@@ -151,7 +182,8 @@ class Compatible:
     def batch_service(self) -> BatchService:
         from playground.models.openai_batches import OpenAIBatches
 
-        parameters = partial(self._parameters, refused={"stream_options", "max_tokens"})
+        # A batch cannot ask again with a lower cap, and OpenAI's models have limits of their own.
+        parameters = partial(self._parameters, refused={"stream_options", "max_tokens", _OUR_CAP})
         return OpenAIBatches(self._client, self._server, parameters, _pieces)
 
     async def names(self) -> list[str]:
@@ -169,6 +201,14 @@ def _message(turn: Message) -> dict[str, object]:
     if turn.failed:
         turn = replace(turn, text=f"[The call failed] {turn.text}", failed=False)
     return in_openai_shape(turn)
+
+
+def _mark_shared(message: dict[str, Any], length: int) -> None:
+    content = message["content"]
+    text, images = (content, []) if isinstance(content, str) else (content[0]["text"], content[1:])
+    mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    rest = [{"type": "text", "text": text[length:]}] if text[length:] else []
+    message["content"] = [{"type": "text", "text": text[:length], **mark}, *rest, *images]
 
 
 def _content(content: Any, kind: type[Text | Thought] = Text) -> Iterator[Piece]:
@@ -205,6 +245,13 @@ def _pieces(chunk: Any) -> Iterator[Piece]:
         read, written = (
             int(getattr(details, n, 0) or 0) for n in ("cached_tokens", "cache_write_tokens")
         )
-        cost = getattr(usage, "cost", None)
-        stated = float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
-        yield Usage(prompt, output, read, written, stated)
+        yield Usage(prompt, output, read, written, _stated_cost(usage))
+
+
+def _stated_cost(usage: Any) -> float | None:
+    """With the user's own provider key, OpenRouter's `cost` is only its fee."""
+    parts: list[Any] = [getattr(usage, "cost", None)]
+    if getattr(usage, "is_byok", False):
+        parts.append((getattr(usage, "cost_details", None) or {}).get("upstream_inference_cost"))
+    known = all(isinstance(part, int | float) and 0 <= part < math.inf for part in parts)
+    return float(sum(parts)) if known else None

@@ -43,6 +43,7 @@ class Endpoint(Form):
 class Price(Form):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
 
 
 class Config(Form):

@@ -21,6 +21,7 @@ _BILLING = re.compile(
     r"|insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_(exceeded|reached)"
 )
 _RESPONSES_ONLY = re.compile(r"only supported in v1/responses|not a chat model")
+_LOGGED_OUT = re.compile(r"CredentialsError|IdentityTokenFileError|WorkloadIdentityError")
 # An error inside a stream comes with status 200, and only its type tells what it is.
 _STATUS_OF = {
     "authentication_error": 401,
@@ -55,6 +56,12 @@ class Server:
                 f"Cannot reach {host} for {self.model}: check that the server is running "
                 "and the address is right.",
                 retry=True,
+                fatal=True,
+            )
+        if _LOGGED_OUT.search(kinds):
+            return ModelError(
+                f"The Anthropic profile has no login that works for {self.model}: log in again, "
+                "or set ANTHROPIC_API_KEY.",
                 fatal=True,
             )
         if "LocalProtocolError" in kinds or isinstance(error, UnicodeEncodeError):
@@ -99,6 +106,7 @@ class Server:
         codes = " ".join(
             str(c) for c in (fault.get("type"), fault.get("code"), more.get("error_code"))
         )
+        wait = wait or _retry_delay(fault.get("details"))
         if status == 200:
             code = str(fault.get("code"))
             status = (
@@ -129,6 +137,24 @@ class Server:
         if _RESPONSES_ONLY.search(said):
             return ModelError(
                 f"{self.model} needs OpenAI's Responses API ({said}): choose a chat model.",
+                fatal=True,
+            )
+        if "does not support chat" in said:
+            return ModelError(
+                f"{self.model} is no chat model ({said}): choose another.", fatal=True
+            )
+        if (status == 400 and "anthropic-workspace-id" in str(fault)) or (
+            status == 404 and said.lower().startswith("workspace")
+        ):
+            return ModelError(
+                f"The key in {self.key_variable} needs a workspace that it may use ({said}): "
+                "put its id in ANTHROPIC_WORKSPACE_ID.",
+                fatal=True,
+            )
+        if status == 429 and re.search(r"'quotaId': '[^']*PerDay", str(fault.get("details"))):
+            return ModelError(
+                f"The daily quota for {self.model} is spent ({said}): try again tomorrow, or "
+                "raise the quota.",
                 fatal=True,
             )
         if status == 404:
@@ -170,6 +196,15 @@ def _unwrapped(body: Any) -> dict[str, Any]:
     while (isinstance(body, list) and body) or (isinstance(body, dict) and body.get("error")):
         body = body[0] if isinstance(body, list) else body["error"]
     return body if isinstance(body, dict) else {"message": body}
+
+
+def _retry_delay(details: object) -> float:
+    """Gemini sends no `retry-after`. One of its error's details has a delay, such as "1.5s"."""
+    for detail in details if isinstance(details, list) else ():
+        delay = detail.get("retryDelay") if isinstance(detail, dict) else None
+        if re.fullmatch(r"\d{1,9}(\.\d+)?s", str(delay)):
+            return float(str(delay)[:-1])
+    return 0
 
 
 def _wait(headers: Mapping[str, str]) -> float:

@@ -7,9 +7,16 @@ from typing import Literal
 from playground.models.faults import Server
 from playground.models.model import Model, OnStatus, published_price
 from playground.models.protocol import Client, ModelError, Request, Usage
+from playground.session.records import Settings
 
 OPENAI = "https://api.openai.com/v1"
 OLLAMA_CONTEXT = 4096
+# No server says which of its models think, so their names have to tell.
+_THINKERS = re.compile(
+    r"(^|/)o\d|gpt-([5-9]|oss)|gemini-(2\.5|[3-9])|claude-[a-z]+-[5-9]|qwq|magistral"
+    r"|qwen-?3(?!.*(instruct|coder))|deepseek-r\d|(?<!non-)(thinking|reason(er|ing))",
+    re.IGNORECASE,
+)
 
 
 def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Client:
@@ -22,13 +29,25 @@ def _connect(model: Model, url: str, variable: str, *, needs_key: bool) -> Clien
     kind: Literal["openai", "other"] = "openai" if isinstance(model, OpenAI) else "other"
     try:
         return Compatible(model.id, server, model.config.timeout, kind)
+    except ModelError:
+        raise
     except Exception:
         raise ModelError(
             f"The address for {model.name} is not valid: correct it.", fatal=True
         ) from None
 
 
-class OpenAI(Model):
+class _Hosted(Model):
+    def thinks_with(self, settings: Settings | None) -> bool:
+        if settings and settings.effort:
+            return settings.effort != "none"
+        return bool(_THINKERS.search(self.id))
+
+    def list_price(self, usage: Usage) -> float | None:
+        return published_price(self, usage, self.address)
+
+
+class OpenAI(_Hosted):
     KEY_VARIABLES = ("OPENAI_API_KEY",)
     SUGGESTED = USUAL = "openai:gpt-6-sol", "openai:gpt-6-luna"
     lets_assistant_open = takes_batches = fetches_images = True
@@ -56,13 +75,15 @@ class OpenAI(Model):
         return os.environ.get("OPENAI_BASE_URL") or OPENAI
 
     def list_price(self, usage: Usage) -> float | None:
-        return published_price(self, usage)
+        """A gateway with no prices of its own is taken to charge OpenAI's."""
+        there = None if self.address == OPENAI else super().list_price(usage)
+        return published_price(self, usage) if there is None else there
 
     def connect(self, status: OnStatus) -> Client:
         return _connect(self, self.address, "OPENAI_API_KEY", needs_key=self.address == OPENAI)
 
 
-class Ollama(Model):
+class Ollama(_Hosted):
     KEY_VARIABLES = ("OLLAMA_API_KEY",)
     lets_assistant_open = queues = True
 
@@ -96,7 +117,9 @@ class Ollama(Model):
         )
 
     def list_price(self, usage: Usage) -> float | None:
-        return None if self.id.endswith("cloud") else 0
+        """Its cloud charges for tokens, at prices that are not listed."""
+        in_cloud = re.match(r"\w+://([\w.-]+\.)?ollama\.com[:/]", ollama_url(self.address))
+        return None if in_cloud or self.id.endswith("cloud") else 0
 
     def connect(self, status: OnStatus) -> Client:
         url = ollama_url(self.address)
@@ -120,7 +143,7 @@ def ollama_url(setting: str) -> str:
     return f"{scheme or 'http'}://{host}{':' if port else ''}{port}{path}/v1"
 
 
-class AtEndpoint(Model):
+class AtEndpoint(_Hosted):
     @property
     def address(self) -> str:
         return self.config.endpoints[self.provider].base_url

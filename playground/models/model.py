@@ -10,6 +10,7 @@ from playground.errors import BadInput
 from playground.models.config import Config
 from playground.models.images import image_data, is_address
 from playground.models.protocol import Client, ModelError, Request, Usage
+from playground.session.records import Settings
 
 OnStatus = Callable[[str], None]
 FIRST_TIER = 30_000  # tokens: some models have a higher price for longer prompts
@@ -49,6 +50,10 @@ class Model:
     @property
     def keeps_cap(self) -> bool:
         """Whether a reply's limit is known to hold for its thinking too."""
+        return False
+
+    def thinks_with(self, settings: Settings | None) -> bool:
+        """Whether it may think before it answers, with no sign that it has begun."""
         return False
 
     @property
@@ -168,11 +173,15 @@ class Model:
 
     def cost(self, usage: Usage) -> float | None:
         """In dollars. None means unknown, which is never shown as free."""
-        prices = self.config.prices
-        if own := prices.get(self.name) or prices.get(f"{self.provider}:{self.id}"):
-            tokens = usage.input + 0.25 * usage.cache_write  # writing a cache costs a quarter more
-            return (tokens * own.input + (usage.output or 0) * own.output) / 1e6
-        return self.list_price(usage) if usage.cost is None else usage.cost
+        if usage.cost is not None:
+            return usage.cost
+        prices = {name.lower(): price for name, price in self.config.prices.items()}
+        if own := prices.get(self.name.lower()) or prices.get(f"{self.provider}:{self.id}".lower()):
+            # Writing a cache costs a quarter more.
+            fresh = max(0, usage.input - usage.cache_read) + 0.25 * usage.cache_write
+            cached = usage.cache_read * (own.input if own.cache_read is None else own.cache_read)
+            return (fresh * own.input + cached + (usage.output or 0) * own.output) / 1e6
+        return self.list_price(usage)
 
     def connect(self, status: OnStatus) -> Client:
         """Imports the SDK, which is slow, so this is called off the event loop."""
@@ -188,10 +197,13 @@ class Model:
         )
 
 
-def published_price(model: Model, usage: Usage) -> float | None:
+def published_price(model: Model, usage: Usage, address: str = "") -> float | None:
+    """The price of whoever serves at `address`, or else of the model's provider."""
+    if address.startswith("http://"):  # no vendor serves there
+        return None
     if usage.input > FIRST_TIER:
-        return _looked_up(model.provider, model.id, usage)
-    if not (rates := _rates(model.provider, model.id)):
+        return _looked_up(address or model.provider, model.id, usage)
+    if not (rates := _rates(address or model.provider, model.id)):
         return None
     uncached = usage.input - usage.cache_read - usage.cache_write
     counts = max(0, uncached), usage.output or 0, usage.cache_read, usage.cache_write
@@ -215,6 +227,10 @@ def _looked_up(provider: str, id: str, usage: Usage) -> float | None:
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
         )
+        if "://" in provider:
+            return float(
+                genai_prices.calc_price(counted, id, provider_api_url=provider).total_price
+            )
         return float(genai_prices.calc_price(counted, id, provider_id=provider).total_price)
     except (LookupError, ValueError):
         return None

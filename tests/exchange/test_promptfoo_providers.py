@@ -19,7 +19,7 @@ def test_providers_that_differ_in_settings_stay_apart_and_the_export_names_them(
     for command in imported.out.splitlines():
         cli(command.removeprefix("playground "))
     sent = [(seen.body["temperature"], seen.body.get("max_tokens")) for seen in server.requests]
-    assert sent == [(0, 40), (1.2, None)] * 2
+    assert sent == [(0, 40), (1.2, 16_000)] * 2
     exported = cli("export out/session.toml --to promptfoo")
     for said in (exported.out, " ".join(exported.err.split())):
         assert "Prompt 1 of 2" in said

@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import constants
 
 from playground.models.local.fetching import choose_file, fetch, true_terms
-from playground.models.local.weights import SMOLLM2, Weights
+from playground.models.local.weights import KNOWN, SMOLLM2, Weights
 
 DATA = bytes(range(256)) * 40
 ETAG = hashlib.sha256(DATA).hexdigest()
@@ -77,6 +77,20 @@ def test_a_damaged_download_is_not_kept(hub):
         fetch(WEIGHTS, str)
     fetch(WEIGHTS, str)
     assert WEIGHTS.path.read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("copy", "downloads"), [(DATA, 0), (b"other weights", 1)], ids=["whole", "not"]
+)
+def test_the_users_own_copy_is_taken_only_if_it_is_whole(hub, monkeypatch, copy, downloads):
+    Path("copy").write_bytes(copy)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: "copy")
+    fetch(WEIGHTS, str)
+    assert (WEIGHTS.path.read_bytes(), len(hub.sent)) == (DATA, downloads)
+
+
+def test_every_known_checkpoint_is_pinned():
+    assert all(len(known.revision) == 40 for known in KNOWN.values())
 
 
 def test_free_space_is_checked_first(hub, monkeypatch):

@@ -73,6 +73,17 @@ TROUBLES = {
         0,
         "(API key not valid)",
     ),
+    "no workspace": (
+        CLAUDE,
+        refusal(
+            400,
+            "anthropic-workspace-id is required when authenticating with this API key",
+        ),
+        0,
+        "ANTHROPIC_WORKSPACE_ID",
+    ),
+    "closed workspace": (CLAUDE, refusal(404, "Workspace `w` not found."), 0, "WORKSPACE_ID"),
+    "no chat": ("ollama:q", refusal(400, '"q" does not support chat'), 0, "no chat model"),
     "responses": (OTHER, refusal(404, "This is not a chat model"), 0, "Responses API"),
 }
 

@@ -4,10 +4,13 @@ It reads one JSON line of settings and answers in JSON lines: `status`, then `ad
 It ends when its stdin closes, so it cannot outlive its parent, however that dies.
 """
 
+import contextlib
+import importlib.util
 import json
 import os
 import sys
 import threading
+import time
 
 from playground.models.local.weights import Weights
 
@@ -25,6 +28,12 @@ def say(**message: str) -> None:
 def fetch(weights: Weights) -> None:
     if not weights.needs_download:
         return
+    runtime = "ctranslate2" if weights.is_t5 else "xllamacpp"
+    if not importlib.util.find_spec(runtime):  # said before gigabytes are downloaded
+        raise RuntimeError(
+            f"The local model's runtime cannot load: install the {runtime} package if it has a "
+            "build for this system, or choose a hosted model."
+        )
     from playground.models.local import fetching
 
     try:
@@ -74,11 +83,26 @@ def serve(name: str, key: str) -> object:
     return server
 
 
+def wait_for_parent() -> None:
+    """Returns once stdin is closed."""
+    if sys.platform == "win32":
+        # There, a read that is waiting on a pipe blocks the import of numpy. A look does not.
+        import _winapi
+        import msvcrt
+
+        with contextlib.suppress(OSError):
+            while True:
+                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))
+                time.sleep(0.2)
+    else:
+        sys.stdin.read()
+
+
 def main() -> None:
     settings = json.loads(sys.stdin.readline())
 
     def follow_parent() -> None:
-        sys.stdin.read()
+        wait_for_parent()
         os._exit(0)
 
     watch = threading.Thread(target=follow_parent, daemon=True)

@@ -41,6 +41,12 @@ class HubFile:
         found = hub.try_to_load_from_cache(self.repo, self.name, revision=self.revision)
         return Path(found) if isinstance(found, str) else None
 
+    def is_whole_at(self, path: Path) -> bool:
+        if len(self.etag) != 64:
+            return True
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.etag
+
 
 def files_of(weights: Weights) -> list[HubFile]:
     if not (known := weights.known):
@@ -80,7 +86,7 @@ def fetch(weights: Weights, status: Callable[[str], None]) -> None:
             files = files_of(weights)
             status(weights.terms(sum(file.size for file in files) / 1e9))
             _require_space(files, work)
-            paths = {file.name: file.users_copy or _download(file, work, status) for file in files}
+            paths = {file.name: _download(file, work, status) for file in files}
             made = _finished(weights, paths, work / "model", status)
             for path in made.iterdir() if made.is_dir() else [made]:
                 with path.open("r+b") as written:
@@ -103,6 +109,8 @@ def _require_space(files: list[HubFile], work: Path) -> None:
 
 def _download(file: HubFile, work: Path, status: Callable[[str], None]) -> Path:
     """The hub's own `hf_hub_download` starts again after a kill."""
+    if (copy := file.users_copy) and file.is_whole_at(copy):
+        return copy
     path = work / f"{file.etag}-{Path(file.name).name}.part"
     disable_progress_bars()
     with path.open("ab") as out, _reporting(path, file.size, status):
@@ -111,12 +119,9 @@ def _download(file: HubFile, work: Path, status: Callable[[str], None]) -> Path:
             build_hf_headers(),
         )
         http_get(url, out, resume_size=out.tell(), headers=headers, expected_size=file.size or None)
-    if len(file.etag) == 64:
-        with path.open("rb") as written:
-            whole = hashlib.file_digest(written, "sha256").hexdigest() == file.etag
-        if not whole:
-            path.unlink()
-            raise OSError(f"{file.name} arrived damaged")
+    if not file.is_whole_at(path):
+        path.unlink()
+        raise OSError(f"{file.name} arrived damaged")
     return path
 
 

@@ -53,7 +53,8 @@ class Local(Model):
 
     @property
     def revision(self) -> str:
-        return (self.weights.known and self.weights.known.revision) or ""
+        known = self.weights.known
+        return (known.revision or "") if known and known.t5 else ""
 
     @property
     def caveat(self) -> str:

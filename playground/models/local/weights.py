@@ -21,13 +21,22 @@ class Known:
     ready: tuple[str, str] | None = None  # the makers' own GGUF file, which needs no converting
     ready_size: float = 0
     t5: bool = False
-    revision: str | None = None  # pinned, since what a critic learns holds for its weights alone
+    revision: str | None = None  # pinned: bias corrections and learning hold for these weights
 
 
 KNOWN = {
-    SMOLLM2: Known(3.4, (f"{SMOLLM2}-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"), 1.1),
-    "HuggingFaceTB/SmolLM2-360M-Instruct": Known(0.7),
-    "HuggingFaceTB/SmolLM2-135M-Instruct": Known(0.3),
+    SMOLLM2: Known(
+        3.4,
+        (f"{SMOLLM2}-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+        1.1,
+        revision="31b70e2e869a7173562077fd711b654946d38674",
+    ),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": Known(
+        0.7, revision="a10cc1512eabd3dde888204e902eca88bddb4951"
+    ),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": Known(
+        0.3, revision="12fd25f77366fa6b3b4b768ec3050bf629380bac"
+    ),
     FLAN: Known(3.1, t5=True, revision="0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a"),
     "google/flan-t5-base": Known(1.0, t5=True, revision="7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"),
     "google/flan-t5-small": Known(

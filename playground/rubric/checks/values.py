@@ -151,6 +151,20 @@ class NotContains(Contains, named="not_contains"):
         return outcome_of(not found, f"The draft contains “{self.value}”. Leave it out.")
 
 
+def _same_json(first: object, second: object) -> bool:
+    """Python takes true for 1 and false for 0, and JSON does not."""
+    pairs = [(first, second)]
+    while pairs:
+        one, other = pairs.pop()
+        if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+            pairs += [(one[key], other[key]) for key in one]
+        elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            pairs += zip(one, other, strict=True)
+        elif isinstance(one, bool) != isinstance(other, bool) or one != other:
+            return False
+    return True
+
+
 class Equals(TextCheck, named="equals"):
     def require(self, value: object) -> None:
         if not isinstance(value, str | int | float):
@@ -167,8 +181,8 @@ class Equals(TextCheck, named="equals"):
     def same(self, got: str, expected: str) -> bool:
         wanted = self.as_data(expected)
         if isinstance(wanted, dict | list):
-            return wanted == self.as_data(got)
-        if self.path and isinstance(wanted, Decimal) and wanted == self.as_data(got):
+            return _same_json(wanted, self.as_data(got))
+        if self.path and isinstance(wanted, Decimal) and _same_json(wanted, self.as_data(got)):
             return True
         return self.folded(got, expected).strip() == self.folded(expected, expected).strip()
 
