@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.batch_service import BatchService
+from tests.decision_service import DecisionService
 
 ERROR_TYPES = {
     400: "invalid_request_error",
@@ -207,6 +208,8 @@ class Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers["content-length"]))
         if answer := self.server.batches.post(self.path, data):
             return self.whole(*answer)
+        if answer := self.server.decisions.post(self.path, data):
+            return self.whole(*answer)
         body = json.loads(data)
         seen = Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         reply = self.server.reply_to(seen)
@@ -282,6 +285,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.batches = BatchService(self.url, self.whole_reply)
+        self.decisions = DecisionService()
         self.critic = verdict
         self.drafts("No refund is possible.", "Sorry, no refund is possible, but take credit.")
         self.closing = threading.Event()

@@ -51,7 +51,7 @@ FLAGS = {
     "encoding": _flag("NAME", "how to read files that are not UTF-8, such as gbk"),
     "format": _flag("NAME", "what a format check parses: python, json, regex or toml"),
     "author": _flag("MODEL", "the model or the app that drafts and revises", action=_Repeatable),
-    "critic": _flag("MODEL", "the model that judges", action=_Repeatable),
+    "critic": _flag("MODEL", "the model that judges; calibrate ranks several", action=_Repeatable),
     "system": _flag("FILE", "the author's system prompt", type=Path, action=_Repeatable),
     "prefill": _flag("TEXT", "the start of the author's reply"),
     "template": _flag(
@@ -104,6 +104,7 @@ _REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch {
 _SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
 MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
+REPEATABLE = {"eval": MATRIX, "calibrate": ("critic",)}
 # For each command: what it does, its arguments, and its flags.
 COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
     "run": (

@@ -8,7 +8,7 @@ import io
 import os
 import sys
 
-from playground.cli.arguments import MATRIX, parse
+from playground.cli.arguments import REPEATABLE, parse
 from playground.cli.reading_bar import reading_bar
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
 from playground.errors import BadInput, notes_to
@@ -29,7 +29,7 @@ def main(argv: list[str] | None = None) -> int:
         bar = reading_bar if args.command else None  # the app has the screen
         with notes_to(_tell), encoding_named(args.encoding), reading_shown_by(bar):
             for flag, values in args.repeated.items():
-                if values[1:] and not (args.command == "eval" and flag in MATRIX):
+                if values[1:] and flag not in REPEATABLE.get(args.command, ()):
                     _tell(f"--{flag} is given {len(values)} times, and only the last is used.")
             status: int = importlib.import_module(f"playground.cli.{module}").command(args)
     except BadInput as error:

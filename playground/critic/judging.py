@@ -8,6 +8,7 @@ from functools import partial
 from playground.cases.turns import assistant_turns
 from playground.critic import by_schema
 from playground.critic.by_checker import ByChecker
+from playground.critic.by_decision import ByDecision
 from playground.critic.by_jury import ByJury
 from playground.critic.by_odds import ByOdds
 from playground.critic.by_schema import BySchema
@@ -35,7 +36,8 @@ from playground.session.session import Session
 from playground.session.verdict import Verdict
 
 OPINION = 100  # tokens that a critic is expected to write on a question
-METHODS: tuple[type[Method], ...] = (ByChecker, ByOdds, BySchema)  # the first that fits is used
+# The first that fits is used.
+METHODS: tuple[type[Method], ...] = (ByDecision, ByChecker, ByOdds, BySchema)
 
 
 async def run_checks(rubric: Rubric, answer: Answer, case: CaseRecord) -> tuple[CheckResult, ...]:
@@ -62,6 +64,7 @@ async def ask_critic(
     fresh: bool = False,
 ) -> None:
     """Fills the sheet, or raises NoAnswer."""
+    await engine.pool.look_up(critic)
     method = method_for(engine, critic, material)
     if engine.model(critic).size_is_unknown and not all(map(method.stored, questions)):
         try:  # how it is asked depends on its size, which the download shows

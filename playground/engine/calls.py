@@ -37,6 +37,7 @@ async def call_model(
     on_reply: OnReply | None = None,
 ) -> Call:
     """The last attempt, whose `ending` says how it went. One that was never sent has id 0."""
+    await engine.pool.look_up(model)
     target, chosen = engine.model(model), engine.settings(role, model, request.settings)
     exact = role == "critic" and chosen.temperature is None and "temperature" in target.takes
     request = replace(
@@ -55,6 +56,8 @@ async def call_model(
         stop_at=request.stop_at,
         settings=None if chosen == Settings() else chosen,
     )
+    if role == "author" and target.decides:
+        return replace(blank, ending="error", error=f"{model} only judges: choose another author.")
     if reason := target.cannot_see(request.images):
         return replace(blank, ending="error", error=reason)
     if warning := target.warning(request):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from playground.engine.engine import Engine
-from playground.engine.opening import prepare_calls
+from playground.engine.opening import prepare_calls, require_able
 from playground.models.model import Model
 from playground.models.protocol import Usage
 from playground.session.spending import dollars
@@ -55,6 +55,9 @@ def approve(
     """For a job that runs with nobody to ask. `named` are the models that the user named."""
     models = [name for names in job.models.values() for name in names]
     prepare_calls(job.engine, None, **{role: named.get(role) for role in job.models})
+    for role, names in job.models.items():
+        for name in names:
+            require_able(job.engine, role, name)
     job.engine.set_budget(budget, *models)
     if batch and models:
         job.engine.use_batches(*models)

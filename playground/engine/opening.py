@@ -89,11 +89,21 @@ def prepare_calls(engine: Engine, budget: float | None = None, **named: str | No
             raise BadInput(refusal)
         if not chosen and engine.model(name).needs_consent:
             raise BadInput(f"The session's {role} is {name}: to use it, name it with --{role}.")
-    if "critic" in models and any(c.prompt for c in engine.session.rubric.criteria):
-        engine.model(models["critic"]).require_writing()
+        require_able(engine, role, name)
     for role, name in models.items():  # names the settings that will not be sent
         for member in engine.model(name).members or [name]:
             engine.settings(role, member)
     engine.set_budget(budget, *models.values())
     if engine.file:
         engine.file.hold()
+
+
+def require_able(engine: Engine, role: str, name: str) -> None:
+    """Refuses a model that only judges as the author, or as the reader of a judge prompt."""
+    model = engine.model(name)
+    for member in model.members or [name]:
+        engine.model(member).look_up()
+    if role == "author":
+        model.require_authoring()
+    elif any(criterion.prompt for criterion in engine.session.rubric.criteria):
+        model.require_writing()

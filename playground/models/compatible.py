@@ -148,6 +148,11 @@ class Compatible:
             k: v for k, v in sampling.items() if v is not None and k not in refused
         }
 
+    @property
+    def connection(self) -> tuple[openai.AsyncOpenAI, Server]:
+        """For the same server's other endpoints."""
+        return self._client, self._server
+
     def batch_service(self) -> BatchService:
         from playground.models.openai_batches import OpenAIBatches
 

@@ -1,6 +1,7 @@
 """What is known about a model without calling it. A provider is a subclass of `Model`."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,16 @@ from playground.models.protocol import Client, ModelError, Request, Usage
 
 OnStatus = Callable[[str], None]
 FIRST_TIER = 30_000  # tokens: some models have a higher price for longer prompts
+
+
+@dataclass(frozen=True)
+class DecisionLimits:
+    """The most that one call to a decision model may hold."""
+
+    questions: int
+    choices: int
+    size: float = math.inf  # bytes
+    size_with_images: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -82,8 +93,25 @@ class Model:
 
     @property
     def writes(self) -> bool:
-        """False for a checker, which gives only odds, and reads only prose in Latin letters."""
-        return True
+        """False for a model that gives only odds: a decision model, or the local checker."""
+        return self.decides is None
+
+    @property
+    def decides(self) -> DecisionLimits | None:
+        """Set for a decision model, which answers closed questions with probabilities."""
+        return None
+
+    @property
+    def needs_look_up(self) -> bool:
+        """Whether its server has yet to say what it can do."""
+        return False
+
+    def look_up(self) -> None:
+        """Asks its server what it can do, if that is needed. It blocks, and never fails."""
+
+    def require_authoring(self) -> None:
+        if not self.writes:
+            raise BadInput(f"{self.name} only judges, and cannot be the author.")
 
     @property
     def members(self) -> list[str]:

@@ -66,6 +66,13 @@ class Pool:
             if self.model(name).download:
                 await self.model(name).fetch(lambda text: self.status(text))
 
+    async def look_up(self, name: str) -> None:
+        """Finds out what the model, or each member of a jury, can do."""
+        for model in map(self.model, self.model(name).members or [name]):
+            if model.needs_look_up:
+                async with self._opening:
+                    await asyncio.to_thread(model.look_up)
+
     def secrets(self) -> list[str]:
         """Every key that could be sent, to be kept out of whatever a server sends back."""
         variables = [name for provider in PROVIDERS.values() for name in provider.KEY_VARIABLES]

@@ -6,7 +6,8 @@ from playground.errors import BadInput, nearest
 from playground.models.apps.model import Command, Function, PythonFile
 from playground.models.claude import Claude
 from playground.models.config import Config
-from playground.models.hosted import AtEndpoint, Ollama, OpenAI
+from playground.models.deciders import AnyOllama, Decisions
+from playground.models.hosted import AtEndpoint, OpenAI
 from playground.models.jury import Jury
 from playground.models.local.model import Local
 from playground.models.model import Model, OnStatus
@@ -18,7 +19,8 @@ PROVIDERS: dict[str, type[Model]] = {
     "local": Local,
     "anthropic": Claude,
     "openai": OpenAI,
-    "ollama": Ollama,
+    "ollama": AnyOllama,
+    "decisions": Decisions,
     "recorded": Recorded,
     "python": PythonFile,
     "cmd": Command,
@@ -44,7 +46,7 @@ def model_named(name: str, config: Config) -> Model:
         )
     raise BadInput(
         f"'{shown}' is not a model: write local, claude-…, openai:NAME, ollama:NAME, "
-        "ENDPOINT:NAME, python:FILE:FUNCTION or cmd:COMMAND."
+        "decisions:NAME, ENDPOINT:NAME, python:FILE:FUNCTION or cmd:COMMAND."
     )
 
 
@@ -61,8 +63,8 @@ def canonical(name: str, config: Config, role: str = "") -> str:
     model = model_named(name, config)
     if role:
         model = model.in_role(role)
-    if role == "author" and not model.writes:
-        raise BadInput(f"{model.name} only judges, and cannot be the author.")
+    if role == "author":
+        model.require_authoring()
     return model.name
 
 

@@ -112,7 +112,7 @@ def is_distracted(engine: Engine, rated: Rated) -> bool:
     critic = engine.model(engine.session.setup.critic)
     cases = [rated.session.case_of(item.answer) for item in rated.items]
     long = any(case.messages or (case.context and not case.reference) for case in cases)
-    return not (critic.writes or critic.members) and long
+    return not (critic.writes or critic.decides or critic.members) and long
 
 
 def without_the_case(engine: Engine, rated: Rated) -> list[Edit]:
