@@ -1,21 +1,20 @@
 """The functions of the Python API. Each raises BadInput before any call, and no model's error."""
 
-import asyncio
 import contextlib
 import os
 import warnings
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from playground.blocking import blocking
 from playground.calibration.report import Report
 from playground.calibration.running import Calibrating, calibration_from
 from playground.cases.columns import RATINGS, TEST_SET, Columns, parse_mapping
 from playground.cases.reading import map_columns
 from playground.critic.judging import judge_answer
 from playground.engine.engine import Engine
-from playground.engine.jobs import Job, approve
+from playground.engine.jobs import Resumable, approve
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
 from playground.files.objects import table_of_objects
@@ -33,14 +32,15 @@ from playground.models.apps.model import AppFunction, Function
 from playground.rubric.rubric import Rubric, load_rubric
 from playground.session.verdict import Verdict
 from playground.sets.adding import Source, defaults_of, read_sources
+from playground.test_sets.baseline import Baseline, read_baseline
 from playground.test_sets.evaluation import Evaluation
+from playground.test_sets.outcome import EvalResult, ScoreResult, outcomes_of
 from playground.test_sets.running import (
     Evaluating,
     add_cases,
     own_rubrics_only,
     require_a_wish_to_draft,
 )
-from playground.test_sets.scored import Scored
 from playground.test_sets.scoring import Scoring, rubric_of, sampled
 from playground.tuning.alignment import alignment_of
 from playground.tuning.improvement import Improvement
@@ -53,16 +53,21 @@ def _name_of(author: str | AppFunction | None) -> str | None:
     return Function.name_of(author) if callable(author) else author
 
 
+def _loaded(rubric: Rubric | str | Path) -> Rubric:
+    return rubric if isinstance(rubric, Rubric) else load_rubric(rubric)
+
+
 @contextlib.asynccontextmanager
 async def _engine(
     session: str | Path | None,
-    rubric: Rubric | None,
+    rubric: Rubric | str | Path | None,
     fallback: Rubric | None = None,
     *,
     author: str | AppFunction | None = None,
     **setup: str | None,
 ) -> AsyncIterator[Engine]:
     path = Path(session) if session else None
+    rubric = None if rubric is None else _loaded(rubric)
     setup["author"] = _name_of(author)
     engine = open_session(
         path, rubric, fallback=fallback, save=path is not None, afresh=False, settings=(), **setup
@@ -80,14 +85,14 @@ async def _engine(
         )
 
 
-async def _perform(job: Job, budget: float | None, **named: str | None) -> None:
+async def _perform(job: Resumable, budget: float | None, **named: str | None) -> None:
     approve(job, budget, False, **named)
     await job.run()
 
 
 async def judge(
     draft: str | None,
-    rubric: Rubric,
+    rubric: Rubric | str | Path,
     *,
     task: str | None = None,
     context: str | None = None,
@@ -121,12 +126,10 @@ async def judge(
 def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any) -> Verdict:
     """For tests: raises AssertionError, with the verdict, unless the draft passes.
 
-    It is not async, and takes `judge`'s keyword arguments and a rubric or its name or path.
+    It is not async, and takes `judge`'s keyword arguments.
     """
     __tracebackhide__ = True  # pytest then shows the user's own line
-    loaded = rubric if isinstance(rubric, Rubric) else load_rubric(rubric)
-    with ThreadPoolExecutor(1) as thread:  # the test may be inside an event loop of its own
-        verdict = thread.submit(asyncio.run, judge(draft, loaded, **options)).result()
+    verdict = judge_sync(draft, rubric, **options)
     if not verdict.passed:
         raise AssertionError(verdict_in_words(verdict))
     return verdict
@@ -134,7 +137,7 @@ def assert_passes(draft: str | None, rubric: Rubric | str | Path, **options: Any
 
 async def run(
     task: str | None,
-    rubric: Rubric,
+    rubric: Rubric | str | Path,
     *,
     context: str | None = None,
     format: str | None = None,
@@ -152,6 +155,7 @@ async def run(
 
     With `messages`, the author continues that conversation, and a `task` is the user's next turn.
     """
+    rubric = _loaded(rubric)
     case = case_given(
         task=task,
         context=context,
@@ -181,9 +185,15 @@ def _table(
     return table
 
 
+def _baseline(path: str | Path | None, min_pass_rate: float | None) -> Baseline | None:
+    if min_pass_rate is not None and not 0 <= min_pass_rate <= 1:
+        raise BadInput("min_pass_rate should be a number from 0 to 1.")
+    return None if path is None else read_baseline(Path(path))
+
+
 async def evaluate(
     cases: str | Path | Iterable[Mapping[str, Any]],
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     *,
     author: str | AppFunction | None = None,
     critic: str | None = None,
@@ -194,9 +204,11 @@ async def evaluate(
     columns: Mapping[str, str] | None = None,
     session: str | Path | None = None,
     budget: float | None = None,
-) -> Evaluation:
+    baseline: str | Path | None = None,
+    min_pass_rate: float | None = None,
+) -> EvalResult:
     """Runs a prompt over a test set: a file, or its rows. `columns` maps our names to theirs."""
-    table = _table(cases, columns)
+    table, earlier = _table(cases, columns), _baseline(baseline, min_pass_rate)
     async with _engine(
         session,
         rubric,
@@ -211,10 +223,10 @@ async def evaluate(
             require_a_wish_to_draft(engine.session, table)
         collection = add_cases(engine.session, table)
         evaluation = Evaluation(engine.session, collection, engine.session.setup, revisions)
-        await _perform(
-            Evaluating(engine, [evaluation]), budget, author=_name_of(author), critic=critic
-        )
-        return evaluation
+        job = Evaluating(engine, [evaluation], earlier)
+        await _perform(job, budget, author=_name_of(author), critic=critic)
+        (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
+        return EvalResult(engine.session, collection, evaluation.setup, revisions, outcome=outcome)
 
 
 def _sources(
@@ -239,23 +251,25 @@ async def score(
     seed: int | None = None,
     session: str | Path | None = None,
     budget: float | None = None,
-) -> Scored:
+    baseline: str | Path | None = None,
+    min_pass_rate: float | None = None,
+) -> ScoreResult:
     """Judges answers that exist: those in a file or several, or a list of rows."""
     given: list[Any] = [answers] if isinstance(answers, str | os.PathLike) else list(answers)
     if given and isinstance(given[0], Mapping):
         sources = [Source(_table(given, columns, RATINGS), "The cases")]
     else:
         sources = _sources(given, columns, sample, seed)
-    sources = sampled(sources, sample, seed)
-    loaded = load_rubric(rubric) if isinstance(rubric, str | os.PathLike) else rubric
-    async with _engine(session, loaded, rubric_of(sources), critic=critic) as engine:
-        await _perform(job := Scoring(engine, sources), budget, critic=critic)
-        return job.runs[0]
+    sources, earlier = sampled(sources, sample, seed), _baseline(baseline, min_pass_rate)
+    async with _engine(session, rubric, rubric_of(sources), critic=critic) as engine:
+        await _perform(job := Scoring(engine, sources, earlier), budget, critic=critic)
+        (outcome,) = outcomes_of(job.runs, job.gates, min_pass_rate=min_pass_rate)
+        return ScoreResult(engine.session, job.runs[0].collections, outcome=outcome)
 
 
 async def calibrate(
     *files: str | Path,
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     critic: str | None = None,
     columns: Mapping[str, str] | None = None,
     long_words: int | None = None,
@@ -272,7 +286,7 @@ async def calibrate(
 
 async def align(
     *files: str | Path,
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     author: str | None = None,
     critic: str | None = None,
     columns: Mapping[str, str] | None = None,
@@ -296,7 +310,7 @@ async def align(
 
 async def improve(
     cases: str | Path | Iterable[Mapping[str, Any]],
-    rubric: Rubric | None = None,
+    rubric: Rubric | str | Path | None = None,
     *,
     author: str | None = None,
     critic: str | None = None,
@@ -318,3 +332,12 @@ async def improve(
         search = Search(Improvement(engine, add_cases(engine.session, table), seed), calls)
         await _perform(search, budget, author=author, critic=critic)
         return Improved(search)
+
+
+judge_sync = blocking(judge)
+run_sync = blocking(run)
+score_sync = blocking(score)
+evaluate_sync = blocking(evaluate)
+calibrate_sync = blocking(calibrate)
+align_sync = blocking(align)
+improve_sync = blocking(improve)

@@ -11,7 +11,7 @@ from playground.calibration.items import critique_alone, picks_of
 from playground.calibration.report import Report, agreement
 from playground.calibration.running import Calibrating
 from playground.engine.engine import Engine
-from playground.engine.jobs import Price
+from playground.engine.jobs import Identity, Price
 from playground.engine.open_session import changed_setup
 from playground.session.records import Calibration, Call, Critique, PointCritique
 from playground.statistics import Figure, grouped_share
@@ -41,6 +41,10 @@ class CalibratingEach:
     @property
     def models(self) -> dict[str, list[str]]:
         return {"critic": [test.critic for test in self.tests]}
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.tests[-1].collections, ["calibrate", self.models], self._fresh)
 
     async def plan(self) -> Price:
         total = Price()

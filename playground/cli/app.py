@@ -15,14 +15,14 @@ from playground.cases.case import Case
 from playground.cli.arguments import COMMANDS
 from playground.cli.opening import case_in_flags, open_engine
 from playground.errors import BadInput, nearest, notes_to
+from playground.files.reading import shipped
 from playground.loop.from_user import case_to_continue, case_wanted, keep_case, paste_draft
 from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.rubric.rubric import BLANK, SAMPLE, find_rubric, load_rubric, parse_rubric
-from playground.session.file import FOLDER
 from playground.session.records import LessonStart
 from playground.session.session import Session
-from playground.text import digest, one_line, printable
+from playground.text import one_line, printable
 from playground.tui.app import BasePage, PlaygroundApp
 from playground.views.cursor import Cursor
 
@@ -42,14 +42,8 @@ def _is_rubric(path: Path) -> bool:
     return not _is_session(path) and bool(re.search(keys, _start_of(path)))
 
 
-def _session_for(log: Path) -> Path:
-    """The same file opens the same session, with the labels that it was given."""
-    name = re.sub(r"\W+", "-", log.resolve().stem)[:40]
-    return FOLDER / f"{name}-{digest(str(log.resolve()))[:8]}.toml"
-
-
 def home(session: Session, log: Path | None = None) -> BasePage:
-    if log or (session.sets() and not (session.tasks or any(session.all(LessonStart)))):
+    if log or (not session.tasks and (session.sets() or any(session.all(LessonStart)))):
         from playground.review.listing import latest_set
         from playground.tui.answers.screen import AnswersScreen
 
@@ -64,6 +58,8 @@ def panes(session: Session, view: Cursor | None = None, case: Case | None = None
 
 
 def build(args: Namespace) -> PlaygroundApp:
+    if args.opened and not os.path.isfile(args.opened):
+        args.opened = shipped("logs", ".jsonl").get(str(args.opened), args.opened)
     if args.opened and not os.path.exists(args.opened):
         name = one_line(str(args.opened), 200)
         advice = "To give a task, use --task." if " " in name else nearest(name, COMMANDS)
@@ -75,10 +71,10 @@ def build(args: Namespace) -> PlaygroundApp:
     if args.opened and args.opened.suffix.lower() != ".toml" and not _is_session(args.opened):
         if given or args.lesson:
             raise BadInput("A file brings its own tasks, so it goes with no task and no lesson.")
-        log, path = (
-            args.opened,
-            args.session or (None if args.no_save else _session_for(args.opened)),
-        )
+        from playground.cli.finding import with_own_session
+
+        with_own_session(args, args.opened)
+        log, path = args.opened, args.session
     elif args.opened and not args.rubric and _is_rubric(args.opened):
         args.rubric, path = str(args.opened), args.session
     rubric = parse_rubric(BLANK) if log else load_rubric(SAMPLE)

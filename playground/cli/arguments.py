@@ -6,6 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from playground import __version__
+from playground.cli.help import FLAG_GROUPS, ending, group_of, listing
+
 
 def _number(
     kind: Callable[[str], float], least: float, most: float = 1e9
@@ -68,14 +71,20 @@ FLAGS = {
         action="append",
     ),
     "batch": _switch("use the provider's batch service: half the price, within a day"),
+    "resend": _switch("ask again what a lost batch held, which may be paid for twice"),
     "fresh": _switch("reuse no answer from the session"),
     "column": _flag("OURS=THEIRS", "a column under another name", action="append", default=[]),
     "long-words": _flag("N", "an answer is long from N words", type=_number(int, 1)),
     "min-score": _flag("X", "exit 0 if the mean score reaches X", type=_number(float, 0, 10)),
+    "min-pass-rate": _flag(
+        "X", "exit 0 if the pass rate reaches X, from 0 to 1", type=_number(float, 0, 1)
+    ),
     "repeat": _flag(
         "N", "drafts each case N times, to find unstable ones", type=_number(int, 1, 100)
     ),
-    "baseline": _flag("FILE", "an earlier session or --json: exit 1 on a regression", type=Path),
+    "baseline": _flag("FILE", "an earlier run: exit 1 on a regression", type=Path),
+    "save-baseline": _flag("FILE", "also write this run as a baseline to commit", type=Path),
+    "markdown": _flag("FILE", "also write a summary for a pull request", type=Path),
     "sample": _flag("N", "use N rows, drawn at random", type=_number(int, 1)),
     "junit": _flag("FILE", "also write the results as JUnit XML", type=Path),
     "ask": {
@@ -88,6 +97,8 @@ FLAGS = {
     "to": {
         "choices": ("md", "html", "promptfoo", "promptfoo-critic"),
         "required": True,
+        "metavar": "KIND",
+        "help": "one of: %(choices)s",
         "type": str.lower,
     },
     "lesson": _flag("N|FILE", "start lesson 1 to 6, or one of your own"),
@@ -99,8 +110,8 @@ FLAGS = {
 
 _AUTHOR = "author system prefill template revisions"
 _RESULTS = "set encoding budget fresh json output session no-save"
-_GATE = "min-score baseline junit"
-_REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch {_RESULTS}"
+_GATE = "min-score min-pass-rate baseline save-baseline junit markdown"
+_REPORT = f"rubric context format critic jobs column sample seed {_GATE} batch resend {_RESULTS}"
 _SEARCH = "set calls seed jobs encoding budget json output session no-save"
 _CASES = {"cases": _flag("CASES", "a table with a column task, aws-chores or tickets", type=Path)}
 MATRIX = ("author", "system", "template")  # the flags of which `eval` runs every value
@@ -136,7 +147,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
                 "FILE", "CSV, TSV, xlsx, JSON, JSON Lines, YAML or a session", nargs="+", type=Path
             )
         },
-        f"rubric critic jobs column long-words batch {_RESULTS}",
+        f"rubric critic jobs column long-words batch resend {_RESULTS}",
     ),
     "align": (
         "a rubric that agrees better with people's ratings",
@@ -194,14 +205,25 @@ APP = (
 )
 
 
+def _usage(command: str) -> str:
+    if not command:
+        return "%(prog)s COMMAND ...\n       %(prog)s [FILE] [options]"
+    _, arguments, flags = COMMANDS[command]
+    shapes = {None: "{}", "?": "[{}]", "+": "{}..."}
+    words = [shapes[each.get("nargs")].format(each["metavar"]) for each in arguments.values()]
+    words += [f"--{f} {FLAGS[f]['metavar']}" for f in flags.split() if FLAGS[f].get("required")]
+    return " ".join(["%(prog)s", *words, "[options]"])
+
+
 def parser_for(command: str) -> argparse.ArgumentParser:
     """The parser of a command or, for an empty name, of the app."""
     about, arguments, flags = COMMANDS.get(command, APP)
-    listing = "".join(f"\n  {name:<11}{spec[0]}" for name, spec in COMMANDS.items())
+    commands = listing({name: spec[0] for name, spec in COMMANDS.items()})
     parser = argparse.ArgumentParser(
         prog=f"playground {command}".strip(),
-        description=f"{about[0].upper()}{about[1:]}." if command else about,
-        epilog=None if command else f"commands, each with its own --help:{listing}",
+        usage=_usage(command),
+        description=f"{about[0].upper()}{about[1:]}." if command else f"{about}\n\n{commands}",
+        epilog=ending(command),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,  # a later flag must not break a shortened one
     )
@@ -210,8 +232,11 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     )
     for name, options in arguments.items():
         parser.add_argument(name, **options)
+    if not command:
+        parser.add_argument("--version", action="version", version=f"playground {__version__}")
+    groups = {title: parser.add_argument_group(title) for title in FLAG_GROUPS}
     for flag in flags.split():
-        parser.add_argument(f"--{flag}", **FLAGS[flag])
+        groups.get(group_of(flag), parser).add_argument(f"--{flag}", **FLAGS[flag])
     return parser
 
 

@@ -16,7 +16,7 @@ from playground.cli.opening import open_engine
 from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
 from playground.engine.engine import Engine
 from playground.engine.events import Event, Progress, Status
-from playground.engine.jobs import Job, approve
+from playground.engine.jobs import Resumable, approve, estimate_if_large
 from playground.engine.opening import prepare_calls
 from playground.engine.signals import on_signals
 from playground.errors import BadInput
@@ -24,7 +24,7 @@ from playground.files.writing import write_file
 from playground.rubric.rubric import Rubric, find_rubric
 from playground.session.session import Session
 from playground.session.verdict import Verdict
-from playground.text import printable
+from playground.text import encodable, printable
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
@@ -44,10 +44,10 @@ def check_output(args: Namespace, *inputs: Path | None) -> None:
     rubric = find_rubric(args.rubric) if args.rubric else None
     prompts = [path for flag in ("system", "template") for path in args.repeated.get(flag, ())]
     read = [*inputs, rubric, args.session, args.context, args.messages, args.baseline, *prompts]
-    if args.output:
-        _check_file("--output", args.output, read)
-    if args.junit:
-        _check_file("--junit", args.junit, [*read, args.output])
+    for flag in ("output", "junit", "markdown", "save-baseline"):
+        if path := getattr(args, flag.replace("-", "_")):
+            _check_file(f"--{flag}", path, read)
+            read.append(path)
 
 
 def _check_file(flag: str, output: Path, read: list[Path | None]) -> None:
@@ -106,13 +106,19 @@ async def interrupted(work: Awaitable[object]) -> bool:
     return False
 
 
-async def perform(job: Job, args: Namespace, what: str) -> bool:
+async def perform(job: Resumable, args: Namespace, what: str) -> bool:
     """Runs the job under the flags' limits, with a progress bar, and says if it was stopped."""
     if not (job.models or args.session):
         job.engine.file = None  # no model is called, so there is nothing to keep
     approve(job, args.budget, args.batch, author=args.author, critic=args.critic)
+
+    async def run() -> None:
+        if estimate := await estimate_if_large(job):
+            say(estimate, QUIET)
+        await job.run()
+
     with progress_bar(job.engine, what):
-        return await interrupted(job.run())
+        return await interrupted(run())
 
 
 @contextlib.contextmanager
@@ -139,7 +145,7 @@ def progress_bar(engine: Engine, what: str) -> Iterator[None]:
 def deliver(args: Namespace, result: RenderableType, data: dict[str, Any] | None = None) -> None:
     """Prints or writes the result. A `str` is the user's own text, and goes out exactly."""
     if args.json:
-        result = json.dumps(data, indent=2)
+        result = encodable(json.dumps(data, indent=2, ensure_ascii=not args.output))
     if not isinstance(result, str):
         if not args.output:
             Console(width=None if sys.stdout.isatty() else 100).print(result)

@@ -43,7 +43,9 @@ def sample(name, monkeypatch):
 
 
 def assert_as_released(result, then):
-    assert result.status == then["status"], result.err
+    runs = (then["json"] or {}).get("runs", [])
+    a_run_failed = runs[1:] and any(run["pass_rate"] < 1 for run in runs)  # now the worst decides
+    assert result.status == (1 if a_run_failed else then["status"]), result.err
     figures = dict(then["json"] or {})
     for name, old in (figures.pop("intervals", None) or {}).items():
         if old and (new := result.json["intervals"][name]):  # wider where copies are one group
@@ -107,6 +109,17 @@ def test_a_pending_batch_is_collected_and_not_sent_again(cli, server, name, samp
     write(name, re.sub(r"(?m)^at = .*", f"at = {now}", Path(name).read_text(encoding="utf-8")))
     server.batches.made = list(AT_PROVIDER[name])
     assert_as_released(cli(f"{upgraded(sample['command'])} --session {name} --json"), sample)
+    assert (server.batches.made, server.requests) == (AT_PROVIDER[name], [])
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_a_pending_batch_is_found_under_the_name_that_it_was_given(cli, server, name, sample):
+    now, line = datetime.now(UTC).isoformat(" ", "seconds"), upgraded(sample["command"])
+    text = re.sub(r"(?m)^at = .*", f"at = {now}", Path(name).read_text(encoding="utf-8"))
+    Path("sessions").mkdir()
+    write(f"sessions/{line.split()[0]}-0123abcd.toml", text)
+    server.batches.made = list(AT_PROVIDER[name])
+    assert_as_released(cli(f"{line} --json"), sample)
     assert (server.batches.made, server.requests) == (AT_PROVIDER[name], [])
 
 
