@@ -9,7 +9,7 @@ import os
 import sys
 from argparse import Namespace
 
-from playground.cli.arguments import MATRIX, parse
+from playground.cli.arguments import REPEATABLE, parse
 from playground.cli.ci_log import without_workflow_commands
 from playground.cli.reading_bar import reading_bar
 from playground.cli.statuses import BAD_INPUT, INTERRUPTED
@@ -36,7 +36,7 @@ def _status_of(args: Namespace) -> int:
         bar = reading_bar if args.command else None  # the app has the screen
         with notes_to(_tell), encoding_named(args.encoding), reading_shown_by(bar):
             for flag, values in args.repeated.items():
-                if values[1:] and not (args.command == "eval" and flag in MATRIX):
+                if values[1:] and flag not in REPEATABLE.get(args.command, ()):
                     _tell(f"--{flag} is given {len(values)} times, and only the last is used.")
             status: int = importlib.import_module(f"playground.cli.{module}").command(args)
     except BadInput as error:

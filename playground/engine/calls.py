@@ -37,6 +37,7 @@ async def call_model(
     on_reply: OnReply | None = None,
 ) -> Call:
     """The last attempt, whose `ending` says how it went. One that was never sent has id 0."""
+    await engine.pool.look_up(model)
     target, chosen = engine.model(model), engine.settings(role, model, request.settings)
     exact = role == "critic" and chosen.temperature is None and "temperature" in target.takes
     exact = exact and not target.thinks_with(chosen)  # at 0, thinking can repeat without end
@@ -57,6 +58,8 @@ async def call_model(
         settings=None if chosen == Settings() else chosen,
         job=engine.job,
     )
+    if role == "author" and target.decides:
+        return replace(blank, ending="error", error=f"{model} only judges: choose another author.")
     if reason := target.cannot_see(request.images):
         return replace(blank, ending="error", error=reason)
     if warning := target.warning(request):
