@@ -12,7 +12,7 @@ TYPED = "\n".join(f"{role}: {text}" for role, text in TURNS)
 
 @pytest.mark.parametrize("text", [TYPED, json.dumps(CHAT), json.dumps({"messages": CHAT})])
 async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens(server, text):
-    server.drafts("Sorry, no refund. Take credit.")
+    server.drafts("Sorry, no refund. Credit is the alternative.")
     async with started("--session s.toml") as user:
         await user.type(text)
         await user.press("ctrl+r")
