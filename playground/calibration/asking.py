@@ -1,6 +1,6 @@
 """What a person is asked about an answer, in the app and on the rating page."""
 
-from playground.rubric.points import GRADE, PASS, Point
+from playground.rubric.points import GRADE, PASS, PICK, Point
 from playground.rubric.rubric import NO_RUBRIC, Rubric
 from playground.session.records import Answer
 from playground.session.session import Session
@@ -32,6 +32,9 @@ def question_on(
         return "Which grade?", {str(n) if digits else f"({n})": (text, n) for n, text in grades}
     if about == PASS:
         return "Does it pass?", {"p": ("pass", 1), "f": ("fail", 0)}
+    if about == PICK:
+        asked = session.case_of(answer).columns.get("criterion") or "Which answer is better?"
+        return asked, {"a": ("A", 0), "b": ("B", 1)}
     if not about.is_criterion:
         return session.case_of(answer).question or f"{GROUNDED}?", {"y": ("yes", 1), "n": ("no", 0)}
     criterion = rubric.questions[about]

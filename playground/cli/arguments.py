@@ -89,6 +89,8 @@ FLAGS = {
         "type": str.lower,
         "help": "what people rate (default: a grade if there is a scale, else pass)",
     },
+    "everyone": _switch("everyone rates every answer, in order (default: the work is shared)"),
+    "new-address": _switch("close the address that this session had, and make a new one"),
     "host": _flag("ADDRESS", "0.0.0.0 opens the page to your network (default: 127.0.0.1)"),
     "port": _flag("N", "default: 8765, or any that is free", type=_number(int, 0, 65535)),
     "to": {
@@ -155,7 +157,7 @@ COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]], str]] = {
                 "FILE", "a table with a column answer, or a session", nargs="+", type=Path
             )
         },
-        "rubric ask host port column encoding session",
+        "rubric ask everyone host port new-address column encoding session",
     ),
     "eval": (
         "prompts over a test set: --author, --system and --template may repeat",

@@ -28,7 +28,8 @@ async def _rate(args: Namespace) -> int:
     async with working(args, fallback=defaults_of(sources)[0]) as engine:
         how = args.ask or ("grade" if engine.session.rubric.scale else "pass")
         room = Room(engine, add_sources(engine, sources), how)
-        async with serving(room, host, args.port) as address:
+        room.sharing.spread &= not args.everyone
+        async with serving(room, host, args.port, args.new_address) as address:
             await interrupted(_announce(room, address, host))
         say(f"{room.tally}. Next: playground calibrate {shlex.quote(str(args.session))}")
     return NO_VERDICT if engine.file and engine.file.error else PASS
@@ -44,6 +45,8 @@ async def _announce(room: Room, address: str, host: str) -> None:
         if sys.stderr.isatty():
             Console(stderr=True).print(qr_code(address))
     say(f"{count(len(room.rows), 'answer')} to rate. ctrl+c ends it.", QUIET)
+    if room.sharing.spread:
+        say("They are shared out among the raters. For all to rate all, add --everyone.", QUIET)
     say("To reveal the votes on a big screen, use “Let a room rate” in the app instead.", QUIET)
     shown = room.tally
     while True:

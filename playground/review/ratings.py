@@ -34,7 +34,7 @@ def rating_of(session: Session, alike: Sequence[Answer]) -> Rating:
     if not given:
         return UNRATED
     latest = {(x.rater, x.imported, x.blind, x.about): x for x in given}
-    standing = [x for x in latest.values() if x.value is not None or x.imported]
+    standing = [x for x in latest.values() if x.value is not None or x.imported or x.rater]
     standing.sort(key=lambda x: (not (x.rater or x.imported), x.id))
     # One note for each person: their latest, with the user's own first.
     notes = {x.rater: x.note for x in standing if x.note}

@@ -287,6 +287,7 @@ class Label(Record):
     rater: str = ""  # empty for the session's own user, or where a table names nobody
     imported: bool = False  # it came with its table
     implied: bool = False  # by a pass, or by a kind of failure
+    unsure: bool = False  # it has no value, since the rater could not tell
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -303,10 +304,10 @@ class Kind(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Rater(Record):
-    """Someone who joined the rating page. Only their browser can rate under the name."""
+    """Someone who joined the rating page. Only their code can rate under the name."""
 
     name: str
-    digest: str  # of the browser's key
+    digest: str  # of their code
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

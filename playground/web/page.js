@@ -1,170 +1,234 @@
-"use strict";
-// Text from the server is only ever set as textContent.
+// Who is rating, where they are, and what a tap or a key does.
+
+import * as draw from "./draw.js";
+import { ask, keep, pause, say, send, store, stored, unsent } from "./host.js";
 
 const $ = (id) => document.getElementById(id);
-const stored = (name, otherwise) => JSON.parse(localStorage.getItem(name)) ?? otherwise;
-const store = (name, value) => localStorage.setItem(name, JSON.stringify(value));
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+// Milliseconds: a choice is shown, and then the next answer takes none, since that is a double tap.
+const SHOWN = 300, UNREAD = 800;
 
-// The key tells the server who this browser is. Nobody else can rate under its name.
-const key = stored("key", crypto.getRandomValues(new Uint32Array(4)).join("-"));
-store("key", key);
+let key, rater, item, section;
+let place = null, marked = 0; // the answer, and the question that a key answers
+let trail = []; // where the work is shared: this rater's answers, in their order
+let moves = 0, unread = false, thanked = false;
 
-let rater, item, place = 0, busy = false, choosing = false;
-// What the server has not confirmed stays in the browser, through a reload too.
-const unsent = () => `unsent ${location.pathname}`;
-
-function say(text, trouble = false) {
-  $("status").textContent = text;
-  $("status").className = trouble ? "trouble" : "";
+function newKey() {
+  const letters = "abcdefghjkmnpqrstuvwxyz23456789";
+  const random = [...crypto.getRandomValues(new Uint32Array(16))];
+  return asKey(random.map((n) => letters[n % letters.length]).join(""));
 }
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
+function asKey(typed) {
+  const code = typed.split("#").pop().toLowerCase(), bare = code.replace(/[\s-]/g, "");
+  return bare.length === 16 ? bare.match(/.{4}/g).join("-") : code.trim();
 }
 
-// Tries until the server answers. To send the same rating twice changes nothing.
-async function ask(what, body) {
-  for (let wait = 300; ; wait = Math.min(4000, wait * 2)) {
-    let response, reply;
-    try {
-      response = await fetch(what, {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body: JSON.stringify({ key, ...body }),
-        signal: AbortSignal.timeout(10000),
-      });
-      reply = await response.json();
-    } catch {
-      reply = null;
-    }
-    if (reply && response.ok) return reply;
-    if (reply && response.status < 429) throw new Error(reply.error);
-    say(`${reply?.error ?? "No connection."} Trying again…`, true);
-    await pause(wait);
-  }
+const save = () => send((whose, progress) => whose === key && drawProgress(progress));
+
+function drawProgress(progress) {
+  rater = progress;
+  const { done, shared, total } = rater;
+  Object.assign($("progress"), { max: total, value: shared ? shared.covered : done.length });
+  $("count").textContent = shared
+    ? `You ${done.length} · all ${shared.covered} of ${total}`
+    : `${done.length} of ${total} done`;
+  $("rater").textContent = $("leaver").textContent = rater.name;
 }
 
-async function send() {
-  const rating = stored(unsent(), null);
-  if (!rating || !Object.keys(rating.values).length) return;
-  say("Saving…");
-  rater = await ask("rate", rating);
-  if (localStorage.getItem(unsent()) !== JSON.stringify(rating)) return send();
-  localStorage.removeItem(unsent());
-  say("✓ Saved");
-}
+const earlier = () => (rater.shared ? trail[trail.indexOf(place) - 1] : place ? place - 1 : undefined);
+const later = () => (rater.shared ? trail[trail.indexOf(place) + 1] : place + 1 < rater.total ? place + 1 : undefined);
 
-function keep() {
-  store(unsent(), { n: place, values: item.values, note: $("note").value });
-}
-
-function show(section) {
-  for (const id of ["join", "item", "done"]) $(id).hidden = id !== section;
-  $("back").hidden = section === "join" || place === 0;
-  $("next").hidden = section !== "item";
-  $("progress").hidden = section === "join";
-  if (section === "join") return $("name").focus();
-  Object.assign($("progress"), { max: rater.total, value: rater.done.length });
-  $("place").textContent = rater.name + (section === "item" ? ` · ${place + 1} of ${rater.total}` : "");
-}
-
-function drawQuestions() {
-  $("questions").replaceChildren(...item.questions.map((question) => {
-    const buttons = question.choices.map((choice) => make(
-      "button",
-      {
-        ariaPressed: String(item.values[question.about] === choice.value),
-        onclick: () => choose(question, choice),
-      },
-      ...(choice.key.length === 1 ? [make("kbd", {}, choice.key)] : []),
-      choice.words,
-    ));
-    const choices = make("div", { className: buttons.length > 2 ? "choices many" : "choices" }, ...buttons);
-    return make("fieldset", {}, make("legend", {}, question.text), choices);
-  }));
-}
-
-async function go(n) {
-  await send();
-  if (n >= rater.total) {
-    [place, item] = [rater.total, null];
-    const skipped = rater.total - rater.done.length;
-    $("thanks").textContent = `You rated ${rater.done.length} of ${rater.total}, and that is saved.`
-      + (skipped ? " Go back to rate the rest." : " You may close this page.");
-    return show("done");
-  }
-  [item, place] = [await ask("item", { n }), n];
-  if ($("status").className) say("");
-  $("given").replaceChildren(...item.given.map(([name, text]) => make(
-    "div", { className: `part ${name}` }, make("h2", {}, name), make("p", { dir: "auto" }, text),
-  )));
-  $("answer").textContent = item.answer || "(empty)";
-  const kept = stored(unsent(), {});
-  $("note").value = kept.n === n ? kept.note : item.note;
-  drawQuestions();
-  show("item");
+function show(name) {
+  section = name;
+  for (const id of ["join", "item", "overview", "leaving"]) $(id).hidden = id !== name;
+  $("who").hidden = $("tools").hidden = name === "join";
+  $("back").hidden = name === "item" ? earlier() === undefined : name !== "overview" || place === null;
+  $("next").hidden = name !== "item";
+  for (const code of document.querySelectorAll(".code")) code.textContent = key;
+  $("link").value = `${location.origin}${location.pathname}#${key}`;
+  (name === "join" ? $("name") : $(name).querySelector("h1")).focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-// One thing at a time, so that a double tap does not rate the next answer unread. A choice that
-// comes while an earlier one is being saved goes out after it.
-async function step(work) {
-  if (busy) return;
-  busy = true;
+const isComplete = () => item.questions.every((each) => each.about in item.values);
+
+function drawChoices() {
+  item.questions.forEach((question, n) => {
+    const fields = $("questions").children[n];
+    fields.ariaCurrent = n === marked && item.questions.length > 1 ? "true" : null;
+    fields.querySelectorAll("button").forEach((button, k) => {
+      button.ariaPressed = String(item.values[question.about] === question.choices[k].value);
+      button.ariaDisabled = String(unread);
+    });
+  });
+  $("next").className = isComplete() ? "primary" : "";
+}
+
+function drawTexts() {
+  $("given").replaceChildren(...draw.given(item.given, $("plain").checked));
+  $("answers").replaceChildren(...draw.answers(item.answers, $("plain").checked));
+}
+
+function mark(n, scroll = false) {
+  marked = Math.max(0, Math.min(n, item.questions.length - 1));
+  drawChoices();
+  if (scroll) $("questions").children[marked].scrollIntoView({ block: "nearest" });
+}
+
+// Each move first sends what waits. A later move, or typing a note, calls an earlier one off.
+async function move(work) {
+  const mine = ++moves;
+  const request = async (what, body) => {
+    const reply = await ask(what, { key, ...body });
+    if (mine !== moves) throw null;
+    return reply;
+  };
   try {
-    await work();
+    await save();
+    if (mine === moves) await work(request);
   } catch (error) {
-    say(error.message, true);
-  } finally {
-    busy = false;
+    if (error) say(error.message, true);
   }
 }
 
-function choose(question, choice) {
-  if (busy && !choosing) return;
-  const isNew = !(question.about in item.values) || !item.questions[1];
-  item.values[question.about] = choice.value;
-  keep();
-  drawQuestions();
-  step(async () => {
-    choosing = true;
-    await send().finally(() => (choosing = false));
-    if (isNew && item.questions.every((each) => each.about in item.values)) {
-      await pause(250);
-      await go(place + 1);
-    }
-  });
+async function open(request, n, afterChoice = false) {
+  const fresh = await request("item", { n });
+  save();
+  const kept = unsent(key, fresh.stamp), several = fresh.questions.length > 1;
+  [item, place, unread] = [{ ...fresh, values: { ...fresh.values, ...kept.values } }, n, afterChoice];
+  if (!trail.includes(n)) trail.push(n);
+  $("place").textContent = `${item.answers[1] ? "Pair" : "Answer"} ${n + 1} of ${rater.total}`;
+  $("note").value = kept.note ?? item.note;
+  $("keys").textContent = `← → go to another answer.${several ? " ↑ ↓ go to another question." : ""} w writes a note, and esc leaves it. u goes to the next unrated answer.`;
+  drawTexts();
+  $("standards").replaceChildren(...draw.standards(item, $("standards").firstChild?.open ?? true));
+  $("questions").replaceChildren(...item.questions.map((question, k) =>
+    draw.question(question, (choice) => choose(k, choice), () => mark(k))));
+  mark(item.questions.findIndex((each) => !(each.about in item.values)));
+  show("item");
+  const opened = item;
+  if (afterChoice) await pause(UNREAD);
+  if (item !== opened) return;
+  unread = false;
+  drawChoices();
 }
 
-async function join(name) {
-  rater = await ask("join", { name });
-  if (!rater.name) return show("join");
-  say("");
-  await send();
-  let first = 0;
-  while (rater.done.includes(first)) first++;
-  await go(first);
+async function overview(request) {
+  const reply = await request("overview");
+  drawProgress(reply.rater);
+  const { done, shared, total } = rater, left = total - done.length;
+  $("heading").textContent = !left || shared?.enough ? "Thank you" : "Overview";
+  $("thanks").textContent = `You rated ${done.length} of ${total}, and that is saved. ` + (
+    !left ? "You may close this page."
+    : shared?.enough ? "Every answer now has a rating. You may stop, or give more second opinions."
+    : shared ? `The work is shared: ${total - shared.covered} still need a rating from someone.`
+    : `${left} to go.`);
+  $("unrated").hidden = !left;
+  $("rows").replaceChildren(...reply.rows.map((row) => draw.row(row, () => move((r) => open(r, row.n)))));
+  show("overview");
 }
 
-$("join").onsubmit = (event) => {
-  event.preventDefault();
-  step(() => join($("name").value));
+async function unrated(request, after, afterChoice = false) {
+  const reply = await request("next", { after });
+  drawProgress(reply.rater);
+  const enough = afterChoice && rater.shared?.enough && !thanked;
+  thanked ||= enough;
+  await (reply.n === null || enough ? overview(request) : open(request, reply.n, afterChoice));
+}
+
+async function choose(n, choice) {
+  if (unread) return;
+  const { about } = item.questions[n], isNew = !(about in item.values), at = moves;
+  item.values[about] = choice.value;
+  keep(key, item.stamp, { values: { [about]: choice.value } });
+  mark(n + 1);
+  save();
+  // With several questions the rater goes on by hand, so that the last one can be corrected.
+  if (!isNew || item.questions.length > 1) return;
+  await pause(SHOWN);
+  if (at === moves) move((request) => unrated(request, place, true));
+}
+
+function forward(request) {
+  if (later() !== undefined) return open(request, later());
+  return rater.shared ? unrated(request, place, isComplete()) : overview(request);
+}
+
+async function enter(request, body) {
+  const progress = await request("join", body);
+  if (!progress.name) return false;
+  key = body.key ?? key;
+  store("key", key);
+  drawProgress(progress);
+  [trail, place, thanked] = [progress.shared?.own ?? [], null, false];
+  if (section === "join") say("");
+  await unrated(request, null);
+  return true;
+}
+
+async function enterByCode(request, typed) {
+  const code = asKey(typed);
+  if (code.length >= 8 && code.length <= 100 && await enter(request, { key: code })) return true;
+  say("Nobody here has that code.", true);
+  return false;
+}
+
+function start() {
+  const code = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
+  move(async (request) => (code && await enterByCode(request, code)) || await enter(request, {}) || show("join"));
+}
+
+function onSubmit(form, work) {
+  $(form).onsubmit = (event) => {
+    event.preventDefault();
+    move(work);
+  };
+}
+
+onSubmit("by-name", (request) => enter(request, { name: $("name").value }));
+onSubmit("by-code", (request) => enterByCode(request, $("code").value));
+$("note").oninput = () => {
+  moves++;
+  keep(key, item.stamp, { note: $("note").value });
+  if (!$("status").className) say("");
 };
-$("note").oninput = keep;
-$("back").onclick = () => step(() => go(Math.max(0, place - 1)));
-$("next").onclick = () => step(() => go(place + 1));
+$("note").onblur = document.onvisibilitychange = save;
+$("plain").onchange = drawTexts;
+$("link").onfocus = () => $("link").select();
+$("back").onclick = () => move((request) => open(request, (section === "item" ? earlier() : null) ?? place));
+$("next").onclick = () => move(forward);
+$("list").onclick = $("stay").onclick = () => move(overview);
+$("unrated").onclick = () => move((request) => unrated(request, null));
+$("leave").onclick = () => {
+  moves++;
+  show("leaving");
+};
+$("anew").onclick = () => {
+  store("key", (key = newKey()));
+  $("name").value = $("code").value = "";
+  show("join");
+};
+addEventListener("hashchange", start);
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input, textarea");
+  const typing = event.target.matches("input:not([type=checkbox]), textarea");
   if (typing && event.key === "Escape") event.target.blur();
-  if (typing || !rater?.name || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "ArrowLeft") return $("back").click();
-  if (!item) return;
-  if (event.key === "ArrowRight") return $("next").click();
-  const question = item.questions.find((each) => !(each.about in item.values)) ?? item.questions[0];
-  const choice = question.choices.find((each) => each.key === event.key.toLowerCase());
-  if (choice) choose(question, choice);
+  if (typing || section !== "item" || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key.startsWith("Arrow") && event.target.matches("pre, .wide")) return; // these scroll
+  const several = item.questions.length > 1, pressed = event.key.toLowerCase();
+  const choice = item.questions[marked].choices.find((each) => each.key === pressed);
+  const action = choice ? () => (choose(marked, choice), several && mark(marked, true)) : {
+    arrowleft: () => $("back").hidden || $("back").click(),
+    arrowright: () => $("next").click(),
+    arrowup: several && (() => mark(marked - 1, true)),
+    arrowdown: several && (() => mark(marked + 1, true)),
+    u: () => move((request) => unrated(request, place)),
+    w: () => $("note").focus(),
+  }[pressed];
+  if (!action) return;
+  event.preventDefault();
+  action();
 });
-step(() => join(""));
+
+store("key", (key = stored("key") ?? newKey()));
+start();

@@ -13,21 +13,27 @@ import uvicorn
 from pydantic import Field, ValidationError
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from playground.errors import BadInput
 from playground.files.toml import Form
+from playground.web.address import Address, address_file, keep, recall
 from playground.web.room import NotSaved, Room
 
 LOOPBACK, PORT = "127.0.0.1", 8765  # the same port each time lets a browser keep its name
 LONGEST_REQUEST, PATIENCE = 32_000, 10  # bytes, and seconds
 # Requests a second, and in a burst. A whole class may share one address.
 FOR_A_RATER, FOR_AN_ADDRESS = (10, 60), (50, 600)
-FILES = {"": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
+FILES = {
+    "": "text/html",
+    "page.css": "text/css",
+}
+FILES |= dict.fromkeys(("page.js", "draw.js", "host.js"), "text/javascript")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src data:; form-action 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; img-src data:; form-action 'none'; frame-ancestors 'none'; "
+    "base-uri 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -42,8 +48,10 @@ class _Sent(Form):
     key: str = Field(min_length=8, max_length=100)
     name: str = ""
     n: int = 0
-    values: dict[str, int] = Field(default_factory=dict)
-    note: str = ""
+    stamp: str = Field(default="", max_length=30)  # in place of `n`
+    after: int | None = None
+    values: dict[str, int | None] = Field(default_factory=dict)
+    note: str | None = None
 
 
 def _refusal(status: int, error: str) -> Response:
@@ -51,8 +59,8 @@ def _refusal(status: int, error: str) -> Response:
 
 
 class _Page:
-    def __init__(self, room: Room) -> None:
-        self.room, self.secret = room, secrets.token_urlsafe(16)
+    def __init__(self, room: Room, secret: str) -> None:
+        self.room, self.secret = room, secret
         self._allowance: dict[str, tuple[float, float]] = {}  # the requests left, and when
 
     def _too_fast(self, who: str, rate: int, burst: int) -> bool:
@@ -61,17 +69,23 @@ class _Page:
         self._allowance[who] = left - (left >= 1), now
         return left < 1
 
+    def _file(self, name: str, kind: str, status: int = 200) -> Response:
+        text = (resources.files("playground.web") / name).read_text("utf-8")
+        return Response(text.replace("{{room}}", self.room.id), status, HEADERS, kind)
+
     async def respond(self, request: Request) -> Response:
         secret, slash, what = request.path_params["path"].partition("/")
-        if not (
-            secrets.compare_digest(secret.encode(errors="replace"), self.secret.encode()) and slash
-        ):
-            return _refusal(404, "This address is not in use. Ask the host for the new one.")
+        known = secrets.compare_digest(secret.encode(errors="replace"), self.secret.encode())
         if request.method != "POST":
-            if what not in FILES:
-                return _refusal(404, "There is no such file.")
-            file = resources.files("playground.web") / (what or "page.html")
-            return Response(file.read_bytes(), headers=HEADERS, media_type=FILES[what])
+            if known and not slash:
+                return RedirectResponse(f"/{self.secret}/", headers=HEADERS)
+            if known and what in FILES:
+                return self._file(what or "page.html", FILES[what])
+            if secret == "page.css":  # for the page below
+                return self._file(secret, FILES[secret])
+            return self._file("gone.html", "text/html", 404)
+        if not known:
+            return _refusal(404, "This address is not in use. Ask the host for the new one.")
         body = b""
         try:
             async with asyncio.timeout(PATIENCE):
@@ -81,13 +95,13 @@ class _Page:
             sent = _Sent.model_validate_json(body)
         except (TimeoutError, ClientDisconnect, ValidationError):
             return _refusal(400, "The request could not be read.")
-        name, address = self.room.name_of(sent.key), request.client.host if request.client else ""
+        name, address = self.room.names.of(sent.key), request.client.host if request.client else ""
         if (
             self._too_fast(f"rater {name}", *FOR_A_RATER)
             if name
             else self._too_fast(address, *FOR_AN_ADDRESS)
         ):
-            return _refusal(429, "Too many requests.")
+            return _refusal(429, "Too many requests. Trying again…")
         return await self._act(what, sent)
 
     async def _act(self, what: str, sent: _Sent) -> Response:
@@ -95,15 +109,20 @@ class _Page:
             if what == "join":
                 reply = await self.room.join(sent.key, sent.name)
             elif what == "item":
-                reply = await self.room.item(sent.key, sent.n)
+                reply = self.room.item(sent.key, sent.n)
+            elif what == "next":
+                reply = self.room.next(sent.key, sent.after)
+            elif what == "overview":
+                reply = self.room.overview(sent.key)
             elif what == "rate":
-                reply = await self.room.rate(sent.key, sent.n, sent.values, sent.note)
+                n = self.room.place_of(sent.stamp) if sent.stamp else sent.n
+                reply = await self.room.rate(sent.key, n, sent.values, sent.note)
             else:
                 return _refusal(404, "There is no such action.")
         except BadInput as error:
             return _refusal(400, str(error))
         except NotSaved:
-            return _refusal(503, "The host cannot save just now.")
+            return _refusal(503, "The host cannot save just now. Trying again…")
         return JSONResponse(reply, headers=HEADERS)
 
 
@@ -120,15 +139,13 @@ def is_private(host: str) -> bool:
         return host == "localhost"
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def _listen(host: str, port: int, *others: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
-            (host, PORT if port is None else port), family=family, backlog=1024
-        )
+        return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, UnicodeError, TypeError) as error:
-        if port is None:
-            return _listen(host, 0)
+        if others:
+            return _listen(host, *others)
         raise BadInput(f"Cannot listen on {host}: {error}.") from None
 
 
@@ -143,12 +160,26 @@ def _reached_at(host: str) -> str:
 
 
 @contextlib.asynccontextmanager
-async def serving(room: Room, host: str = LOOPBACK, port: int | None = None) -> AsyncIterator[str]:
-    """Gives the page's address. With no `port` it takes the usual one, or else any that is free."""
+async def serving(
+    room: Room, host: str = LOOPBACK, port: int | None = None, renew: bool = False
+) -> AsyncIterator[str]:
+    """Gives the page's address. It is the same as last time, unless it is to be renewed.
+
+    With no `port` it takes the last one, or the usual one, or else any that is free.
+    """
     if not room.opened.file:
         raise BadInput("Other people's ratings need a saved session.")
     room.opened.file.hold()
-    page, listener = _Page(room), _listen(host, port)
+    last = recall(file := address_file(room.opened.file.path, room.id))
+    listener = _listen(host, *((last.port or PORT, PORT, 0) if port is None else (port,)))
+    address = Address(secret=(Address() if renew else last).secret, port=listener.getsockname()[1])
+    if port is None and last.port not in (0, address.port):
+        room.opened.notice(f"Port {last.port} is taken, so the address has changed.")
+    try:
+        keep(file, address)
+    except BadInput as error:
+        room.opened.notice(f"{error} So the next start will have another address.")
+    page = _Page(room, address.secret)
     app = Starlette(routes=[Route("/{path:path}", page.respond, methods=["GET", "POST"])])
     config = uvicorn.Config(
         app,
@@ -164,7 +195,7 @@ async def serving(room: Room, host: str = LOOPBACK, port: int | None = None) -> 
     )
     task = asyncio.create_task((server := _Server(config)).serve([listener]))
     try:
-        yield f"http://{_reached_at(host)}:{listener.getsockname()[1]}/{page.secret}/"
+        yield f"http://{_reached_at(host)}:{address.port}/{address.secret}/"
     finally:
         server.should_exit = True
         await asyncio.shield(task)

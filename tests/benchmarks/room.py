@@ -29,10 +29,12 @@ def rate(address, name):
     def post(what, **body):
         connection.request("POST", address.path + what, json.dumps({"key": name * 8, **body}))
         reply = connection.getresponse()
-        assert reply.read() and reply.status == 200
+        assert reply.status == 200
+        return json.load(reply)
 
     post("join", name=name)
-    for n in range(ANSWERS):
+    for _ in range(ANSWERS):
+        n = post("next")["n"]
         post("item", n=n)
         time.sleep(0.5)
         post("rate", n=n, values={"pass": n % 2})
@@ -41,7 +43,7 @@ def rate(address, name):
 def keys(terminal):
     """The median seconds from a key to the screen that it brings."""
     waits = []
-    for key, text in [("\x1b[C", "What did they say"), ("a", "Only this computer")] * 10:
+    for key, text in [("\x1b[C", "What did they say"), ("\x1b[D", "Only this computer")] * 10:
         pressed = terminal.press(key)
         waits.append(terminal.until(text) - pressed)
         terminal.rest(0.25)
@@ -53,11 +55,11 @@ def main():
     write("rubric.toml", RUBRIC)
     write("answers.csv", "\n".join(["answer", *(f"Answer {n}" for n in range(ANSWERS))]))
     with (
-        app("--rubric rubric.toml --session s.toml") as terminal,
+        app("answers.csv --rubric rubric.toml --session s.toml") as terminal,
         ThreadPoolExecutor(RATERS) as people,
     ):
-        terminal.until("Revision")
-        for typed in ("\x0c", "o", "answers.csv", "\r", "w", "\r", "\r"):
+        terminal.until("Answer 0")
+        for typed in ("\x10", "Let a room rate", "\r", "\r", "\r", "\r"):
             terminal.rest(2)
             terminal.press(typed)
         drawn = b""

@@ -36,7 +36,7 @@ async def test_a_room_rates_and_the_host_reveals(server, size):
         await user.sees("Answer 2 of 2", BAD, "5 people rated")
         assert server.requests == []
         await user.do("Reveal, or go on")
-        await user.sees("The room is split", "◀ critic", "Cold", "It lacks the word sorry")
+        await user.sees("The room is split", "◀ critic", "Cold", "the word sorry")
         await user.press("escape")
         assert Report(user.session, user.app.screen.test).to_dict()["raters"]["n"] == 5
         with pytest.raises(Exception, match="onnect"):
@@ -75,3 +75,22 @@ async def test_the_reveal_gives_a_tables_own_judge(server):
         await user.do("Reveal, or go on")
         await user.sees("The table's own judge said: fail")
         assert server.requests == []
+
+
+async def test_the_host_has_all_rate_all_pairs_and_makes_a_new_address():
+    async with started() as user:
+        write("pairs.csv", "answer_a,answer_b\n" + "".join(f"Yes {n},No {n}\n" for n in range(12)))
+        await user.open("pairs.csv")
+        await user.do("Let a room rate")
+        await user.press("enter", "down", "enter", "enter")
+        old = user.app.screen.address
+        await user.do("Make a new address")
+        address = user.app.screen.address
+        assert (await post(old, "join")).status_code == 404
+        assert "shared" not in (await post(address, "join", name="Ann")).json()
+        await post(address, "rate", n=0, values={"pick": 1}, note="Shorter.")
+        await user.do("Reveal, or go on")
+        await user.do("Reveal, or go on")
+        await user.sees("A: Yes 0", "B: No 0", "Which answer is better?")
+        await user.press("escape")
+        await user.sees("A person", "Shorter.")

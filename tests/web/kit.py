@@ -4,6 +4,7 @@ from pathlib import Path
 
 import httpx2
 
+from playground.session.records import Label
 from playground.sets.adding import add_sources, read_sources
 from playground.web.room import Room
 from playground.web.server import serving
@@ -28,12 +29,22 @@ def answers():
 
 
 @contextlib.asynccontextmanager
-async def page(engine, how="pass", port=0):
-    room = Room(engine, add_sources(engine, read_sources([Path(answers())])), how)
-    async with serving(room, port=port) as address:
+async def page(engine, how="pass", port=None, rows=None, renew=False):
+    file = write("rows.jsonl", "\n".join(map(json.dumps, rows))) if rows else answers()
+    room = Room(engine, add_sources(engine, read_sources([Path(file)])), how)
+    async with serving(room, port=port, renew=renew) as address:
         yield address
 
 
 async def post(address, what, key="a-long-key", **body):
     async with httpx2.AsyncClient(trust_env=False, verify=False) as client:
         return await client.post(address + what, json={"key": key, **body})
+
+
+def given(engine):
+    labels = (label for label in engine.session.all(Label) if not label.imported)
+    return [(label.about, label.value, label.note) for label in labels]
+
+
+def many(total):
+    return [{"task": f"Question {n}?", "answer": f"Answer {n}."} for n in range(total)]

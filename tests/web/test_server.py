@@ -28,7 +28,7 @@ async def test_a_rating_is_on_disk_before_it_is_confirmed_and_is_never_doubled(e
             "Cold.",
         )
     async with page(engine) as again:
-        assert again != address
+        assert again.split("/")[3] == address.split("/")[3]
         assert (await post(again, "join")).json() == {"name": "Ann", "total": 3, "done": [1]}
     assert server.requests == []
 
@@ -54,7 +54,7 @@ async def test_a_rater_sees_only_the_answer_and_their_own_rating(engine):
         item = await post(address, "item", "another-key")
         assert (item.json()["values"], item.json()["note"]) == ({}, "")
         assert not any(word in item.text for word in ("Secret", "Earlier", "Mine", "Ann"))
-        assert (await post(address, "item", n=1)).json()["answer"] == BAD
+        assert (await post(address, "item", n=1)).json()["answers"][0][0]["text"] == BAD
 
 
 @pytest.mark.parametrize(

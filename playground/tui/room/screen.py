@@ -36,6 +36,12 @@ async def open_room(page: Page, test: Calibration, after: Callable[[], None]) ->
     if (how := await app.push_screen_wait(ask) if len(ways) > 1 else 0) is None:
         return
     room = Room(page.engine, test.collections, list(ways)[how], test.recorded)
+    if room.sharing.spread:
+        shares = "Share them out, with some overlap", "Everyone rates all, in order"
+        ask = Ask("Let a room rate", "Who rates which answers?", *shares)
+        if (everyone := await app.push_screen_wait(ask)) is None:
+            return
+        room.sharing.spread = not everyone
     places = "Only on this computer", "On phones in my network, unencrypted"
     if (wide := await app.push_screen_wait(Ask("Let a room rate", "Where?", *places))) is None:
         return
@@ -100,7 +106,8 @@ class RoomScreen(Page):
     def _invitation(self) -> RenderableType:
         room = self.room
         reach = Text(UNENCRYPTED, WARN) if self._wide else quiet("Only this computer can open it.")
-        people = (f"{name} {len(room.done.get(name, ()))}/{len(room.rows)}" for name in room.raters)
+        done = room.sharing.done
+        people = (f"{name} {len(done.get(name, ()))}/{len(room.rows)}" for name in room.names.all)
         joined = plain(" · ".join(people)) or quiet("Nobody has joined yet.")
         return lines(plain(self.address, f"bold {ACCENT}"), Text(), reach, Text(), joined)
 
@@ -108,7 +115,11 @@ class RoomScreen(Page):
         draft = self.room.draft(self._at)
         case = self.session.case_of(draft)
         asked = f"{one_line(case.task, 500)}\n" if case.task else ""
-        return lines(quiet(asked) or None, plain(draft.text or "(empty)", "bold"))
+        texts = (
+            (f"{each.slot}: " if each.slot else "") + (each.text or "(empty)")
+            for each in self.room.answers(draft)
+        )
+        return lines(quiet(asked) or None, plain("\n\n".join(texts), "bold"))
 
     def _votes(self) -> RenderableType:
         items, questions = self._items(self._at), self.room.questions(self._at)
@@ -161,6 +172,13 @@ class RoomScreen(Page):
             raise BadInput("The room agrees on every answer so far.")
         self.go(order[(order.index(self._at) + 1) % len(order) if self._at in order else 0])
 
+    async def renew(self) -> None:
+        await self._serves.aclose()
+        served = serving(self.room, "0.0.0.0" if self._wide else LOOPBACK, renew=True)
+        self.address = await self._serves.enter_async_context(served)
+        self._code = qr_code(self.address)
+        self.go(-1)
+
     async def close(self) -> None:
         await self.playground.stop()
         if self.is_active:
@@ -173,6 +191,7 @@ class RoomScreen(Page):
             Action("Later answer", lambda page: page.go(page._at + 1), "right"),
             Action("Where the room is split", most_split, help="and then the next such"),
             Action("Show the address", lambda page: page.go(-1)),
+            Action("Make a new address", renew, help="the old one stops working"),
             Action("Close the page", close, "escape", "Close"),
         ],
         "The app": common.GENERAL,
