@@ -10,7 +10,7 @@ from playground import BadInput, load_session
 from playground.session import file
 from playground.session.records import Label
 from playground.web import server as web
-from tests.kit import BAD, full_disk
+from tests.kit import BAD, full_disk, write
 from tests.web.kit import answers, page, post
 
 
@@ -115,3 +115,17 @@ def test_the_command_prints_its_address_and_its_ratings_feed_a_calibration(cli, 
 def given(session):
     """The labels that were given on the page."""
     return [label for label in session.all(Label) if not label.imported]
+
+
+def test_the_command_keeps_its_address_and_shares_the_work_unless_told_otherwise(heard):
+    write("many.csv", "\n".join(["answer", *(f"Answer {n}" for n in range(12))]))
+    line, seen = "-m playground rate many.csv --session s.toml --port 0", []
+    for flags in ("", "--everyone", "--new-address"):
+        words = [sys.executable, *f"{line} {flags}".split()]
+        with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as host:
+            address, ann = host.stdout.readline().strip(), {"key": "a-long-key", "name": "Ann"}
+            reply = httpx2.post(f"{address}join", json=ann, trust_env=False, verify=False)
+            host.send_signal(signal.SIGINT)
+        seen.append((address.split("/")[3], "shared" in reply.json()))
+    secrets, shared = zip(*seen, strict=True)
+    assert secrets[0] == secrets[1] != secrets[2] and shared == (True, False, True)
