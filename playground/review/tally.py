@@ -24,6 +24,7 @@ class Bar:
     kind: Kind | None
     failing: Figure  # of the answers judged or, for a kind that is not accepted, of those rated
     agreed: tuple[int, int] = (0, 0)  # with so many of so many labels
+    found: tuple[int, int] = (0, 0)  # the same, of the labels that say it fails
 
 
 class Tally:
@@ -43,6 +44,7 @@ class Tally:
         self._said: dict[Row, tuple[int | None, ...]] = {}
         misses: dict[Point, list[tuple[str, float]]] = defaultdict(list)
         agreed: dict[Point, list[bool]] = defaultdict(list)
+        found: dict[Point, list[bool]] = defaultdict(list)
         test, here = Calibration(rubric=now.version, critic=now.critic), {}
         for row in listing.rows:
             if not (seen := listing.seen(row, now)).answer:
@@ -68,6 +70,7 @@ class Tally:
                     if item.human is not None and item.judge is not None and not item.is_example:
                         point = item.point if item.by_rubric else PASS
                         agreed[point].append(item.human == item.judge)
+                        found[point] += [not item.judge] if item.human == 0 else []
         self.tuned = len(tuned_on(session, now.version, here))  # their agreement flatters it
         self.taught = self._turned(previous)
         answers = (row.alike[0] for row in listing.rows if row.alike)
@@ -75,7 +78,14 @@ class Tally:
 
         def bar(point: Point, title: str, kind: Kind | None = None) -> Bar:
             agreement = sum(agreed[point]), len(agreed[point])
-            return Bar(title, point, kind, grouped_share(misses[point]), agreement)
+            return Bar(
+                title,
+                point,
+                kind,
+                grouped_share(misses[point]),
+                agreement,
+                (sum(found[point]), len(found[point])),
+            )
 
         kinds = [k for k in kinds_of(session).values() if not here.keys().isdisjoint(k.answers)]
         accepted = {own: kind for kind in kinds if (own := point_of(rubric, kind))}

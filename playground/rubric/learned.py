@@ -50,6 +50,13 @@ class Learned(Form):
                 return found
         raise ValueError("it is damaged: delete it, and run `playground align` again")
 
+    def __eq__(self, other: object) -> bool:
+        """By the fields alone: pydantic would compare the arrays that are cached beside them."""
+        return isinstance(other, Learned) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash((self.wording, self.weights))
+
     @property
     def belongs_to(self) -> tuple[str, str]:
         return f"{self.model} {self.prompts}", self.wording

@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from playground.evidence import is_quoted_from
 from playground.rubric.checks.base import CheckResult
 from playground.rubric.points import CLAIMS, GRADE, LEARNED, NOT_EMPTY, Point
 from playground.rubric.rubric import Criterion, Rubric, Severity
@@ -44,6 +43,8 @@ def exact(number: float) -> Fraction:
 
 def with_evidence_checked(opinion: Opinion, sources: str) -> Opinion:
     """A claim is supported only by evidence that is in the sources. Odds come with no quote."""
+    from playground.evidence import is_quoted_from
+
     claims = tuple(
         replace(claim, supported=False)
         if claim.supported

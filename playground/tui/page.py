@@ -60,6 +60,7 @@ class Page(BasePage):
                 f"do({action.title!r})",
                 action.footer or action.title,
                 show=bool(action.footer),
+                priority=action.at_once,
                 key_display=action.key.replace("ctrl+", "^"),
             )
             for action in cls.actions()

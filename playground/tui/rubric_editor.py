@@ -187,7 +187,7 @@ class RubricEditor(Dialog[Rubric]):
 
 async def save_rubric(app: "PlaygroundApp", text: str) -> None:
     name, own = name_in(text), app.rubric_file
-    slug = re.sub(r"\W+", "-", name.lower()).strip("-")
+    slug = re.sub(r"\W+", "-", name.lower()).strip("-").removeprefix("my-")
     offered = str(own.path) if own and own.name == name else f"rubrics/my-{slug}.toml"
     if path := await save_as(app, "Save the rubric", offered, text):
         app.rubric_file = RubricFile.of(path, text)

@@ -122,7 +122,8 @@ def _said(aspect: Aspect, result: CaseResult, miss: Finding) -> Iterator[Text]:
     text, opinion = result.draft.text if result.draft else "", miss.opinion
     claims = [claim.claim for claim in opinion.claims if not claim.supported] if opinion else []
     quote = opinion.quote if opinion and find_quote(opinion.quote, text) else ""
-    yield plain(f"“{one_line(' … '.join(claims) or quote or text, 220)}”")
+    if shown := one_line(" … ".join(claims) or quote or text, 220):
+        yield plain(f"“{shown}”")
     if miss.title != aspect.title:
         yield plain(one_line(miss.title), WARN)
     if miss.reason and not claims:

@@ -4,14 +4,14 @@ from rich.text import Text
 
 from playground.review.tally import Bar, Tally
 from playground.text import count, one_line
-from playground.views.marks import ACCENT, BAD, QUIET, bar, plain
+from playground.views.marks import ACCENT, BAD, QUIET, WARN, bar, plain
 
 BLOCKS = "▁▂▃▄▅▆▇█"
 
 
 def bar_line(each: Bar, width: int, longest: int) -> Text:
     """`longest` is the length of the longest title among the bars."""
-    room = min(longest, max(12, width - (58 if width < 100 else 80)))
+    room = min(longest, max(12, width - (58 if width < 100 else 100)))
     title = plain(one_line(each.title, room))
     title.pad_right(room - title.cell_len + 1)
     figure, size = each.failing, 10 if width < 100 else 20
@@ -23,8 +23,13 @@ def bar_line(each: Bar, width: int, longest: int) -> Text:
         return line.append(f" of {figure.n:,} rated · k makes it a criterion", QUIET)
     ends = "–".join(f"{100 * end:.0f}" for end in figure.interval or ()) if width >= 110 else ""
     line.append(f" of {figure.n:,} fail" + (f" ({ends}%)" if ends else ""), QUIET)
-    if each.agreed[1]:
+    misses = each.found[1] - each.found[0]
+    if misses and 2 * misses >= each.found[1] and width < 110:  # agreement would hide that
+        line.append(" · ", QUIET).append(f"misses {misses:,} of {each.found[1]:,} fails", WARN)
+    elif each.agreed[1]:
         line.append(" · ", QUIET).append("agrees on {:,} of {:,}".format(*each.agreed), ACCENT)
+        if misses and width >= 110:
+            line.append(f", misses {misses:,} of {each.found[1]:,} fails", WARN)
     return line
 
 

@@ -6,7 +6,6 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.debugging.labels import label_on
-from playground.evidence import is_quoted_from
 from playground.models import names
 from playground.rubric.points import LEARNED, PASS, Point
 from playground.session.records import Answer, Claim, Label, Opinion, Stop
@@ -129,6 +128,8 @@ def _split(opinion: Opinion, threshold: float | None) -> list[Text]:
 
 
 def _claim(claim: Claim, context: str) -> Text:
+    from playground.evidence import is_quoted_from
+
     line = mark(claim.supported) + plain(f" {claim.claim}", QUIET if claim.supported else "")
     if claim.probability is not None:
         line.append(f" {odds_words(claim.probability)}", f"not bold {QUIET}")

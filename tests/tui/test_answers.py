@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from textual import events
 
 from playground import load_rubric, score
 from playground.review.kinds import kinds_of
@@ -49,7 +50,7 @@ async def rate(user, times, kind="rude"):
 async def accept(user):
     await user.press("k", "enter")
     await user.type("Is the reply polite?")
-    await user.press("enter", "enter")
+    await user.press("enter", "down", "enter")
 
 
 async def test_a_log_opens_with_no_rubric_and_no_model_in_a_random_order(log):
@@ -81,6 +82,10 @@ async def test_from_notes_to_a_saved_rubric_that_has_learned(log):
         await user.press("escape", "ctrl+s", "enter")
         await user.type("mine.toml")
         await user.press("enter")
+    async with started(LINE) as user:
+        await user.sees("agrees on 24 of 24")
+        await rate(user, 1)
+        assert user.session.rubric.learned[0].ratings == 25 and len(log.prompts) == 45
     rubric = load_rubric("mine.toml")
     assert [c.id for c in rubric.criteria] == ["rude"] and rubric.learned[0].ratings == 24
     found = (await score("log.jsonl", rubric=rubric, critic="local")).to_dict()
@@ -169,3 +174,12 @@ async def test_enter_looks_into_an_answer_and_esc_comes_back(log):
         assert user.app.screen.view.draft.text == text
         await user.press("escape")
         assert user.app.screen is answers
+
+
+async def test_keys_that_arrive_together_keep_their_order(log):
+    async with started(LINE) as user:
+        for key in ("down", "f", *"dup", "enter"):
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.sees("1 rated")
+        (label,) = user.session.all(Label)
+        assert (label.note, label.answer) == ("dup", user.app.screen.shown[1].alike[0].id)

@@ -81,7 +81,7 @@ async def from_a_log(user, first=20):
     yield await rate(user, first)
     await user.press("k")
     await user.answer("enter", "Does the reply dodge the question?")
-    await user.press("down", "enter")
+    await user.press("enter")
     yield await user.press(*["enter"] * ("Judge the set" in user.screen))  # a hosted critic costs
     yield await rate(user, 10)
 

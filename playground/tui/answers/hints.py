@@ -16,7 +16,10 @@ def next_step(screen: AnswersLayout) -> Text:
     if screen.note.display:
         return quiet("enter saves it and goes on. tab moves to the kind, which is optional.")
     if screen.playground.running:
-        said += plain(f"Judged {screen.progress}; esc stops. ", ACCENT)
+        whole = screen.progress.endswith(f" of {len(screen.listing.rows):,}")
+        said += plain(
+            f"Judged {screen.progress}{'' if whole else ' in this step'}; esc stops. ", ACCENT
+        )
     if tally and tally.taught:
         said += plain(f"Your label turned {count(len(tally.taught), 'verdict')} ↕. ", "magenta")
     elif tally and tally.other and (tally.compared or screen.other):
@@ -39,9 +42,13 @@ def _advice(screen: AnswersLayout) -> str:
     if (answer := screen.seen(screen.row).answer) and answer.slot:
         return "Which is better: 1 or 2?"
     if any(not point_of(rubric, kind) for kind in kinds_of(session).values()) or rubric.is_blank:
+        if sum(len(kind.answers) for kind in kinds_of(session).values()) >= max(
+            ENOUGH_FAILS, tally.failed
+        ):
+            return "Rate on, or press k and accept the kinds, for the critic to count."
         if tally.failed >= ENOUGH_FAILS or tally.rated == len(screen.shown):
             return "Next: k groups the notes into kinds of failure, which the critic then counts."
-        return "Read it, and press p for pass or f for fail. ← and → scroll it."
+        return "Press p for pass or f for fail. ← and → scroll. The order is random."
     if waiting and not tally.whole.failing.n:
         return "ctrl+r has the critic judge these answers."
     if waiting:

@@ -58,7 +58,7 @@ def _menu(screen: AnswersLayout, notes: dict[int, str]) -> list[tuple[Text, Step
         under(list(loose))
     first: list[tuple[Text, Step | None]] = []
     if waiting:
-        said = f"▸ Accept {count(len(waiting), 'kind')}, and have the critic count them"
+        said = f"▸ Accept {count(len(waiting), 'kind')}, for the critic to count"
         first.append((plain(said, ACCENT), partial(_accept, screen, waiting)))
     if len(loose) > 1:
         said = "▸ Have the author propose kinds for the notes that have none"
@@ -78,6 +78,9 @@ async def group_notes(screen: AnswersLayout) -> None:
         try:
             if (step := items[at := chosen][1]) and await step():
                 break
+            if isinstance(step, partial) and step.func is _move:  # on to the next without a kind
+                after = [not step for _, step in _menu(screen, notes)]
+                at = after.index(True) if any(after) else 0
         except BadInput as error:
             screen.playground.complain(str(error))
     if screen.session.version != version:
@@ -107,8 +110,9 @@ async def _move(screen: AnswersLayout, notes: dict[int, str], answer: int) -> No
     title = f"The kind of “{one_line(notes[answer], 55)}”"
     picker = Pick(title, choices | {NO_KIND: ""}, typed="the name of a new kind")
     if name := await screen.app.push_screen_wait(picker):
+        same = [id for id, note in notes.items() if note.casefold() == notes[answer].casefold()]
         kind = None if name == NO_KIND else kinds.named(session, name)
-        change(screen, screen.row, list(kinds.moved(session, [answer], kind)))
+        change(screen, screen.row, list(kinds.moved(session, same, kind)))
 
 
 def _is_a_question(text: str) -> None:
@@ -120,18 +124,16 @@ async def _worded(screen: AnswersLayout, kind: Kind) -> Kind | None:
     """With the question that the critic will be asked."""
     lead = (
         f"Which yes-or-no question finds “{kind.name}” in any answer? For example: Does the reply "
-        "say when the parcel will arrive?"
+        "blame the customer?"
     )
     asked = Prompt(f"A question for “{kind.name}”", lead, kind.question, _is_a_question)
     if not (question := await screen.app.push_screen_wait(asked)):
         return None
-    ask = Ask(
-        "What does a good answer get?", question, "Yes: no is the fault", "No: yes is the fault"
-    )
+    ask = Ask("When does an answer fail?", question, "It fails on a yes", "It fails on a no")
     if (chosen := await screen.app.push_screen_wait(ask)) is None:
         return None
     kind = replace(kind, id=0, at=None, question=encodable(question), model_written=False)
-    kind = replace(kind, expect="no" if chosen else "yes")
+    kind = replace(kind, expect="yes" if chosen else "no")
     change(screen, screen.row, [kind])
     return kind
 
@@ -152,8 +154,12 @@ async def _edit(screen: AnswersLayout, kind: Kind) -> None:
     session, app = screen.session, screen.app
     choices = ["Rename it, or merge it into another", "Dissolve it: its notes get no kind"]
     if not kinds.point_of(session.rubric, kind):
-        choices += ["Reword its question", "Accept it as a criterion"]
-    lead = kind.question if choices[2:] else "Its question is in the rubric: ctrl+o edits it."
+        choices += ["Word its question", "Accept it as a criterion"]
+    lead = (
+        (kind.question or "It has no question yet.")
+        if choices[2:]
+        else "Its question is in the rubric: ctrl+o edits it."
+    )
     chosen = await app.push_screen_wait(Ask(kind.name, lead, *reversed(choices)))
     match None if chosen is None else len(choices) - 1 - chosen:
         case 0:

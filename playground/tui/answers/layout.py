@@ -38,7 +38,7 @@ from playground.tui.page import Page
 from playground.tui.widgets.lines import Line, clickable, footer, quiet
 from playground.tui.widgets.rows import Rows
 from playground.views.answers import gist_cell, rating_cell, verdict_cell
-from playground.views.marks import ACCENT, QUIET, lines, plain
+from playground.views.marks import ACCENT, QUIET, WARN, lines, plain
 from playground.views.tally import bar_line, counts, curve_line
 from playground.views.verdict import unlike_warning
 
@@ -185,7 +185,9 @@ class AnswersLayout(Page):
             said = [verdict_cell(session, each) for each in sides]
             if self.hides(seen):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
-            if row in flipped:
+            if not self.hides(seen) and {seen.passed, seen.rating.passed} == {True, False}:
+                said[-1] = said[-1] + Text("≠", f"bold {WARN}")
+            elif row in flipped:
                 said[-1] = said[-1] + Text("↕", f"bold {ACCENT}")
             said = said if judged else []
             text = gist_cell(row, seen, max(8, width - 8 - 9 * len(said)))

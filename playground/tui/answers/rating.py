@@ -8,7 +8,7 @@ from playground.errors import BadInput
 from playground.review import kinds
 from playground.review.listing import Row, Seen
 from playground.review.ratings import whole_point
-from playground.rubric.points import PASS, PICK, Point
+from playground.rubric.points import LEARNED, PASS, PICK, Point
 from playground.session.records import Answer, Kind, Label
 from playground.text import encodable
 from playground.tui.answers.layout import AnswersLayout
@@ -141,6 +141,7 @@ async def answer_the_critic(screen: AnswersLayout, agree: bool) -> None:
     if screen.hides(seen) or not (verdict := seen.verdict):
         raise BadInput("No verdict is on view. Rate the answer with p or f.")
     found = {f.about: f for f in verdict.findings if not f.check and f.met is not None}
+    found.pop(LEARNED, None)  # that is the verdict as a whole
     point = screen.filter and screen.filter.point
     if not point and len(found) > 1:
         choices = (f"{'Passes' if f.met else 'Fails'}: {f.title}" for f in found.values())
@@ -158,6 +159,10 @@ async def answer_the_critic(screen: AnswersLayout, agree: bool) -> None:
     await label_verdict(screen, verdict, point, agree=agree)
     if undoing and len(session.records) > before:
         screen.history.append((row, [undoing]))
+        if session.rubric.learned:
+            screen.notify(
+                "Noted. A rated answer shows what the critic would say without its label."
+            )
 
 
 def toggle_blind(screen: AnswersLayout) -> None:

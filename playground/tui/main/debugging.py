@@ -6,7 +6,6 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from playground.critic.judging import judge_answer
-from playground.debugging.stress import most_calls, plan_stress, run_stress
 from playground.engine.batches import run_batch
 from playground.engine.events import Event, Judging, Recorded
 from playground.errors import BadInput
@@ -81,6 +80,7 @@ async def second_opinion(screen: MainLayout) -> None:
 
 
 async def stress(screen: MainLayout) -> None:
+    from playground.debugging.stress import most_calls, plan_stress, run_stress
     from playground.views.stress import stress_view
 
     app, setup = screen.playground, screen.session.setup

@@ -11,7 +11,6 @@ from playground.cases.reading import case_of_object
 from playground.engine.opening import open_session
 from playground.errors import BadInput
 from playground.files.reading import read_text
-from playground.logs.reading import read_tables
 from playground.loop.from_user import keep_case, paste_draft
 from playground.rubric.checks.base import FORMATS
 from playground.session.file import FOLDER
@@ -55,6 +54,8 @@ async def load_context(screen: MainLayout) -> None:
 
 async def load_conversation(screen: MainLayout) -> None:
     """Takes one row of a table as the task. Its answer, if it has one, is the first draft."""
+    from playground.logs.reading import read_tables
+
     if not (name := await pick_file(screen.app, "Load a conversation or a case", {})):
         return
     path = typed_path(name)

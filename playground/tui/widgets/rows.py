@@ -18,13 +18,13 @@ Source = Callable[[int, int, int], tuple[list[str], list[list[Text]]]]
 
 class Rows(Widget, can_focus=True):
     COMPONENT_CLASSES = {"rows--cursor"}
-    BINDINGS = [
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("home", f"move({-limits.ROWS})", show=False),
-        Binding("end", f"move({limits.ROWS})", show=False),
+    BINDINGS = [  # with priority, or a rating's key could overtake them
+        Binding("up", "move(-1)", show=False, priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("home", f"move({-limits.ROWS})", show=False, priority=True),
+        Binding("end", f"move({limits.ROWS})", show=False, priority=True),
     ]
 
     class Chosen(Message):
