@@ -1,7 +1,9 @@
 """The manual's examples run, and its keys, flags and links are the product's."""
 
+import json
 import re
 import shlex
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import pytest
@@ -21,10 +23,70 @@ from tests.kit import GOOD, ROOT, write
 
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+SHELL = {"&&", "|", ";", ">", ">>", "<"}
+NEEDS_MORE = re.compile(r"local\b|python:|cmd:")  # a downloaded model, or the reader's own app
+WRITTEN = {"--output", "--session", "--save-baseline", "--junit", "--markdown"}
+FILE = re.compile(r"\.[a-z]+$|/$")
+ROW = '"{task}","{answer}",{human}'
 
 
 def text_of(page):
     return PAGES[page].read_text(encoding="utf-8")
+
+
+def commands_in(block):
+    """The arguments of each `playground` command in a block, up to a pipe or a redirection."""
+    for line in block.replace("\\\n", " ").splitlines():
+        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        for between, words in groupby(lexer, lambda word: word in SHELL):
+            program, *arguments = words
+            if not between and Path(program).name == "playground":
+                yield arguments
+
+
+def run(words, cli):
+    """Runs a command against the scripted server. The app is built, and not shown."""
+    args = parse(words)
+    if not args.command or (args.command == "replay" and args.opened):
+        engine = (replay if args.command else app).build(args).engine
+        assert engine.session.records
+        if engine.file:
+            engine.file.release()
+    else:
+        assert (result := cli("", *words)).status in (0, 1), f"{words}: {result.err}"
+
+
+def can_run(words):
+    """Whether a command ends by itself, needs no real model or app, and has its files."""
+    if words[:1] == ["rate"] or any(NEEDS_MORE.match(word) for word in words):
+        return False
+    if words[:1] == ["import"] and "--author" in words:  # the scripted author splits no prompt
+        return False
+    read = [word for flag, word in pairwise(["", *words]) if flag not in WRITTEN]
+    return all(Path(word).exists() for word in read if word == "-" or FILE.search(word))
+
+
+def write_the_readers_files():
+    """Stand-ins for the files that `console` blocks expect the reader to bring."""
+    rows = [
+        {"task": f"Refuse {thing} for {name}.", "answer": answer, "human": human}
+        for thing in ("a refund", "a swap", "a repair", "a discount")
+        for name in ("Ann", "Bo", "Cy")
+        for answer, human in ((f"Sorry, {name}: not {thing}.", "pass"), (f"No, {name}.", "fail"))
+    ]
+    for name in ("ratings.csv", "tuesday.csv"):
+        write(name, "\n".join(["task,answer,human", *(ROW.format(**row) for row in rows)]))
+    for name in ("log.jsonl", "monday.jsonl"):
+        write(name, "\n".join(map(json.dumps, rows)))
+    for name in ("langfuse-export.json", "next-week.json"):
+        write(name, json.dumps(rows))
+    write("mine.toml", 'criteria = ["Is the reply polite?"]')
+    write(
+        "promptfooconfig.yaml",
+        "prompts: ['Refuse {{thing}}.']\nproviders: ['openai:gpt-4o']\n"
+        "tests: [{vars: {thing: this}, assert: [{type: icontains, value: sorry}]}]",
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,13 +102,25 @@ def test_the_examples_run(page, cli, capsys):
         elif language == "python":
             exec(text, {})
             assert f"True passed {GOOD}" in capsys.readouterr().out
-        for _, *words in map(shlex.split, text.splitlines()) if language == "sh" else ():
-            args, ran = parse(words), ran + 1
-            if not args.command or (args.command == "replay" and args.opened):
-                assert (replay if args.command else app).build(args).engine.session.records
-            else:
-                assert (result := cli("", *words)).status in (0, 1), result.err
+        for words in commands_in(text) if language == "sh" else ():
+            run(words, cli)
+            ran += 1
     assert ran
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)])
+def test_console_commands_parse_and_run_where_they_can(page, cli):
+    write_the_readers_files()
+    for language, title, text in BLOCK.findall(text_of(page)):
+        if title:
+            write(title, text)
+        for words in commands_in(text) if language == "console" else ():
+            if {"--help", "--version"} & set(words):
+                assert cli("", *words).status == 0
+                continue
+            parse(words)
+            if can_run(words):
+                run(words, cli)
 
 
 def test_the_config_example_loads():
