@@ -238,7 +238,7 @@ def test_inspects_archive_is_read_as_its_json_is(monkeypatch):
         (b"PAR1" + b"x" * 9 + struct.pack("<I", 9) + b"PAR1", "looks like Parquet"),
         (b"%PDF-1.7", "looks like a PDF"),
         (b"PK\x03\x04 cut short", "damaged"),
-        (gzip.compress(b'{"task": "a"}\n' * 9)[:-9], "cut short"),
+        (gzip.compress(b'{"task": "a"}\n' * 9, mtime=0)[:-9], "cut short"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_what_it_is(content, advice):
