@@ -255,15 +255,16 @@ class Session:
 
     def verdict_of(self, critique: Critique, *, unseen: bool = False) -> Verdict:
         """With `unseen`, it is that of a critic that has not learned from this answer's rating."""
-        verdict = self.own_verdict(critique)
+        # A thread may count while the critic learns. Its stale verdict must miss the new cache.
+        verdict, known = self.own_verdict(critique), self._taught
         if not (rubric := self._rubrics[critique.rubric]).learned:
             return verdict
-        if not (found := self._taught.get((critique.id, unseen))):
+        if not (found := known.get((critique.id, unseen))):
             answer = self.get(Answer, critique.answer)
             row = self.row_key(answer) if unseen else ""
             found = taught_verdict(self.features, rubric, verdict, log_length(answer), row)
             if critique.id and not found.critique.error:
-                self._taught[critique.id, unseen] = found
+                known[critique.id, unseen] = found
         return found
 
     def own_verdict(self, critique: Critique) -> Verdict:

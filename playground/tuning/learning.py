@@ -152,7 +152,7 @@ class Learner:
         """
         rubric, learned = self._session.rubric, self._session.rubric.learned
         keys = [each.belongs_to for each in learned if each.wording != rubric.wording]
-        sets = [self._rows.get(key, [])[-CURVE_ROWS:] for key in keys or self._rows]
+        sets = [self._rows.get(key, [])[-CURVE_ROWS:] for key in keys or list(self._rows)]
         if self._curve[0] != learned:
             sets = [rows for rows in sets if len({row.yes for row in rows}) > 1]
             shares = [n / CURVE_STEPS for n in range(CURVE_STEPS + 1) if sets]
