@@ -99,7 +99,7 @@ async def test_code_finds_the_turn_of_a_quote(engine, quote, turn):
 
 
 def test_only_the_wider_scope_changes_a_wording():
-    usual = digest(["Rude?", "", [], False])[:16]
+    usual = digest(("Rude?", "", (), False))[:16]
     assert Criterion(question="Rude?").wording == usual
     assert Criterion(question="Rude?", scope="conversation").wording != usual
 

@@ -127,7 +127,8 @@ def test_junit_tells_failures_from_errors_and_holds_any_text(cli, server):
     assert cli(f"{EVAL} --junit out/r.xml").status == 3
     (suite,) = ElementTree.parse("out/r.xml").getroot()
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
-    assert "Does it say sorry?" in suite[1][0].text and "<answer>" in suite[1][0].text
+    said = suite.find("testcase/failure").text
+    assert "Does it say sorry?" in said and "<answer>" in said
     assert cli(f"{EVAL} --junit cases.csv").status == 2 and "Task" in Path("cases.csv").read_text()
 
 

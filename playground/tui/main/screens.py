@@ -19,7 +19,8 @@ def answers(screen: MainLayout, *, opening: bool = False) -> None:
     if screen.is_active and screen.is_over_answers:
         screen.app.pop_screen()
     elif screen.is_active:
-        sets, draft = latest_set(screen.session), screen.view.draft
+        sets, view = latest_set(screen.session), screen.view
+        draft = view.draft if view.verdict else None  # unjudged drafts are read from the first
         screen.app.push_screen(AnswersScreen(sets, open_set if opening else None, draft))
 
 
