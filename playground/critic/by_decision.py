@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from playground.cases.messages import Message
+from playground.critic.by_schema import shown_case
 from playground.critic.method import Method
 from playground.critic.prompts import decisions as prompts
 from playground.critic.prompts import large, wording_of
@@ -30,21 +31,14 @@ def _shown(material: Material, question: Question) -> str:
     case, whole = material.case, question.scope == "conversation"
     text = prompts.OPENING.format(role=material.persona or large.ROLE)
     text += large.delimited("context", case.context)
+    turns = ""
     if whole:
         code = large.tag("", repr(material.conversation))[1:]
         said = (
             large.TURN.format(role=t.role, code=code, text=t.text) for t in material.conversation
         )
-        text += prompts.WHOLE.format(code=code, turns="\n".join(said))
-    elif case.messages:
-        text += large.conversation(case.messages, material.draft, material.other)
-        text += large.STEPS if material.steps else ""
-        text += large.TOOLS_ARE_CONTEXT if material.sources != case.context else ""
-    else:
-        text += large.delimited("task", case.task)
-    listed = "\n".join(f"- {each}" for each in case.references)
-    reference = large.ANY_REFERENCE.format(listed=listed) if listed else case.reference
-    text += large.delimited("reference", reference)
+        turns = prompts.WHOLE.format(code=code, turns="\n".join(said))
+    text += shown_case(material, turns)
     if question.about == PICK:
         text += large.delimited("a", material.draft) + large.delimited("b", material.other)
     elif not whole:

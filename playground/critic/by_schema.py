@@ -100,22 +100,28 @@ def _whole_conversation(material: Material) -> str:
     return conversation.WHOLE.format(code=code, tag=tag, turns="\n".join(turns))
 
 
+def shown_case(material: Material, whole: str) -> str:
+    """What was asked, and the reference. `whole` replaces the former with a whole conversation."""
+    case = material.case
+    if whole:
+        text = whole
+    elif case.messages:
+        text = prompts.conversation(case.messages, material.draft, material.other)
+        text += prompts.STEPS if material.steps else ""
+        text += prompts.TOOLS_ARE_CONTEXT if material.sources != case.context else ""
+    else:
+        text = prompts.delimited("task", case.task)
+    listed = "\n".join(f"- {each}" for each in case.references)
+    reference = prompts.ANY_REFERENCE.format(listed=listed) if listed else case.reference
+    return text + prompts.delimited("reference", reference)
+
+
 def build_request(material: Material, questions: list[Question], cache: bool = False) -> Request:
     case = material.case
     # The context comes first, so that calls which share it share a prefix.
     text = shared = prompts.delimited("context", case.context)
     whole = questions[0].scope == "conversation"
-    if whole:
-        text += _whole_conversation(material)
-    elif case.messages:
-        text += prompts.conversation(case.messages, material.draft, material.other)
-        text += prompts.STEPS if material.steps else ""
-        text += prompts.TOOLS_ARE_CONTEXT if material.sources != case.context else ""
-    else:
-        text += prompts.delimited("task", case.task)
-    listed = "\n".join(f"- {each}" for each in case.references)
-    reference = prompts.ANY_REFERENCE.format(listed=listed) if listed else case.reference
-    text += prompts.delimited("reference", reference)
+    text += shown_case(material, _whole_conversation(material) if whole else "")
     if questions[0].about == PICK:
         text += prompts.delimited("a", material.draft)
         text += prompts.delimited("b", material.other)

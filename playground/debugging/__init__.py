@@ -1,1 +1,1 @@
-"""Finding out why a verdict is wrong: labels, the grid and the stress test."""
+"""Finding out why a verdict is wrong: labels, flips between judges, and the stress test."""

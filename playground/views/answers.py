@@ -133,7 +133,9 @@ def rating_line(session: Session, seen: Seen) -> Text | None:
     who = "You" if rating.label else most
     said = ": ".join(filter(None, (rating_words(session, seen), rating.note)))
     kind = kind_of(session, seen.answer) if seen.answer else None
-    return plain(f"⚑ {who} said {said}", "magenta") + plain(f"  {kind.name}" if kind else "", QUIET)
+    return plain(f"⚑ {who} said {said}", "magenta") + plain(
+        f" (kind: {kind.name})" if kind else "", QUIET
+    )
 
 
 def judged_view(session: Session, seen: Seen) -> RenderableType:

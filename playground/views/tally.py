@@ -25,11 +25,13 @@ def bar_line(each: Bar, width: int, longest: int) -> Text:
     line.append(f" of {figure.n:,} fail" + (f" ({ends}%)" if ends else ""), QUIET)
     misses = each.found[1] - each.found[0]
     if misses and 2 * misses >= each.found[1] and width < 110:  # agreement would hide that
-        line.append(" · ", QUIET).append(f"misses {misses:,} of {each.found[1]:,} fails", WARN)
+        line.append(" · ", QUIET).append(
+            f"misses {misses:,} of {count(each.found[1], 'fail')}", WARN
+        )
     elif each.agreed[1]:
         line.append(" · ", QUIET).append("agrees on {:,} of {:,}".format(*each.agreed), ACCENT)
         if misses and width >= 110:
-            line.append(f", misses {misses:,} of {each.found[1]:,} fails", WARN)
+            line.append(f", misses {misses:,} of {count(each.found[1], 'fail')}", WARN)
     return line
 
 

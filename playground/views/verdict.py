@@ -107,7 +107,7 @@ def finding_view(
     parts += [_claim(claim, context) for claim in claims]
     if missed and finding.fix and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
-    if label := label_on(session, verdict, finding.about):
+    if (label := label_on(session, verdict, finding.about)) and not label.implied:
         parts.append(label_line(label, verdict.grade if finding.about == "grade" else finding.met))
 
     symbol = mark(finding.met)
