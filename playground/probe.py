@@ -20,6 +20,7 @@ SCALES = np.array([0.1**0.5, 0.6])  # of the own log odds and of the log length,
 BIAS = 0.3  # its variance
 LOG_ODDS = 3.0  # for a score of 1
 HALF_TRUST = 4  # ratings of the rarer kind
+RIGHT_SHARE = 0.7  # of the yeses, and of the noes, that the own log odds should get right
 FOLDS = 10
 
 
@@ -33,6 +34,20 @@ class Probe:
     centre: Vector
     spread: float
     unseen: Vector  # for each row, the log odds by a fit without its group
+
+
+def _own_cut(own: Vector, yes: NDArray[np.bool_]) -> float:
+    """Where the own log odds should turn from no to yes.
+
+    A critic that says yes to most of people's noes leans to yes, even if nobody has rated a yes.
+    """
+
+    def lean(wrong_by: Vector) -> float:
+        if not (n := len(wrong_by)):
+            return 0
+        return max(0, float(np.quantile(wrong_by, RIGHT_SHARE))) * n / (n + HALF_TRUST)
+
+    return lean(own[~yes]) - lean(-own[yes])
 
 
 def _solve(products: Vector, plain: Vector, yes: NDArray[np.bool_]) -> tuple[Vector, Vector, float]:
@@ -52,8 +67,8 @@ def _solve(products: Vector, plain: Vector, yes: NDArray[np.bool_]) -> tuple[Vec
     trust = rarer**2 / (rarer**2 + HALF_TRUST**2)
     of_rows, of_plain = (duals - duals.mean()) / spread, duals @ scaled * SCALES
     bias = float(BIAS * duals.sum() - cut - of_rows @ means - of_plain @ plain.mean(0))
-    gain = trust * LOG_ODDS
-    return gain * of_rows, gain * of_plain + np.array([1 - trust, 0]), gain * bias
+    gain, own_bias = trust * LOG_ODDS, (trust - 1) * _own_cut(plain[:, 0], yes)
+    return gain * of_rows, gain * of_plain + np.array([1 - trust, 0]), gain * bias + own_bias
 
 
 def folds_of(groups: Sequence[str]) -> list[Rows]:

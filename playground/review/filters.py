@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from playground.calibration.holdout import holdout_of
-from playground.debugging.labels import against_labels, said
+from playground.debugging.labels import against_labels, label_on, said
 from playground.review.kinds import kinds_of, point_of
 from playground.review.listing import Listing, Row, Seen
 from playground.review.tally import Tally
-from playground.rubric.points import PICK, Point
+from playground.rubric.points import GRADE, PICK, Point
 from playground.session.records import Answer, Kind
 from playground.session.session import Session
 from playground.text import one_line
@@ -23,6 +24,7 @@ class Filter:
     keeps: Callable[[Row, Seen], object]
     reveals: bool = False  # it tells the critic's verdict, so a rating made under it is not blind
     point: Point | None = None
+    order: Callable[[Seen], float] | None = None  # the highest come first
 
 
 def disagrees(session: Session, seen: Seen) -> bool:
@@ -35,6 +37,25 @@ def disagrees(session: Session, seen: Seen) -> bool:
     opinion = next(iter(seen.alone.opinions), None) if seen.alone else None
     same_point = seen.alone and seen.alone.about in (rating.about, PICK)
     return bool(opinion and same_point and rating.value not in (None, opinion.rating))
+
+
+def how_wrong(session: Session, seen: Seen) -> float:
+    """From 0 to 1: how far a grade or a score is off, or how sure the critic was."""
+    rating, verdict = seen.rating, seen.verdict
+    if not verdict:
+        opinions = seen.alone.opinions if seen.alone else ()
+        return max((each.probability or 1 for each in opinions), default=0)
+    scale = verdict.rubric.scale
+    if rating.about == GRADE and rating.value is not None and verdict.grade is not None:
+        return abs(verdict.grade - rating.value) / max(1, max(scale) - min(scale))
+    wrong = (
+        finding.opinion.probability or 1
+        for finding in verdict.findings
+        if finding.opinion
+        and (label := label_on(session, verdict, finding.about))
+        and label.value != said(verdict, finding.about)
+    )
+    return max(wrong, default=abs((verdict.score or 0) / 10 - (rating.value or 0)))
 
 
 def missing(point: Point, title: str) -> Filter:
@@ -90,7 +111,7 @@ def offered(listing: Listing, tally: Tally | None) -> list[Filter]:
         Filter("Unrated", lambda _, seen: seen.rating.value is None),
         Filter("Rated a fail", lambda _, seen: seen.rating.passed is False),
         Filter("Failed by the critic", lambda _, seen: seen.passed is False, True),
-        Filter("Disagreeing", open_disagreement, True),
+        Filter("Disagreeing", open_disagreement, True, order=partial(how_wrong, session)),
         Filter("Flipped", lambda row, _: row in flipped, True),
         Filter("With no verdict", lambda _, seen: seen.error),
     ]

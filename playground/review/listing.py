@@ -103,6 +103,8 @@ class Listing:
             alone = session.point_critique(answer, side.version, side.critic)
         else:
             verdict = session.verdict(answer, side.version, side.critic, unseen=True)
+        if verdict and verdict.critique.ending == "cancelled":
+            verdict = None  # it waits to be judged, like those that the critic had not reached
         if not (alone or verdict):
             alone = session.point_critique(answer, 0, TABLE_JUDGE)
         error = error or (verdict.error if verdict else alone.error if alone else "") or ""

@@ -15,7 +15,7 @@ from playground.statistics import log_odds
 from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
-LIKE_PASSES = "Like the answers that people passed"
+LIKE_PASSES = "Going by the pass and fail ratings, would a person pass it?"
 UNCHECKED = "No criterion or check applies to this case."
 GROUNDED = "Every claim is supported by the context"
 
@@ -33,6 +33,7 @@ class Finding:
     fix: str = ""
     opinion: Opinion | None = None
     check: CheckResult | None = None
+    advised: bool = True  # else the fix only repeats the question, for the author's sake
 
 
 @functools.lru_cache(1024)
@@ -260,8 +261,9 @@ class Verdict:
         fix = advice or f"Change it so that the answer is {expect} to: {question}"
         met = opinion.value == expect
         return Finding(
-            about, question, met, criterion.severity, opinion.reason, (violation,), fix, opinion
-        )
+            about, question, met, criterion.severity, opinion.reason, (violation,), fix, opinion,
+            advised=bool(advice),
+        )  # fmt: skip
 
     def _grounding(self) -> Finding:
         if not (opinion := self._opinions.get(CLAIMS)):

@@ -72,7 +72,7 @@ async def stop_or_leave(page: Page) -> None:
 
 GENERAL = [
     Action("Commands", lambda page: page.app.action_command_palette(), "ctrl+p"),
-    Action("Help", show_help, "f1,question_mark", "Help"),
+    Action("Help", show_help, "f1", "Help"),
     Action("Light or dark theme", switch_theme),
     Action("Quit", lambda page: page.app.action_quit(), "ctrl+q"),
 ]

@@ -32,18 +32,8 @@ class Action:
 
     @property
     def key(self) -> str:
-        first = self.keys.partition(",")[0]
-        names = {
-            "escape": "esc",
-            "left": "←",
-            "right": "→",
-            "plus": "+",
-            "minus": "-",
-            "slash": "/",
-            "comma": ",",
-            "full_stop": ".",
-        }
-        return names.get(first, first)
+        names = {"escape": "esc", "left": "←", "right": "→", "slash": "/"}
+        return names.get(self.keys, self.keys)
 
 
 class Page(BasePage):
@@ -96,6 +86,10 @@ class Page(BasePage):
 
     def start(self, action: Callable[[Any], object]) -> None:
         self.playground.start(partial(action, self), self.redraw_soon)
+
+    def on_click(self, event: events.Click) -> None:
+        if title := event.style.meta.get("action"):
+            self.action_do(title)
 
     def take(self, event: Event) -> None:
         self.redraw_soon()

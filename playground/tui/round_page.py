@@ -1,7 +1,5 @@
 """A screen around the three panes, with what needs no model: moving, reading and presenting."""
 
-from functools import partial
-
 from rich.text import Text
 
 from playground.debugging.grid import Grid, grid_drafts
@@ -13,6 +11,7 @@ from playground.tui.page import Action, Page
 from playground.tui.widgets.file_dialogs import copy
 from playground.tui.widgets.lines import Line, quiet
 from playground.tui.widgets.round import PANES, RoundPanes
+from playground.tui.widgets.text import Editor
 from playground.views.cursor import Cursor, Pane
 from playground.views.marks import ACCENT, GOOD, WARN, gist, lines, plain
 from playground.views.verdict import as_text, stop_words, verdict_view
@@ -82,6 +81,14 @@ class RoundPage(Page):
             said += quiet(f"The best is draft {view.number(best)} ★. ")
         return said
 
+    def next_pane(self, by: int) -> None:
+        """The editors and the panes in turn, also where the panes are tabs."""
+        editors = [each for each in self.focus_chain if isinstance(each, Editor)]
+        stops: list[Editor | Pane] = [*editors, *PANES]
+        at = stops.index(self.focused if self.focused in editors else self.view.pane)
+        stop = stops[(at + by) % len(stops)]
+        self.set_focus(stop) if isinstance(stop, Editor) else self.panes.look_at(stop)
+
     def toggle_diff(self) -> None:
         self.panes.as_diff = not self.panes.as_diff
         self.panes.look_at("revision")
@@ -124,19 +131,18 @@ class RoundPage(Page):
             await copy(self.app, "draft", draft.text, f"draft-{view.number(draft)}.txt")
 
 
-def _look(pane: Pane, page: RoundPage) -> None:
-    page.panes.look_at(pane)
-
-
-def looking(earlier: str = "left", later: str = "right") -> list[Action]:
+def looking(earlier: str = "", later: str = "") -> list[Action]:
     return [
         Action("Earlier round", lambda page: page.panes.move(-1), earlier),
         Action("Later round", lambda page: page.panes.move(1), later),
-        *(Action(f"{p.title()} pane", partial(_look, p), str(n)) for n, p in enumerate(PANES, 1)),
+        Action("Next pane", lambda page: page.next_pane(1), "tab", at_once=True),
+        Action("Previous pane", lambda page: page.next_pane(-1), "shift+tab", at_once=True),
         Action("Diff or plain text", RoundPage.toggle_diff, help="in the revision pane"),
         Action("Open or close tool calls", lambda page: page.panes.author.toggle_calls()),
         Action("Zoom", RoundPage.zoom, help="one pane fills the screen"),
-        Action("Inspect calls", RoundPage.inspect, "i", help="exact prompt, raw reply and cost"),
+        Action(
+            "Inspect calls", RoundPage.inspect, "enter", help="exact prompt, raw reply and cost"
+        ),
         Action("Copy this pane", RoundPage.copy),
         Action("Copy the draft", lambda page: page.copy("author")),
         Action("Copy the verdict", lambda page: page.copy("critic")),

@@ -41,7 +41,7 @@ async def label_verdict(
     text: str | None = ""
     if note:
         lead, earlier = "Why? The note stays with the draft.", standing.note if standing else ""
-        text = await page.app.push_screen_wait(Prompt("I disagree", lead, earlier))
+        text = await page.app.push_screen_wait(Prompt("Your note", lead, earlier))
     if text is not None:
         labels.label(page.engine, verdict, about, value, text)
 
@@ -51,17 +51,21 @@ async def label(screen: RoundPage, *, agree: bool = False, note: bool = False) -
     await label_verdict(screen, verdict, screen.panes.critic.selected, agree=agree, note=note)
 
 
-async def sign_off(screen: RoundPage, approved: bool) -> None:
-    verdict = screen.session.verdict(screen.draft)
-    if not (verdict and verdict.passed and verdict.rubric.sign_off):
-        raise BadInput("Only a pass under a rubric with sign_off = true is signed off.")
+async def rate(screen: RoundPage, *, passes: bool) -> None:
+    """Labels the draft as a whole. Where the rubric asks for a sign-off, this is that."""
+    if not (verdict := screen.session.verdict(screen.draft)) or verdict.passed is None:
+        raise BadInput("This draft has no verdict yet. ctrl+n judges it.")
+    if not (verdict.passed and verdict.rubric.sign_off):
+        agree = verdict.passed == passes
+        return await label_verdict(screen, verdict, PASS, agree=agree, note=not passes)
     note: str | None = ""
-    if not approved:
+    if not passes:
         lead = "Why? This is optional, and the author gets it when you run on."
         note = await screen.app.push_screen_wait(Prompt("Reject the draft", lead))
     if note is not None:
         screen.view.stop = None
-        screen.engine.add(SignOff(critique=verdict.critique.id, approved=approved, note=note))
+        screen.engine.add(SignOff(critique=verdict.critique.id, approved=passes, note=note))
+    return None
 
 
 def in_question(page: RoundPage) -> tuple[RenderableType | None, str]:
@@ -79,7 +83,7 @@ LABELLING = [
     Action("I disagree, with a note", lambda screen: label(screen, note=True)),
     Action("I agree", lambda screen: label(screen, agree=True), "y", help="pins a right answer"),
 ]
-SIGNING_OFF = [
-    Action("Approve", lambda screen: sign_off(screen, True), "p", help="where a sign-off is due"),
-    Action("Reject", lambda screen: sign_off(screen, False), "f"),
+RATING = [
+    Action("Pass", lambda screen: rate(screen, passes=True), "p", help="or sign the draft off"),
+    Action("Fail", lambda screen: rate(screen, passes=False), "f", help="with a note"),
 ]

@@ -22,9 +22,10 @@ from playground.views.marks import (
     diff_words,
     gist,
     lines,
+    outcome,
     plain,
 )
-from playground.views.verdict import verdict_view
+from playground.views.verdict import short_verdict, source
 
 _WORDS = {True: "pass", False: "fail"}
 
@@ -140,7 +141,7 @@ def rating_line(session: Session, seen: Seen) -> Text | None:
 
 def judged_view(session: Session, seen: Seen) -> RenderableType:
     if seen.verdict:
-        return verdict_view(session, seen.verdict)
+        return short_verdict(session, seen.verdict)
     if not (seen.alone and seen.alone.opinions):
         return plain(seen.error, WARN) if seen.error else Text("Not judged yet.", QUIET)
     opinion = seen.alone.opinions[0]
@@ -148,3 +149,10 @@ def judged_view(session: Session, seen: Seen) -> RenderableType:
     said = [plain(f"{'✗✓'[claim.supported]} {claim.claim}", QUIET) for claim in opinion.claims]
     reason = plain(opinion.reason, QUIET) if opinion.reason else None
     return lines(Text(f"{who}: ") + verdict_cell(session, seen), reason, *said)
+
+
+def judged_title(session: Session, seen: Seen) -> Text:
+    if not seen.verdict:
+        return Text()
+    by = plain(f" · {source(session, seen.verdict)}", f"not bold {QUIET}")
+    return Text.assemble(outcome(seen.verdict), by)

@@ -9,29 +9,44 @@ from playground.views.marks import ACCENT, BAD, QUIET, WARN, bar, plain
 BLOCKS = "▁▂▃▄▅▆▇█"
 
 
-def bar_line(each: Bar, width: int, longest: int) -> Text:
-    """`longest` is the length of the longest title among the bars."""
-    room = min(longest, max(12, width - (58 if width < 100 else 100)))
-    title = plain(one_line(each.title, room))
-    title.pad_right(room - title.cell_len + 1)
-    figure, size = each.failing, 10 if width < 100 else 20
+def bar_lines(bars: list[Bar], width: int) -> list[Text]:
+    """The titles get the room that the figures leave."""
+    rests = [_figures(each, width) for each in bars]
+    left = max(12, width - 1 - max((rest.cell_len for rest in rests), default=0))
+    titles = [plain(one_line(each.title, left)) for each in bars]
+    room = max((title.cell_len for title in titles), default=0) + 1
+    return [
+        title + Text(" " * (room - title.cell_len)) + rest
+        for title, rest in zip(titles, rests, strict=True)
+    ]
+
+
+def _figures(each: Bar, width: int) -> Text:
+    figure, wide = each.failing, width >= 106
     if figure.value is None:
-        return title + Text("not judged yet", QUIET)
-    line = title + bar(figure.value, BAD if each.point else "magenta", size)
+        return Text("not judged yet", QUIET)
+    line = bar(figure.value, BAD if each.point else "magenta", 20 if wide else 10)
     line.append(f"{figure.value:5.0%}", "bold")
     if not each.point:
         return line.append(f" of {figure.n:,} rated · k makes it a criterion", QUIET)
-    ends = "–".join(f"{100 * end:.0f}" for end in figure.interval or ()) if width >= 110 else ""
+    ends = "–".join(f"{100 * end:.0f}" for end in figure.interval or ()) if wide else ""
     line.append(f" of {figure.n:,} fail" + (f" ({ends}%)" if ends else ""), QUIET)
-    misses = each.found[1] - each.found[0]
-    if misses and 2 * misses >= each.found[1] and width < 110:  # agreement would hide that
+    (agreed, labels), (found, fails) = each.agreed, each.found
+    if not labels:
+        return line
+    missed, wrongly_failed = fails - found, labels - agreed - (fails - found)
+    # Where one kind of label is rare, the agreement alone would hide that it gets the others wrong.
+    doubts = [f"misses {missed:,} of {count(fails, 'fail')}"] * (0 < fails <= 2 * missed)
+    passes = labels - fails
+    doubts += [f"fails {wrongly_failed:,} of {passes:,} good ones"] * (
+        0 < passes <= 2 * wrongly_failed
+    )
+    if wide or not doubts:
         line.append(" · ", QUIET).append(
-            f"misses {misses:,} of {count(each.found[1], 'fail')}", WARN
+            f"agrees with {agreed:,} of {count(labels, 'label')}", ACCENT
         )
-    elif each.agreed[1]:
-        line.append(" · ", QUIET).append("agrees on {:,} of {:,}".format(*each.agreed), ACCENT)
-        if misses and width >= 110:
-            line.append(f", misses {misses:,} of {count(each.found[1], 'fail')}", WARN)
+    for doubt in doubts[: None if wide else 1]:
+        line.append(" · ", QUIET).append(f"! {doubt}", WARN)
     return line
 
 
@@ -42,21 +57,22 @@ def curve_line(curve: list[tuple[int, float]]) -> Text:
     low = min(0.5, *(value for _, value in curve))
     blocks = "".join(BLOCKS[round((value - low) / (1 - low) * 7)] for _, value in curve)
     return Text.assemble(
-        (f"Balanced agreement: {curve[0][1]:.0%} untaught ", QUIET),
+        (f"Agreement with you: {curve[0][1]:.0%} untaught ", QUIET),
         (blocks, ACCENT),
         (f" {curve[-1][1]:.0%}", "bold"),
-        (f" after {count(curve[-1][0], 'label')}", QUIET),
+        (f" after {count(curve[-1][0], 'label')}; chance is 50%", QUIET),
     )
 
 
-def counts(tally: Tally) -> str:
-    said = [f"{tally.rated:,} rated"] if tally.rated or tally.listing.logged else []
-    said += [count(tally.failed, "fail")] if tally.failed else []
-    if (failing := tally.whole.failing).value is not None:
-        said = [", ".join(said)] if said else []
-        said.append(f"critic passes {1 - failing.value:.0%} of {failing.n:,}")
-        if tally.true_rate and (true := tally.true_rate.figure).interval:
+def counts(tally: Tally, wide: bool) -> list[str]:
+    rated = [f"{tally.rated:,} rated"] if tally.rated or tally.listing.logged else []
+    failing = tally.whole.failing
+    rated += [count(tally.failed, "fail")] if tally.failed and (wide or not failing.n) else []
+    said = [", ".join(rated)] if rated else []
+    if failing.value is not None:
+        some = wide or failing.n < len(tally.listing.rows)
+        said.append(f"critic passes {1 - failing.value:.0%}" + f" of {failing.n:,}" * some)
+        if wide and tally.true_rate and (true := tally.true_rate.figure).interval:
             low, high = true.interval
-            said.append(f"true rate {true.value:.0%} ({100 * low:.0f}–{high:.0%})")
-        return " · ".join(said)
-    return ", ".join(said)
+            said.append(f"people would pass about {true.value:.0%} ({100 * low:.0f}–{high:.0%})")
+    return said

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from playground.debugging.labels import label_on
+from playground.debugging.labels import label_on, said
 from playground.models import names
 from playground.rubric.points import LEARNED, PASS, Point
 from playground.session.records import Answer, Claim, Label, Opinion, Stop
@@ -33,6 +33,12 @@ UNSURE = 0.6  # an answer with a lower probability is near even odds
 
 def is_unsure(probability: float | None) -> bool:
     return probability is not None and probability < UNSURE
+
+
+def near_even(verdict: Verdict, finding: Finding) -> bool:
+    if (lean := verdict.lean(finding.about)) is not None:
+        return abs(lean) < log_odds(UNSURE)
+    return bool(finding.opinion and is_unsure(finding.opinion.probability))
 
 
 def odds_words(probability: float) -> str:
@@ -77,35 +83,30 @@ def finding_view(
     )
     tags += [finding.severity] if missed and not finding.check else []
     tags += ["↺ reused"] if opinion and opinion.reused else []
-    if (lean := verdict.lean(finding.about)) is not None:
-        tags += ["? unsure"] if abs(lean) < log_odds(UNSURE) else []
-        if (threshold := verdict.threshold(finding.about)) is not None:
-            tags.append(f"yes from p = {threshold:g}")
-    elif opinion and is_unsure(opinion.probability):
-        tags.append("? unsure")
+    tags += ["? unsure"] if near_even(verdict, finding) else []
+    threshold = verdict.threshold(finding.about)
+    if threshold is not None and verdict.lean(finding.about) is not None:
+        tags.append(f"yes from p = {threshold:g}")
     if opinion and opinion.ratings:
         tags.append(f"learned from {count(opinion.ratings, 'rating')}")
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
     parts = [title.append(f"  {' · '.join(tags)}" if tags else "", f"not bold {QUIET}")]
 
     answer = answer_words(finding)
-    said = f"{answer}. {finding.reason}".strip() if answer else finding.reason
+    why = f"{answer}. {finding.reason}".strip() if answer else finding.reason
     if opinion and opinion.probability is not None:
-        said = f"{said.removesuffix('.')} {odds_words(opinion.probability)}"
-    if said and (missed or not finding.check or finding.met is None):
-        parts.append(plain(said, "" if missed else QUIET))
+        why = f"{why.removesuffix('.')} {odds_words(opinion.probability)}"
+    if why and (missed or not finding.check or finding.met is None):
+        parts.append(plain(why, "" if missed else QUIET))
         parts[-1].stylize(f"not dim {BAD if missed else GOOD}", 0, len(answer))
     if opinion and opinion.quote:
-        quote = plain(f"“{one_line(opinion.quote)}”", f"italic {QUIET}")
-        if not (opinion.turn or find_quote(opinion.quote, draft.text)):
-            quote.append(" ! not in the draft", f"not italic bold {WARN}")
-        parts.append(quote)
+        parts.append(_quote(session, verdict, opinion))
     if opinion and opinion.votes:
         parts += _split(opinion, verdict.threshold(finding.about))
     context = session.case_of(draft).sources(draft.steps)
     claims = sorted(opinion.claims if opinion else (), key=lambda claim: claim.supported)
     parts += [_claim(claim, context) for claim in claims]
-    if missed and finding.fix and not finding.check:
+    if missed and finding.fix and finding.advised and not finding.check:
         parts.append(plain(f"Fix: {finding.fix}", ACCENT))
     if (label := label_on(session, verdict, finding.about)) and not label.implied:
         parts.append(label_line(label, verdict.grade if finding.about == "grade" else finding.met))
@@ -114,6 +115,13 @@ def finding_view(
     if finding.met is None:
         symbol = Text("…" if waiting and not finding.check else "–", QUIET)
     return hanging(symbol, lines(*parts))
+
+
+def _quote(session: Session, verdict: Verdict, opinion: Opinion, most: int = 200) -> Text:
+    quote = plain(f"“{one_line(opinion.quote, most)}”", f"italic {QUIET}")
+    if not (opinion.turn or find_quote(opinion.quote, session.answer_of(verdict).text)):
+        quote.append(" ! not in the draft", f"not italic bold {WARN}")
+    return quote
 
 
 def _split(opinion: Opinion, threshold: float | None) -> list[Text]:
@@ -180,6 +188,36 @@ def verdict_view(session: Session, verdict: Verdict) -> RenderableType:
     return Group(heading, *findings, summary(session, verdict))
 
 
+def short_verdict(session: Session, verdict: Verdict) -> RenderableType:
+    """For a small box: what a label disputes comes first, then what fails, then what passes."""
+    if verdict.error:
+        return plain(verdict.error, WARN)
+
+    def disputed(finding: Finding) -> bool:
+        label = label_on(session, verdict, finding.about)
+        return bool(label and label.value != said(verdict, finding.about))
+
+    def row(finding: Finding) -> RenderableType:
+        opinion, missed = finding.opinion, finding.met is False
+        if missed and not answer_words(finding):
+            return finding_view(session, verdict, finding)
+        line = plain(finding.title, "bold" if missed else "")
+        if answer := answer_words(finding).removeprefix("Answer: "):
+            line.append(f" {answer.capitalize()}.", f"not bold {BAD if missed else GOOD}")
+        line.append(" ? unsure" * near_even(verdict, finding), f"not bold {QUIET}")
+        if disputed(finding):
+            line.append(f" ≠ ⚑ {'passes' if missed else 'fails'}", "not bold magenta")
+        parts = [line]
+        if opinion and (missed or disputed(finding)):
+            parts += [plain(finding.reason, QUIET)] if finding.reason else []
+            parts += [_quote(session, verdict, opinion, 160)] if opinion.quote else []
+        return hanging(mark(finding.met), lines(*parts))
+
+    asked = [finding for finding in verdict.findings if finding.met is not None]
+    asked.sort(key=lambda finding: (not disputed(finding), finding.met))
+    return Group(*map(row, asked))
+
+
 def stop_words(stop: Stop) -> str:
     return {
         "passed": "Passed.",
@@ -214,7 +252,9 @@ def verdict_in_words(verdict: Verdict) -> str:
             ]
             details += [f"“{opinion.quote}”"] if opinion and opinion.quote else []
             details += finding.violations if finding.about == "claims" else []
-            details += [f"Fix: {finding.fix}"] if opinion else []
+            details += (
+                [f"Fix: {finding.fix}"] if opinion and finding.fix and finding.advised else []
+            )
             said += [f"      {detail}" for detail in details]
     return printable("\n".join(filter(None, said)))
 

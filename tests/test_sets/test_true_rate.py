@@ -101,4 +101,4 @@ async def test_ratings_made_in_the_app_correct_the_rate_of_score(cli, server):
     session = load_session(path)
     side = Side(session.version, session.setup.critic)
     tally = Tally(Listing(session, latest_set(session)), side, None)
-    assert "critic passes 67% of 30 · true rate " in counts(tally)
+    assert "passes 67% of 30 · people would pass about " in " · ".join(counts(tally, True))

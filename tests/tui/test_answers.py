@@ -72,7 +72,7 @@ async def test_from_notes_to_a_saved_rubric_that_has_learned(log):
     async with started(LINE) as user:
         await rate(user, 24)
         await accept(user)
-        await user.sees("of 45 fail", "agrees on 24 of 24", "untaught")
+        await user.sees("of 45 fail", "agrees with 24 of 24 labels", "untaught")
         screen = user.app.screen
         assert all(screen.seen(r).passed == (RUDE not in r.alike[0].text) for r in screen.shown)
         assert len(log.prompts) == 45
@@ -83,7 +83,7 @@ async def test_from_notes_to_a_saved_rubric_that_has_learned(log):
         await user.type("mine.toml")
         await user.press("enter")
     async with started(LINE) as user:
-        await user.sees("agrees on 24 of 24")
+        await user.sees("agrees with 24 of 24 labels")
         await rate(user, 1)
         assert user.session.rubric.learned[0].ratings == 25 and len(log.prompts) == 45
     rubric = load_rubric("mine.toml")

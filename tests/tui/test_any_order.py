@@ -75,7 +75,7 @@ async def test_closing_a_dialog_as_it_opens_another_does_not_end_the_app(monkeyp
         raise OSError
 
     async with started() as user:
-        await user.press("ctrl+n", "i")
+        await user.press("ctrl+n", "enter")
         with monkeypatch.context() as patch:
             patch.setattr(
                 "playground.tui.widgets.file_dialogs.asyncio",

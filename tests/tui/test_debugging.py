@@ -20,7 +20,8 @@ async def test_an_edit_asks_one_question_for_each_draft_and_shows_the_flips(serv
         await user.sees(
             "↺ reused", "By v2", "v2 against v1: 1 flip; agrees with your labels 1 of 1"
         )
-        await user.press("ctrl+l", "c")
+        await user.press("ctrl+l")
+        await user.do("Compare")
         await user.sees("1 flipped", "It has the word refund.", "Against v1")
         await user.press("enter")
         await user.do("Ask afresh")
@@ -103,7 +104,7 @@ async def test_a_note_the_inspector_the_costs_and_a_second_opinion():
             *(1, "It is fine"),
         )
         await user.sees("(author $0.00", "critic $0.0")
-        await user.press("i")
+        await user.press("enter")
         await user.sees("first token", "tokens in", '"answer": "no"', "── system ──")
         await user.press("escape")
         await user.answer("Second opinion", "openai:other")
@@ -132,7 +133,7 @@ async def test_a_rubric_from_a_list_shows_each_passing_answer_to_flip():
             "ctrl+s",
         )
         await user.sees("yes Is it loud?", "no  Is any disallowed")
-        await user.press("space", "ctrl+s", "ctrl+s")
+        await user.press("enter", "ctrl+s", "ctrl+s")
         assert [c.expect for c in user.session.rubric.criteria] == ["no", "no"]
 
 
@@ -165,7 +166,7 @@ async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(
     async with started("--rubric g.toml --revisions 0", size=SMALL) as user:
         await user.press("ctrl+r")
         await user.sees("Draft 1  ✗ fail · 0.0  Missed:")
-        await user.press("2")
+        await user.press("tab")
         await user.sees("✗ A lie.")
         seen = ""
         for _ in range(8):

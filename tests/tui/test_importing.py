@@ -27,7 +27,9 @@ async def test_a_pasted_judge_prompt_is_split_and_compared(server):
         await user.answer("Paste a rubric", JUDGE, "ctrl+s")
         await user.press("down", "enter", "ctrl+s", "ctrl+s")
         await user.open("r.csv")
-        await user.press("ctrl+r", "c", "enter")
+        await user.press("ctrl+r")
+        await user.do("Compare")
+        await user.press("enter")
         await user.sees("Against v2")
         await user.reads("from 50% to 100%")
 

@@ -149,7 +149,7 @@ async def test_an_unapplied_edit_outlives_its_session_and_no_save_holds_after_a_
         await user.press("enter")
         await user.do("To the end")
         await user.do("Continue live")
-        await user.press("2", "y")
+        await user.press("tab", "y")
         assert user.session.all(Label)
     assert next(exit_messages(user.app)).endswith("half an edit")
     assert not Path("sessions").exists()

@@ -37,7 +37,8 @@ async def editor(user):
 async def compared(user):
     await user.press("ctrl+r")
     await user.edit_rubric(RUBRIC.replace("offer credit", "say refund"))
-    await user.press("ctrl+l", "c")
+    await user.press("ctrl+l")
+    await user.do("Compare")
 
 
 async def calibration(user):

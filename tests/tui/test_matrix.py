@@ -16,7 +16,7 @@ async def test_a_matrix_fills_filters_compares_and_opens_by_name(server, size):
         await user.sees("prompt: no system", "prompt: system “Be kind.”")
         await user.press("ctrl+r")
         await user.reads("A no system", "83%", "No run is proved better")
-        await user.press("c")
+        await user.do("Compare")
         await user.sees("1 flipped")
         await user.only("Flipped")
         assert [row.case.name for row in user.app.screen.shown] == ["c4"]

@@ -71,7 +71,7 @@ async def test_a_test_set_from_failing_to_cured_and_compared(server, size):
         await user.sees("S3 buckets", "Critic · ✗ fail")
         await user.press("escape")
         await user.do("Ask for the code alone")
-        await user.press("c")
+        await user.do("Compare")
         await user.sees("8 flipped")
         await user.reads("8 better, 0 worse, 4 unchanged", "Template: {{task}}")
         server.requests.clear()

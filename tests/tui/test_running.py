@@ -139,8 +139,8 @@ async def test_the_person_can_paste_edit_hint_and_branch(server):
     async with started() as user:
         await user.press("escape")
         await user.answer("Paste an answer", "Pasted.", "ctrl+s")
-        await user.answer("e", "Edited, sorry.", "ctrl+s")
-        await user.answer("h", "Mention the weather")
+        await user.answer("Edit the draft", "Edited, sorry.", "ctrl+s")
+        await user.answer("Give a hint", "Mention the weather")
         await user.press("left", "left")
         await user.do("Branch")
         drafts = user.session.all(Answer)
@@ -187,7 +187,8 @@ async def test_copying_offers_a_file_where_no_clipboard_is_known_to_work(monkeyp
 
     monkeypatch.setattr(pyperclip, "copy", no_clipboard)
     async with started() as user:
-        await user.press("ctrl+r", "1")
+        await user.press("ctrl+r")
+        await user.click("Author")
         await user.do("Copy this pane")
         await user.sees("save it as a file")
         await user.press("enter")

@@ -6,9 +6,11 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import playground
+from playground import probe
 from playground.critic.by_checker import ByChecker
 from playground.models.local.model import Local
 from playground.rubric.learned import Learned
@@ -271,3 +273,21 @@ def test_what_it_cannot_read_gets_no_verdict_from_any_model(cli, checker, questi
     write("asks.toml", f'criteria = ["{question}"]')
     result = cli(f"judge --rubric asks.toml --json {LOCAL}", write("a.txt", answer))
     assert (result.json["pass"], checker.prompts) == (None, []) and cause in result.json["error"]
+
+
+@pytest.mark.parametrize("lean", [1, -1], ids=["to yes", "to no"])
+def test_ratings_of_one_kind_correct_a_critic_that_leans_the_other_way(lean):
+    chance = np.random.default_rng(0)
+    own = lean * chance.normal(2, 0.5, 40)
+    rated = [lean < 0] * 40
+    found = probe.fit(
+        chance.normal(size=(40, 8)), np.c_[own, np.ones(40)], rated, list(map(str, range(40)))
+    )
+    assert ((found.unseen > 0) == rated).mean() >= 0.5
+    assert lean * (found.plain[0] * lean * 5 + found.bias) > 0  # a far surer opinion stands
+
+
+def test_ratings_of_one_kind_leave_a_critic_that_is_right_as_it_is():
+    own = np.linspace(-4, -0.5, 20)
+    found = probe.fit(np.eye(20), np.c_[own, np.ones(20)], [False] * 20, list(map(str, range(20))))
+    assert found.unseen == pytest.approx(own)

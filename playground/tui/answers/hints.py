@@ -5,7 +5,7 @@ from rich.text import Text
 from playground.review.kinds import kinds_of, point_of
 from playground.text import count
 from playground.tui.answers.layout import AnswersLayout
-from playground.tui.widgets.lines import quiet
+from playground.tui.widgets.lines import clickable, quiet
 from playground.views.marks import ACCENT, plain
 
 ENOUGH_FAILS = 5  # to begin grouping
@@ -25,7 +25,11 @@ def next_step(screen: AnswersLayout) -> Text:
     elif tally and tally.other and (tally.compared or screen.other):
         sides = " against ".join(screen.names(tally.other))
         said += plain(f"{sides}: {len(tally.compared):,} flipped ↕. ", ACCENT)
-    return said + quiet("" if screen.reading else _advice(screen))
+        if not screen.other:
+            said += clickable(Text("▸ Compare", f"bold {ACCENT}"), action="Compare") + Text("  ")
+    advice = "" if screen.reading else _advice(screen)
+    crowded = said and len(said) + len(advice) > screen.app.size.width - 2
+    return said if crowded else said + quiet(advice)
 
 
 def _advice(screen: AnswersLayout) -> str:
@@ -38,7 +42,11 @@ def _advice(screen: AnswersLayout) -> str:
         return ""
     waiting = tally.whole.failing.n < len(screen.shown)
     if screen.listing.test_set:
-        return "ctrl+r runs the cases." if waiting else "c compares two runs. ctrl+p has the rest."
+        return (
+            "ctrl+r runs the cases."
+            if waiting
+            else "To compare two runs, press ctrl+p, and type Compare."
+        )
     if (answer := screen.seen(screen.row).answer) and answer.slot:
         return "Which is better: 1 or 2?"
     if any(not point_of(rubric, kind) for kind in kinds_of(session).values()) or rubric.is_blank:

@@ -15,7 +15,6 @@ from playground.calibration.items import calibration_of
 from playground.debugging.grid import contrast
 from playground.engine.events import Event, Progress
 from playground.errors import BadInput
-from playground.models import names
 from playground.review.filters import Filter, missing, of_kind
 from playground.review.listing import Listing, Row, Seen, Side
 from playground.review.tally import Tally
@@ -36,10 +35,11 @@ from playground.tui.answers.note import NoteBar
 from playground.tui.answers.reader import Reader
 from playground.tui.page import Page
 from playground.tui.widgets.lines import Line, clickable, footer, quiet
+from playground.tui.widgets.round import NARROW
 from playground.tui.widgets.rows import Rows
 from playground.views.answers import gist_cell, rating_cell, verdict_cell
 from playground.views.marks import ACCENT, QUIET, WARN, lines, plain
-from playground.views.tally import bar_line, counts, curve_line
+from playground.views.tally import bar_lines, counts, curve_line
 from playground.views.verdict import unlike_warning
 
 IDLE = 20  # while the models work, counting takes one part in so many of the time
@@ -95,6 +95,8 @@ class AnswersLayout(Page):
         rows, now = self.listing.rows, self.now
         if by and not (rows := [row for row in rows if by.keeps(row, self.seen(row, now))]):
             raise BadInput(f"No answer is left by the filter {by.name}.")
+        if by and (order := by.order):
+            rows = sorted(rows, key=lambda row: -order(self.seen(row, now)))
         self.filter, self.shown, self.table.row = by, rows, 0
         if self.blind and not by:
             self.move_on(-1)
@@ -207,16 +209,7 @@ class AnswersLayout(Page):
     def draw(self) -> None:
         if not hasattr(self, "listing"):  # an event can come before it is mounted
             return
-        name, tally = set_name(self.session, self.listing.sets), self.tally
-        if any(self.session.get(Collection, id).model_written for id in self.listing.sets):
-            name += " (model-written)"
-        size = count(len(self.listing.rows), "case" if self.listing.test_set else "answer")
-        critic = self.session.setup.critic
-        replayed = f"critic {names.short(critic)}" if critic.startswith("recorded:") else ""
-        about = " · ".join(filter(None, (replayed, size, counts(tally) if tally else "")))
-        self._top.set(
-            plain(self.reading or name, "bold") + quiet("" if self.reading else f" · {about}")
-        )
+        self._top.set(plain(self.reading, "bold") if self.reading else self._heading())
         self._line.set(self.status(self.next_step()))
         if self.reading:
             return
@@ -227,7 +220,7 @@ class AnswersLayout(Page):
         self.table.draw()
         self._show_selected()
         self._draw_bars()
-        running = bool(self.playground.running)
+        running, tally = bool(self.playground.running), self.tally
         state = self.listing, self.now, self.other, len(self.session.records), running
         labelled = tally and tally.labels != len(self.session.all(Label))
         due = not running or labelled or time.monotonic() > self._due
@@ -235,11 +228,23 @@ class AnswersLayout(Page):
             self._counted, self._counting = state, True
             self.start(AnswersLayout._count)
 
+    def _heading(self) -> Text:
+        """One line. What a narrow screen leaves out is in the report."""
+        session, sets, width = self.session, self.listing.sets, self.app.size.width
+        marks = ["model-written"] * any(session.get(Collection, id).model_written for id in sets)
+        marks += ["recorded critic"] * session.setup.critic.startswith("recorded:")
+        parts = [count(len(self.listing.rows), "case" if self.listing.test_set else "answer")]
+        parts += counts(self.tally, width >= NARROW) if self.tally else []
+        while cell_len(about := " · ".join(["", *marks, *parts])) > width - 14 and parts[1:]:
+            del parts[0 if parts[2:] else -1]
+        name = one_line(set_name(session, sets), max(12, width - 2 - cell_len(about)))
+        return plain(name, "bold") + quiet(about)
+
     def _draw_bars(self) -> None:
-        bars, most = self.tally.bars if self.tally else [], max(3, self.app.size.height // 6)
-        width = self.app.size.width - 4
-        room = max((cell_len(bar.title) for bar in bars[:most]), default=0)
-        shown = [clickable(bar_line(bar, width, room), bar=n) for n, bar in enumerate(bars[:most])]
+        bars = self.tally.bars if self.tally and self.listing.rows else []
+        most = max(3, self.app.size.height // 6)
+        drawn = bar_lines(bars[:most], self.app.size.width - 4)
+        shown = [clickable(line, bar=n) for n, line in enumerate(drawn)]
         self._bars.border_title = "What fails" + (
             f" · {most} of {len(bars)}" if bars[most:] else ""
         )

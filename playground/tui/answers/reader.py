@@ -14,7 +14,15 @@ from playground.session.records import Answer, Kind, Label
 from playground.session.session import Session
 from playground.text import one_line
 from playground.tui.widgets.lines import quiet
-from playground.views.answers import answer_view, given_view, in_turn, judged_view, rating_line
+from playground.views.answers import (
+    answer_view,
+    given_view,
+    in_turn,
+    judged_title,
+    judged_view,
+    rating_line,
+    verdict_cell,
+)
 from playground.views.marks import WARN, plain
 
 EMPTY = """\
@@ -40,7 +48,8 @@ class Reader(Vertical):
         yield from (self.page, self._below)
 
     def clear(self) -> None:
-        self._below.display, self._shown, self.page.border_title = False, None, None
+        self._below.display, self.page.border_title = False, None
+        self._shown = self._judged = None
         self._given.update(Text(EMPTY))
         self._answer.update("")
 
@@ -48,7 +57,6 @@ class Reader(Vertical):
         self, session: Session, case: Case, seen: Seen, hidden: bool, other: tuple[str, Seen] | None
     ) -> None:
         """`other` is what it is compared with, and that side's name."""
-        self._below.display = True
         answers = (in_turn(session, seen.answer) or [seen.answer]) if seen.answer else []
         self.read(case, answers, other[1].answer if other else None)
         marks = len(session.all(Label)), len(session.all(Kind)), hidden
@@ -60,13 +68,16 @@ class Reader(Vertical):
         parts += filter(None, [rating_line(session, seen)])
         judged_yet = seen.verdict or seen.alone or seen.error
         if hidden:
-            parts += [quiet("The verdict shows once you have rated." if judged_yet else "Unrated.")]
-        elif judged_yet or not session.rubric.is_blank or not parts:
+            parts += [quiet("The verdict shows once you have rated.")] if judged_yet else []
+        elif judged_yet or not session.rubric.is_blank:
             parts.append(judged_view(session, seen))
             if other:
-                title = plain(f"\nAgainst {other[0]}:", f"bold {WARN}")
-                parts += [title, judged_view(session, other[1])]
+                title = plain(f"\nAgainst {other[0]}: ", f"bold {WARN}")
+                parts += [title + verdict_cell(session, other[1]), judged_view(session, other[1])]
+        self._below.display = bool(parts)
         self._said.update(Group(*parts))
+        title = Text() if hidden else judged_title(session, seen)
+        self._below.border_title = Content.from_rich_text(title)
         self._below.scroll_home(animate=False)
 
     def read(self, case: Case, answers: list[Answer], other: Answer | None = None) -> None:

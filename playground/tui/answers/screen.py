@@ -69,7 +69,7 @@ class AnswersScreen(AnswersLayout):
         ],
         "Reading": [
             Action("Search or filter", judging.choose_filter, "slash", "Find"),
-            Action("Compare", judging.compare, "c", help="two runs, rubric versions or critics"),
+            Action("Compare", judging.compare, help="two runs, rubric versions or critics"),
             Action("Look into this answer", look_into, "enter", help="in the three panes"),
             Action("Scroll up", lambda s: s.reader.turn_page(-1), "left"),
             Action("Scroll down", lambda s: s.reader.turn_page(1), "right"),

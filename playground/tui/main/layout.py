@@ -4,10 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from rich.text import Text
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.content import Content
 from textual.widgets import TextArea
+from textual.widgets.text_area import Selection
 
 from playground.cases.case import Case
 from playground.cases.conversation import read_transcript
@@ -20,11 +22,11 @@ from playground.rubric.rubric import SAMPLE, load_rubric
 from playground.session.records import Answer, Calibration, CaseRecord, Label
 from playground.session.session import Session
 from playground.session.spending import Ledger
-from playground.text import count, word_count
+from playground.text import count, one_line, word_count
 from playground.tui.main.welcome import next_step, ways_in
 from playground.tui.round_page import RoundPage
 from playground.tui.widgets.banner import banner
-from playground.tui.widgets.lines import Line, footer, key_hints, quiet
+from playground.tui.widgets.lines import Line, clickable, footer, key_hints, quiet
 from playground.tui.widgets.text import Editor, TaskEditor
 from playground.views.cursor import Cursor
 from playground.views.marks import ACCENT, WARN, plain
@@ -71,7 +73,7 @@ class MainLayout(RoundPage):
         if not self.view.draft:
             self.view.pane = "critic"  # where the panes are tabs, this one shows the rubric
             if self._on_sample:  # so that typing replaces it
-                self.task_editor.select_all()
+                self.task_editor.selection = Selection(self.task_editor.document.end, (0, 0))
         self.draw()
         self.set_focus(self.panes.pane(self.view.pane) if self.view.draft else self.task_editor)
 
@@ -90,12 +92,12 @@ class MainLayout(RoundPage):
                 pane.border_subtitle = None
             return
         panes.author.border_subtitle = key_hints(
-            ("e", "edit", "Edit the draft"),
-            ("h", "hint", "Give a hint"),
+            ("", "edit", "Edit the draft"),
+            ("", "hint", "Give a hint"),
             ("", "copy", "Copy the draft"),
         )
         panes.critic.border_subtitle = key_hints(
-            ("d", "disagree", "I disagree"), ("i", "inspect", "Inspect calls")
+            ("d", "disagree", "I disagree"), ("enter", "inspect", "Inspect calls")
         )
         panes.revision.border_subtitle = key_hints(("", "diff or plain", "Diff or plain text"))
 
@@ -125,16 +127,18 @@ class MainLayout(RoundPage):
     @on(TextArea.Changed)
     def label_editors(self) -> None:
         words = word_count(self.context_editor.text)
-        self.task_editor.border_title = " · ".join(filter(None, (self._task_title(), self.format)))
+        title = " · ".join(filter(None, (self._task_title(), self.format)))
+        self.task_editor.border_title = Content(title)
         self.context_editor.border_title = "Context" + (
             f" · {count(words, 'word')}" if words else ""
         )
 
     def _task_title(self) -> str:
         typed = read_transcript(self.task_editor.text)
-        title = f"Conversation · {count(len(typed.messages), 'turn')}" if typed else "Task"
-        untouched = self.task_editor.value == editor_text(self._given)
-        return f"{title} · with a reference" if untouched and self._given.reference else title
+        parts = ["Conversation", count(len(typed.messages), "turn")] if typed else ["Task"]
+        if self.task_editor.value == editor_text(given := self._given):
+            parts += [one_line(given.name, 40), "with a reference" if given.reference else ""]
+        return " · ".join(filter(None, parts))
 
     def load_case(self, case: Case) -> None:
         self.keep_typing()
@@ -229,11 +233,11 @@ class MainLayout(RoundPage):
             return quiet("Paused: space goes on." if self.paused else f"{view.caption} esc stops.")
         said = self.result()
         if view.verdict and self.session.awaits_sign_off(view.verdict):
-            said.append("◆ Sign it off: p approves, f rejects. ", f"bold {WARN}")
-        if self.session.all(Label):
+            said.append("◆ Sign it off: p passes it, f fails it. ", f"bold {WARN}")
+        if self.session.all(Label) and self.session.tasks:
             said += plain(self.playground.teacher.news, "magenta")
         if changes := self.changes():
-            said += plain(f"{changes} (ctrl+l). ", ACCENT)
+            said += clickable(plain(f"{changes} (ctrl+l). ", ACCENT), action="Answers")
         if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):
             said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
         said += plain(self.advice, WARN) + self._calibration()
@@ -244,7 +248,7 @@ class MainLayout(RoundPage):
         return said
 
     def _calibration(self) -> Text:
-        """The last calibration, worked out again only when it or what is in force has changed."""
+        """The last calibration, worked out again only when it, the rubric or the critic changes."""
         if not (tests := self.session.all(Calibration)):
             return Text()
         if self._tested[0] != (state := (tests[-1], self.session.version, self.session.setup)):
@@ -258,10 +262,6 @@ class MainLayout(RoundPage):
         if isinstance(event, Progress):  # or coming back from a long run would add it all up
             self.ledger.spending()
         super().take(event)
-
-    def on_click(self, event: events.Click) -> None:
-        if title := event.style.meta.get("action"):
-            self.action_do(title)
 
     def on_round_panes_moved(self) -> None:
         self.redraw_soon()

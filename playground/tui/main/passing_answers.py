@@ -16,11 +16,10 @@ class PassingAnswers(Dialog[dict[str, str]]):
     AUTO_FOCUS = "OptionList"
     SIZE = "tall"
     BINDINGS = [
-        Binding("space", "flip"),
         Binding("delete", "drop"),
         Binding("ctrl+s,ctrl+r", "accept"),
     ]
-    BUTTONS = {"flip": "space Flip", "drop": "del Drop", "accept": "^s Go on"}
+    BUTTONS = {"flip": "enter Flip", "drop": "del Drop", "accept": "^s Go on"}
 
     def __init__(self, questions: dict[str, str], grades: int) -> None:
         super().__init__("Which answer passes?")

@@ -17,13 +17,13 @@ from playground.session.records import Answer, CaseRecord
 from playground.tui.common import size_of_rerun
 from playground.tui.main.layout import MainLayout
 from playground.tui.page import Action
-from playground.tui.verdict_actions import SIGNING_OFF
+from playground.tui.verdict_actions import RATING
 from playground.tui.widgets.dialogs import Prompt, Write
 
 
 def finished_draft(screen: MainLayout) -> Answer:
     if screen.draft.ending != "complete":
-        raise BadInput("This draft is unfinished. Edit it with e, or run again.")
+        raise BadInput("This draft is unfinished. Edit it, or run again.")
     return screen.draft
 
 
@@ -203,9 +203,9 @@ ACTIONS = [
     Action("Go on", go_on, "space", help="after a pause in presenter mode"),
     Action("Start from a new draft", start_over),
     Action("Branch", branch, help="another revision of the round on view"),
-    Action("Give a hint", hint, "h", help="the author revises with your words"),
-    Action("Edit the draft", edit, "e"),
+    Action("Give a hint", hint, help="the author revises with your words"),
+    Action("Edit the draft", edit),
     Action("Paste an answer", paste, help="judges text that you already have"),
     Action("Ask afresh", ask_afresh, help="judges again, reusing nothing"),
-    *SIGNING_OFF,
+    *RATING,
 ]

@@ -38,7 +38,7 @@ class MainScreen(MainLayout):
         ],
         "Debugging": debugging.ACTIONS,
         "Other screens": screens.ACTIONS,
-        "Looking": looking(),
+        "Looking": looking("left", "right"),
         "Tasks and sessions": sessions.ACTIONS,
         "The app": GENERAL,
     }

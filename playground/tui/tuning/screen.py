@@ -109,7 +109,7 @@ class TuningScreen(Page):
         self.playground.require_idle()
         search = self.search
         if search.best == search.subject.start:
-            raise BadInput("No edit is taken. Select one, and press space.")
+            raise BadInput("No edit is taken. Select one, and press enter.")
         if not search.improved:
             said = "The held-out rows have not shown that this is better."
             await common.confirm(self, "No gain is proved", said, "Apply it anyway")
@@ -123,9 +123,9 @@ class TuningScreen(Page):
     ACTIONS = {
         "The search": [
             Action("Back", common.stop_or_leave, "escape", "Back", "or stops, keeping the best"),
-            Action("Take or refuse this edit", toggle, "space", "Take/refuse"),
+            Action("Take or refuse this edit", toggle, "enter", "Take/refuse"),
             Action("Test the taken edits", test, help="on the held-out rows"),
-            Action("Put the result in force", apply, "ctrl+s", "Apply"),
+            Action("Apply the result", apply, "ctrl+s", "Apply"),
             Action("Search on", search_on, "ctrl+r", "Resume"),
             Action("Save the result to a file", save),
         ],

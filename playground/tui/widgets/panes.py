@@ -4,6 +4,7 @@ from rich.console import RenderableType
 from rich.style import Style
 from rich.text import Text
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import OptionList
@@ -161,6 +162,7 @@ class VerdictPane(OptionList):
     """The first line is the verdict as a whole, and each other line one finding."""
 
     BORDER_TITLE = "Critic"
+    BINDINGS = [Binding("enter", "screen.do('Inspect calls')", show=False)]
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, markup=False)

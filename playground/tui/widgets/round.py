@@ -47,11 +47,12 @@ class RoundPanes(Vertical):
         had_focus = self.has_focus_within
         self._tabs.display = single
         tabs = Text()
-        for n, name in enumerate(PANES, 1):
+        for name in PANES:
             self.pane(name).display = not single or name == view.pane
             active = name == view.pane
-            label = f"{'▸' if active else ' '}{n} {name.title()} "
+            label = f"{'▸' if active else ' '}{name.title()} "
             tabs += clickable(Text(label, "bold reverse blue" if active else QUIET), pane=name)
+        tabs.append("  tab switches", QUIET)
         if had_focus and single:
             self.screen.set_focus(self.pane(view.pane))
         self.critic.draw(view)

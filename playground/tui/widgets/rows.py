@@ -80,6 +80,9 @@ class Rows(Widget, can_focus=True):
     def action_page(self, by: int) -> None:
         self.action_move(by * self._room)
 
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self.draw))
+
     def on_resize(self) -> None:
         self.draw()
 
