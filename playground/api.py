@@ -106,7 +106,7 @@ async def judge(
 ) -> Verdict:
     """Judges an existing answer. With no `draft`, that is the closing turn of `messages`.
 
-    `columns` fill the rubric's places. A `session` file keeps the verdict, and lends its answers.
+    `columns` fill the rubric's variables. A `session` file keeps the verdict for reuse.
     """
     case = case_given(
         task=task,

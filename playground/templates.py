@@ -1,4 +1,4 @@
-"""Fills a template from a case: plain {{places}} first, and then Jinja as promptfoo has it.
+"""Fills a template from a case: plain {{variables}} first, and then Jinja as promptfoo has it.
 
 Braces that are neither stay as they were typed, so a prompt can show JSON with no escapes.
 """
@@ -17,7 +17,7 @@ from playground.text import column_name, encodable, one_line
 if TYPE_CHECKING:
     import minijinja
 
-PLACE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
+VARIABLE = re.compile(r"\{\{\s*([^\W\d][\w .-]*?)\s*\}\}")
 FUEL = 200_000  # steps of the template engine, for one case
 _KEYWORDS = "elif|elseif|else|include|import|from|extends|(?:end)?(?:if|for|set|filter|with|macro)"
 _TOKEN = re.compile(
@@ -33,7 +33,7 @@ _NUNJUCKS = {r"\belseif\b": "elif", r"===": "==", r"!==": "!=", r"\.length\b": "
 
 
 @dataclass(frozen=True)
-class Places:
+class Variables:
     """What a template can name, by `column_name`."""
 
     texts: Mapping[str, str]
@@ -65,14 +65,14 @@ def cell_text(value: object) -> str:
     return "" if value is None else encodable(str(value)).replace("\r\n", "\n")
 
 
-def fill_known(text: str, places: Places) -> str:
-    """Fills the plain places that have a column, and leaves all else as it is."""
+def fill_known(text: str, variables: Variables) -> str:
+    """Fills the plain variables that have a column, and leaves all else as it is."""
 
-    def value(place: re.Match[str]) -> str:
-        found = places.text(column_name(place[1]))
-        return place[0] if found is None else found
+    def value(variable: re.Match[str]) -> str:
+        found = variables.text(column_name(variable[1]))
+        return variable[0] if found is None else found
 
-    return PLACE.sub(value, text)
+    return VARIABLE.sub(value, text)
 
 
 @functools.lru_cache(256)
@@ -82,11 +82,11 @@ def names_in(template: str) -> frozenset[str]:
         token[0] for token in _TOKEN.finditer(template) if token["tag"] or token["output"]
     )
     words = re.findall(r"[^\W\d]\w*", re.sub(_STRING_OR[:-1], "", code))
-    return frozenset(map(column_name, [*PLACE.findall(code), *words]))
+    return frozenset(map(column_name, [*VARIABLE.findall(code), *words]))
 
 
 def require_double_braces(template: str, columns: set[str]) -> None:
-    """Refuses a text whose only places are in single braces, as other tools write them."""
+    """Refuses a text whose only variables are in single braces, as other tools write them."""
     named = re.findall(r"(?<!\{)\{\s*([^\W\d][\w .-]*?)\s*\}(?!\})", template)
     for name in () if _TOKEN.search(template) else named:
         if column_name(name) in columns:
@@ -95,13 +95,13 @@ def require_double_braces(template: str, columns: set[str]) -> None:
             )
 
 
-def render(template: str, places: Places) -> str:
-    """What fills a place is never read as a template itself."""
-    if "{%" not in template and "{{" not in PLACE.sub("", template):
-        names = (column_name(name) for name in PLACE.findall(template))
-        if all(places.text(name) is not None for name in names):
-            return fill_known(template, places)
-    return _Renderer(template, places).render()
+def render(template: str, variables: Variables) -> str:
+    """What fills a variable is never read as a template itself."""
+    if "{%" not in template and "{{" not in VARIABLE.sub("", template):
+        names = (column_name(name) for name in VARIABLE.findall(template))
+        if all(variables.text(name) is not None for name in names):
+            return fill_known(template, variables)
+    return _Renderer(template, variables).render()
 
 
 def _dump(value: object, indent: int = 0) -> str:
@@ -135,10 +135,10 @@ _FILTERS: dict[str, Callable[..., object]] = {
 class _Renderer:
     """Rewrites a template as plain Jinja, and runs it."""
 
-    def __init__(self, template: str, places: Places) -> None:
+    def __init__(self, template: str, variables: Variables) -> None:
         import minijinja
 
-        self.template, self.places, self.written = template, places, 0
+        self.template, self.variables, self.written = template, variables, 0
         self.filled: list[str] = []
         self.jinja: minijinja.Environment = minijinja.Environment(
             fuel=FUEL,
@@ -165,7 +165,7 @@ class _Renderer:
         try:
             names = self.jinja.undeclared_variables_in_str(source)
             known = (name for name in names if self._has(name))
-            given = {name: self.places.value(column_name(name)) for name in known}
+            given = {name: self.variables.value(column_name(name)) for name in known}
             for name, value in (given | {"_filled": self.filled}).items():
                 self.jinja.add_global(name, value)
             return self.jinja.render_str(source)
@@ -175,7 +175,7 @@ class _Renderer:
             raise BadInput(f"A filter of the prompt cannot take its value: {error}.") from None
 
     def _has(self, name: str) -> bool:
-        return self.places.text(column_name(name)) is not None
+        return self.variables.text(column_name(name)) is not None
 
     def _literal(self, text: str) -> str:
         return text.replace("{", '{{ "{" }}')
@@ -184,25 +184,25 @@ class _Renderer:
         if token["raw"] or (token["comment"] and self.has_tags):
             return token[0]
         if token["comment"]:
-            return self._literal("{#") + self._literal(render(token[0][2:], self.places))
+            return self._literal("{#") + self._literal(render(token[0][2:], self.variables))
         code = token[0]
         for theirs, jinja in _NUNJUCKS.items():
             code = re.sub(_STRING_OR + theirs, lambda found, jinja=jinja: found[1] or jinja, code)  # type: ignore[misc]
         if token["tag"]:
             code = re.sub(r"(\bfor\s+\w+\s*,\s*\w+\s+in\s+[\w.]+)(?=\s*-?%)", r"\1|_pairs", code)
             return re.sub(r"(?s)(\bset\s+[\w.]+\s*=)(.*?)(-?%\})$", r"\1(\2)|_bounded \3", code)
-        place = PLACE.fullmatch(token[0])
-        if place and place[1] not in self.own and self._has(place[1]):
-            self.filled.append(self.places.text(column_name(place[1])) or "")
+        variable = VARIABLE.fullmatch(token[0])
+        if variable and variable[1] not in self.own and self._has(variable[1]):
+            self.filled.append(self.variables.text(column_name(variable[1])) or "")
             return f"{{{{ _filled[{len(self.filled) - 1}] }}}}"
         words = re.findall(r"(?<![\w.])[^\W\d]\w*", re.sub(_STRING_OR[:-1], "", code))
         ours = any(word in self.own or self._has(word) for word in words)
-        if place and not (
-            ours and (self.has_tags or (" " not in place[1] and self._compiles(code)))
+        if variable and not (
+            ours and (self.has_tags or (" " not in variable[1] and self._compiles(code)))
         ):
             if self.has_tags and self._compiles(code):
                 return code  # it is refused only if its branch is taken
-            raise self._no_column(token[0], place[1])
+            raise self._no_column(token[0], variable[1])
         piped = re.match(r"""\{\{-?\s*([\w.]+|"[^"]*"|'[^']*')\s*\|""", code)
         if piped or ((ours or self.has_tags) and self._compiles(code)):
             return code
@@ -225,10 +225,11 @@ class _Renderer:
             raise BadInput("The prompt is over the limit of 8 MB for a filled template.")
         return value if isinstance(value, str) else text
 
-    def _no_column(self, place: str, name: str) -> BadInput:
+    def _no_column(self, variable: str, name: str) -> BadInput:
+        advice = nearest(column_name(name), self.variables.texts)
         return BadInput(
-            f"The prompt's {place} has no column. {nearest(column_name(name), self.places.texts)} "
-            f"To send it as typed, write {{% raw %}}{place}{{% endraw %}}."
+            f"The prompt's {variable} has no column. {advice} "
+            f"To send it as typed, write {{% raw %}}{variable}{{% endraw %}}."
         )
 
     def _explain(self, error: "minijinja.TemplateError", source: str) -> str:

@@ -128,24 +128,13 @@ def test_the_config_example_loads():
     assert load_config().prices["lab:my-judge"].output == 0.6
 
 
-@pytest.mark.parametrize(
-    ("page", "screen"),
-    [
-        ("screen", MainScreen),
-        ("answers", AnswersScreen),
-        ("tuning", TuningScreen),
-        ("rating", RoomScreen),
-        ("teaching", ReplayScreen),
-    ],
-)
-def test_the_keys_are_those_of_the_screen(page, screen):
-    tables = "".join(re.findall(r"^\| Key \|.*\n(?:\|.*\n)+", text_of(page), re.MULTILINE))
-    cells = re.findall(r"^\| ((?:`[^`]+` )+)\|", tables, re.MULTILINE)
-    listed = {key for cell in cells for key in re.findall(r"`([^` ]+)`", cell)}
-    keys = {action.key for action in screen.actions() if action.key}
-    assert listed and listed <= keys
-    if screen is MainScreen:
-        assert keys - listed == {"f1", "ctrl+p"}
+def test_one_table_has_all_the_keys_and_they_are_about_twenty():
+    section = text_of("screen").partition("## Keys")[2]
+    cells = re.findall(r"^\| ((?:`[^`]+` )+)\|", section, re.MULTILINE)
+    listed = {key for cell in cells for key in re.findall(r"`([^` ]+)`", cell)} | {"f1", "ctrl+p"}
+    screens = MainScreen, AnswersScreen, TuningScreen, RoomScreen, ReplayScreen
+    assert listed == {action.key for each in screens for action in each.actions() if action.key}
+    assert len(listed - {"enter", "esc", "←", "→", "tab", "shift+tab"}) <= 21
 
 
 def test_every_flag_json_key_starter_and_record_is_documented(cli):

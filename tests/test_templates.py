@@ -3,9 +3,9 @@
 import pytest
 
 from playground import BadInput
-from playground.templates import Places, render
+from playground.templates import Variables, render
 
-PLACES = Places(
+PLACES = Variables(
     {
         "task": " Go ",
         "first_name": "Ada",

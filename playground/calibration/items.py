@@ -59,7 +59,7 @@ class Item:
 def calibration_of(
     session: Session, collections: tuple[int, ...], recorded: bool, long_words: int | None = None
 ) -> Calibration:
-    """The test of a set against the rubric and the critic in force, not yet recorded."""
+    """The test of a set against the current rubric and critic, not yet recorded."""
     answers = answers_of(session, collections) if recorded else []
     return Calibration(
         collections=collections,

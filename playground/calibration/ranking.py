@@ -18,7 +18,7 @@ from playground.statistics import Figure, grouped_share
 
 
 class CalibratingEach:
-    """The job of testing each critic in turn, under one budget. The last stays in force."""
+    """The job of testing each critic in turn, under one budget. The last stays current."""
 
     def __init__(
         self,

@@ -103,10 +103,10 @@ class Report:
     @property
     def stale(self) -> bool:
         session, rubric = self.session, self.session.rubric_at(self.test.rubric)
-        in_force = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
+        current = rubric.text == session.rubric.text and self.test.critic == session.setup.critic
         then = next((s for s in reversed(session.all(Setup)) if s.id < self.test.id), session.setup)
         return self.by_critic and not (
-            in_force and then.critic_settings == session.setup.critic_settings
+            current and then.critic_settings == session.setup.critic_settings
         )
 
     @cached_property

@@ -22,7 +22,7 @@ from playground.critic.judging import (
     price_of_asking,
     price_of_judging,
 )
-from playground.critic.questions import require_fit, require_places
+from playground.critic.questions import require_fit, require_variables
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.engine.jobs import Identity, Price
@@ -105,7 +105,9 @@ class Calibrating:
                 _require_material(session, test, answer, by_rubric=False)
                 self.alone += due
         if self.whole:
-            require_places(session.rubric_at(test.rubric), list(map(session.case_of, self.whole)))
+            require_variables(
+                session.rubric_at(test.rubric), list(map(session.case_of, self.whole))
+            )
 
     def _due(self, critique: Critique | None) -> bool:
         return self._fresh or not (critique and is_current(self.engine, critique))

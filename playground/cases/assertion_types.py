@@ -8,7 +8,7 @@ from typing import Any
 from playground.cases.patterns import escaped, to_python
 from playground.cases.tool_assertions import TRAJECTORIES, trajectory
 from playground.files.objects import parse_yaml
-from playground.templates import PLACE, Places, cell_text, render
+from playground.templates import VARIABLE, Variables, cell_text, render
 from playground.text import column_name
 
 Part = dict[str, Any]  # a check or a criterion, as a rubric's TOML has it
@@ -44,7 +44,7 @@ def parse_expected(cell: str) -> dict[str, Any]:
     return {"type": "equals", "value": cell}
 
 
-def parts_of(assertion: dict[str, Any], places: Places, *, single: bool) -> list[Part]:
+def parts_of(assertion: dict[str, Any], variables: Variables, *, single: bool) -> list[Part]:
     """What must all hold for the assertion to pass. Raises ValueError, saying why, if nothing can.
 
     With `single`, the assertion counts once in a score, so it must be one part.
@@ -59,50 +59,52 @@ def parts_of(assertion: dict[str, Any], places: Places, *, single: bool) -> list
     if any(str(text).startswith(("file://", "package:")) for text in texts):
         raise ValueError("its value is in a file that was not read")
     if kind == "is-json" and not negated:
-        return [_json(value, places)]
+        return [_json(value, variables)]
     if kind in TRAJECTORIES:
-        return [trajectory(kind, value, places, negated)]
+        return [trajectory(kind, value, variables, negated)]
     if kind in GRADED:
-        return [_criterion(kind, value, places, negated)]
+        return [_criterion(kind, value, variables, negated)]
     if kind == "equals":
-        return [_equals(value, places, negated, transform)]
+        return [_equals(value, variables, negated, transform)]
     if kind == "word-count":
-        return _word_count(_filled(value, places), negated, single)
+        return _word_count(_filled(value, variables), negated, single)
     if kind in ("contains", "icontains"):
-        return [_contains(_value_or_column(value, places), kind, negated)]
+        return [_contains(_value_or_column(value, variables), kind, negated)]
     if re.fullmatch(_LISTS, kind):
-        return _contains_several(kind, _texts(value, places), negated, single)
+        return _contains_several(kind, _texts(value, variables), negated, single)
     if kind == "starts-with":
-        return [_matches(f"^{escaped(_text(value, places))}", negated)]
+        return [_matches(f"^{escaped(_text(value, variables))}", negated)]
     if kind == "regex":
-        return [_matches(to_python(_text(value, places)), negated)]
+        return [_matches(to_python(_text(value, variables)), negated)]
     raise ValueError("no check or question does the same")
 
 
-def _filled(value: Any, places: Places) -> Any:
-    return render(value, places) if isinstance(value, str) else value
+def _filled(value: Any, variables: Variables) -> Any:
+    return render(value, variables) if isinstance(value, str) else value
 
 
-def _text(value: object, places: Places) -> str:
-    if not isinstance(value, str | int | float) or not (text := cell_text(_filled(value, places))):
+def _text(value: object, variables: Variables) -> str:
+    if not isinstance(value, str | int | float) or not (
+        text := cell_text(_filled(value, variables))
+    ):
         raise ValueError("its value should be some text")
     return text
 
 
-def _texts(value: object, places: Places) -> list[str]:
+def _texts(value: object, variables: Variables) -> list[str]:
     if isinstance(value, list) and value:
-        return [_text(each, places) for each in value]
-    line = re.sub(r'\\(["\\])', lambda x: '""' if x[1] == '"' else x[1], _text(value, places))
+        return [_text(each, variables) for each in value]
+    line = re.sub(r'\\(["\\])', lambda x: '""' if x[1] == '"' else x[1], _text(value, variables))
     cells = next(csv.reader([line.replace("\n", " ")], skipinitialspace=True))
     return [cell if f'"{cell}"' in line else cell.strip() for cell in cells if cell.strip()]
 
 
-def _value_or_column(value: object, places: Places) -> Part:
+def _value_or_column(value: object, variables: Variables) -> Part:
     """A check trims its column's cell and skips a blank one, so such a cell becomes a value."""
-    text = _text(value, places)
-    if (place := PLACE.fullmatch(str(value))) and text == text.strip():
-        name = column_name(place[1])
-        if places.texts.get(name) == text:
+    text = _text(value, variables)
+    if (variable := VARIABLE.fullmatch(str(value))) and text == text.strip():
+        name = column_name(variable[1])
+        if variables.texts.get(name) == text:
             return {"column": name}
     return {"value": text}
 
@@ -127,7 +129,7 @@ def _contains_several(kind: str, texts: list[str], negated: bool, single: bool) 
     return [_matches(f"(?i){pattern}" if kind.startswith("i") else pattern, negated)]
 
 
-def _equals(value: object, places: Places, negated: bool, transform: object) -> Part:
+def _equals(value: object, variables: Variables, negated: bool, transform: object) -> Part:
     if isinstance(value, dict | list):
         if negated:
             raise ValueError("no check tells that JSON differs")
@@ -135,12 +137,12 @@ def _equals(value: object, places: Places, negated: bool, transform: object) -> 
         return {"type": "equals", "value": text, "case_sensitive": True}
     if transform == TRIM_AND_LOWER:
         plain = re.sub(r"^\{\{ (\w+) \| lower \}\}$", r"{{\1}}", cell_text(value))
-        return {"type": "equals", **_value_or_column(plain, places)}
-    text = cell_text(_filled(value, places))
+        return {"type": "equals", **_value_or_column(plain, variables)}
+    text = cell_text(_filled(value, variables))
     # Our `equals` trims, and compares JSON by its content.
     if negated or not text or text != text.strip() or text[0] in "[{":
         return _matches(rf"^{escaped(text)}\Z", negated)
-    return {"type": "equals", **_value_or_column(value, places), "case_sensitive": True}
+    return {"type": "equals", **_value_or_column(value, variables), "case_sensitive": True}
 
 
 def _word_count(value: Any, negated: bool, single: bool) -> list[Part]:
@@ -154,24 +156,26 @@ def _word_count(value: Any, negated: bool, single: bool) -> list[Part]:
     return [{"type": f"{end}_words", "value": int(number)} for end, number in given.items()]
 
 
-def _json(schema: object, places: Places) -> Part:
+def _json(schema: object, variables: Variables) -> Part:
     if not schema:
         return {"type": "json"}
     if isinstance(schema, str):
-        schema = parse_yaml(render(schema, places), "its schema")
+        schema = parse_yaml(render(schema, variables), "its schema")
     # A list under `items` is of draft 7, which promptfoo assumes and we do not.
     if isinstance(schema, dict) and re.search(r'"items": \[|"dependencies"', json.dumps(schema)):
         schema = {"$schema": "http://json-schema.org/draft-07/schema#", **schema}
     return {"type": "json", "schema": json.dumps(schema, ensure_ascii=False)}
 
 
-def _criterion(kind: str, value: object, places: Places, negated: bool) -> Part:
+def _criterion(kind: str, value: object, variables: Variables, negated: bool) -> Part:
     if not (text := cell_text(value).partition(GRADER_MATERIAL)[0].strip()):
         raise ValueError("it has no text to ask about")
     if text.startswith(lead := GRADER_TASK.format(expect="no")):
         text, negated = text.removeprefix(lead), not negated
     text = text.removeprefix(GRADER_TASK.format(expect="yes"))
-    if re.search(r"\{[{%#]", PLACE.sub("", text)) or any("." in x for x in PLACE.findall(text)):
-        text = render(text, places)  # a question fills plain places only
+    if re.search(r"\{[{%#]", VARIABLE.sub("", text)) or any(
+        "." in x for x in VARIABLE.findall(text)
+    ):
+        text = render(text, variables)  # a question fills plain variables only
     question = {"question": AGREES.format(text) if "factuality" in kind else text}
     return question | {"expect": "no"} if negated else question

@@ -10,7 +10,7 @@ from typing import Any
 from playground.cases.assertion_types import GRADED, Part, parts_of
 from playground.errors import BadInput
 from playground.rubric.rubric import parse_rubric
-from playground.templates import Places
+from playground.templates import Variables
 from playground.text import encodable, one_line
 
 _READ = ("type", "value", "weight", "transform", "threshold", "assert")
@@ -51,13 +51,13 @@ def whole_numbers(weights: list[Fraction]) -> list[int]:
 
 
 def add_assertions(
-    own: OwnRubric, assertions: list[Any], places: Places, threshold: object = None
+    own: OwnRubric, assertions: list[Any], variables: Variables, threshold: object = None
 ) -> None:
     """Without a threshold, every assertion must hold. With one, their weighted share must reach it.
 
     A rubric has one score, so it can also take one assert-set that has a threshold of its own.
     """
-    reader = _Reader(own, places)
+    reader = _Reader(own, variables)
     if (needed := reader.share(threshold)) is not None:
         _add_scored(own, reader.scored(assertions), needed)
         return
@@ -121,7 +121,7 @@ class _Reader:
     """Turns assertions into parts, and names whatever it cannot use."""
 
     own: OwnRubric
-    places: Places
+    variables: Variables
 
     def share(self, threshold: object) -> Fraction | None:
         if threshold in (None, ""):
@@ -149,7 +149,7 @@ class _Reader:
 
     def parts(self, assertion: dict[str, Any], *, single: bool) -> list[Part]:
         try:
-            parts = parts_of(assertion, self.places, single=single)
+            parts = parts_of(assertion, self.variables, single=single)
             for part in parts:
                 if "type" in part and (fault := _fault(OwnRubric(checks=[part]).text)):
                     raise ValueError(fault)

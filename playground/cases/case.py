@@ -12,7 +12,7 @@ from playground.cases.conversation import Conversation
 from playground.cases.messages import Message, Reply, in_openai_shape, last_reply, transcript
 from playground.files.toml import Part
 from playground.rubric.rubric import Criterion, Rubric, parse_rubric
-from playground.templates import Places, fill_known
+from playground.templates import Variables, fill_known
 from playground.text import digest
 
 Viewer = Literal["author", "critic"]
@@ -60,8 +60,10 @@ class Case(Part):
 
     def shown(self, named: Iterable[str]) -> str:
         """A digest of what the author sees, where its prompts name these columns."""
-        places = self.places
-        cells = [places.text(name) for name in sorted(set(named) - {"task", "context", "system"})]
+        variables = self.variables
+        cells = [
+            variables.text(name) for name in sorted(set(named) - {"task", "context", "system"})
+        ]
         return digest([self.seen_by("author").content, cells])
 
     @property
@@ -85,7 +87,7 @@ class Case(Part):
         return transcript(self.messages) if self.messages else self.task
 
     @property
-    def places(self) -> Places:
+    def variables(self) -> Variables:
         """A case of a set offers the columns that its table has. Any other, all of ours."""
         ours = {"task": self.task, "id": self.name, "format": self.format, "context": self.context}
         ours |= {"reference": self.reference, "system": self.system, "group": self.group}
@@ -93,11 +95,11 @@ class Case(Part):
         texts = {n: text for n, text in ours.items() if text or not self.name or n == "system"}
         texts |= {name: cell or ours.get(name, "") for name, cell in self.columns.items()}
         several = {"reference": list(self.references)} if self.references else {}
-        return Places(texts, json.loads(self.values or "{}") | several)
+        return Variables(texts, json.loads(self.values or "{}") | several)
 
     @property
     def column_names(self) -> set[str]:
-        return {name for name, text in self.places.texts.items() if text} | set(self.columns)
+        return {name for name, text in self.variables.texts.items() if text} | set(self.columns)
 
     def without_closing_turn(self) -> tuple[Self, str | None]:
         """For an author to go on: takes off the reply with which the conversation ends."""
@@ -139,7 +141,7 @@ _FIELDS = dataclasses.fields(Case)
 
 
 def rubric_for(rubric: Rubric, case: Case) -> Rubric:
-    """The rubric with the case's own criteria and checks after its own, and its places filled."""
+    """The rubric with its variables filled, followed by the case's own criteria and checks."""
     if case.own_rubric:
         own = parse_own_rubric(case.own_rubric)
         settings = own.model_fields_set & {"pass_score", "weights"}
@@ -152,14 +154,14 @@ def rubric_for(rubric: Rubric, case: Case) -> Rubric:
         rubric = rubric.model_copy(update={"criteria": asked})
     if not rubric.columns:
         return rubric
-    places = case.places
+    variables = case.variables
     criteria = (
         c.model_copy(
-            update={k: fill_known(getattr(c, k), places) for k in ("question", "guidance")}
+            update={k: fill_known(getattr(c, k), variables) for k in ("question", "guidance")}
         )
         for c in rubric.criteria
     )
-    checks = (check.for_case(places) for check in rubric.checks)
+    checks = (check.for_case(variables) for check in rubric.checks)
     return rubric.model_copy(update={"criteria": tuple(criteria), "checks": tuple(checks)})
 
 

@@ -22,7 +22,7 @@ def _bare(text: str) -> str:
 def case_key(case: Case, named: Iterable[str] = ()) -> str:
     """The same for cases that are copies. `named` are the columns that the author is shown."""
     cells = (
-        case.places.text(name) or "" for name in sorted(set(named) - {"task", "context", "id"})
+        case.variables.text(name) or "" for name in sorted(set(named) - {"task", "context", "id"})
     )
     texts = case.request, case.system, case.context, case.reference, *cells
     return digest([*map(_bare, texts), case.own_rubric])[:16]

@@ -12,7 +12,7 @@ from playground.cases.tool_assertions import expected_tools
 from playground.errors import BadInput
 from playground.files.table import TableRow
 from playground.rubric.rubric import from_points
-from playground.templates import Places, cell_text
+from playground.templates import Variables, cell_text
 
 
 def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubric:
@@ -51,7 +51,7 @@ def own_rubric(row: TableRow, named: set[str], *, as_question: bool) -> OwnRubri
         _add_expected_tools(own, row)
     if assertions:
         threshold = "__threshold" if row.text("__threshold") else "threshold"
-        add_assertions(own, assertions, Places(row.cells, row.values), row.text(threshold))
+        add_assertions(own, assertions, Variables(row.cells, row.values), row.text(threshold))
         own.columns.add(threshold)
         _require_valid(own, "assert" if "assert" in own.columns else "__expected")
     return own

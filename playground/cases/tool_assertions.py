@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from playground.rubric.checks.tools import wanted_in
-from playground.templates import Places, render
+from playground.templates import Variables, render
 
 Check = dict[str, Any]  # as a rubric's TOML has it
 TRAJECTORIES = (
@@ -26,9 +26,9 @@ def expected_tools(listed: object) -> Check:
     return {"type": "tool_used", "value": calls, "scope": "conversation"}
 
 
-def trajectory(kind: str, value: Any, places: Places, negated: bool) -> Check:
+def trajectory(kind: str, value: Any, variables: Variables, negated: bool) -> Check:
     """One of promptfoo's TRAJECTORIES."""
-    value = _filled(value, places)
+    value = _filled(value, variables)
     options = value if isinstance(value, dict) else {}
     if kind.endswith("tool-sequence"):
         steps = options.get("steps", value)
@@ -69,9 +69,9 @@ def _name(step: object) -> str:
     return name.replace("[", "[[]") if given.get("pattern") else glob.escape(name)
 
 
-def _filled(value: Any, places: Places) -> Any:
+def _filled(value: Any, variables: Variables) -> Any:
     if isinstance(value, dict):
-        return {key: _filled(each, places) for key, each in value.items()}
+        return {key: _filled(each, variables) for key, each in value.items()}
     if isinstance(value, list):
-        return [_filled(each, places) for each in value]
-    return render(value, places) if isinstance(value, str) else value
+        return [_filled(each, variables) for each in value]
+    return render(value, variables) if isinstance(value, str) else value

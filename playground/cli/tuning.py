@@ -29,7 +29,7 @@ async def search_shown(search: Search, args: Namespace) -> bool:
     def report(event: Event) -> None:
         nonlocal shown
         for step in search.steps[shown:]:
-            explains = f" It explains {len(step.mended)} failed." if step.edit.kind == "add" else ""
+            explains = f" It explains {len(step.fixed)} failed." if step.edit.kind == "add" else ""
             show(step_line(step).append(explains, QUIET))
         shown = len(search.steps)
 

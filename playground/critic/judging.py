@@ -129,7 +129,7 @@ async def judge_answer(
     advice: bool = True,
     quotes: bool = False,
 ) -> Verdict:
-    """Judges by the rubric and the critic in force as it starts, unless others are named.
+    """Judges by the current rubric and critic as it starts, unless others are named.
 
     Advice, which comes with quotes, costs a small critic more calls. So do `quotes` for misses.
     """
@@ -214,7 +214,7 @@ def is_current(engine: Engine, critique: Critique) -> bool:
     return all(holds(each) and not method.lacks_features(each) for each in questions)
 
 
-async def verdict_in_force(
+async def current_verdict(
     engine: Engine,
     answer: Answer,
     *,
@@ -222,7 +222,7 @@ async def verdict_in_force(
     advice: bool = True,
     quotes: bool = False,
 ) -> Verdict:
-    """The answer's verdict by the rubric and the critic in force, judged only if it has none."""
+    """The answer's verdict by the current rubric and critic, judged only if it has none."""
     verdict = engine.session.verdict(answer)
     if fresh or verdict is None or not is_current(engine, verdict.critique):
         verdict = await judge_answer(engine, answer, fresh=fresh, advice=advice, quotes=quotes)
@@ -234,7 +234,7 @@ async def verdict_in_force(
 def price_of_asking(
     engine: Engine, material: Material, questions: list[Question], fresh: bool = False
 ) -> Price:
-    """About what the critic in force costs for those of the questions that are not stored."""
+    """About what the current critic costs for those of the questions that are not stored."""
     critic = engine.model(engine.session.setup.critic)
     method = method_for(engine, engine.session.setup.critic, material)
     if not (asking := [q for q in questions if fresh or not method.stored(q)]):

@@ -18,7 +18,7 @@ from playground.rubric.points import CLAIMS, GRADE, Point
 from playground.rubric.rubric import ANSWER_PLACES, NO_RUBRIC, Criterion, Example, Rubric
 from playground.session.records import Answer, Call, CaseRecord, Ending, Opinion, Setup
 from playground.session.session import Session
-from playground.templates import PLACE, Places, render, require_double_braces
+from playground.templates import VARIABLE, Variables, render, require_double_braces
 from playground.text import column_name, one_line
 
 Why = Literal["always", "misses", "never"]
@@ -111,7 +111,7 @@ def material_of(session: Session, answer: Answer, rubric: Rubric) -> Material:
     if not case.request and answer.origin != "log":
         setup = session.get(Setup, answer.setup) if answer.setup else session.setup
         with contextlib.suppress(BadInput):
-            case = replace(case, task=render(setup.template, case.places).strip())
+            case = replace(case, task=render(setup.template, case.variables).strip())
     return Material(rubric.persona, case, answer.text, answer.steps)
 
 
@@ -184,9 +184,9 @@ def require_fit(rubric: Rubric, case: Case, where: str = "", steps: Sequence[Mes
 
 
 def judge_prompt(template: str, case: Case, draft: str) -> str:
-    """A user's own judge prompt, filled in. Our places also go by other tools' names."""
-    places = case.places
-    ours = {"context": "", "reference": "", **places.texts, "task": case.request}
+    """A user's own judge prompt, filled in. Our variables also go by other tools' names."""
+    variables = case.variables
+    ours = {"context": "", "reference": "", **variables.texts, "task": case.request}
     usual = {
         name: ours[column]
         for column in ("task", "context", "reference")
@@ -194,16 +194,18 @@ def judge_prompt(template: str, case: Case, draft: str) -> str:
     }
     texts = usual | ours | dict.fromkeys(ANSWER_PLACES, draft)
     values = {
-        name: value for name, value in places.values.items() if name not in ("task", *ANSWER_PLACES)
+        name: value
+        for name, value in variables.values.items()
+        if name not in ("task", *ANSWER_PLACES)
     }
-    return render(template, Places(texts, values))
+    return render(template, Variables(texts, values))
 
 
-def require_places(rubric: Rubric, cases: Sequence[Case]) -> None:
-    """Refuses a place that would not be filled, since the rubric would then test something else."""
+def require_variables(rubric: Rubric, cases: Sequence[Case]) -> None:
+    """Refuses a variable that would not be filled, since the rubric would test something else."""
     columns = cases[0].column_names
     for check in rubric.checks:
-        for name in PLACE.findall(str(getattr(check, "value", ""))):
+        for name in VARIABLE.findall(str(getattr(check, "value", ""))):
             if column_name(name) in columns:
                 raise BadInput(
                     f"The check {check.type} would look for {{{{{name}}}}} as typed. For each "
@@ -212,8 +214,8 @@ def require_places(rubric: Rubric, cases: Sequence[Case]) -> None:
                 )
     for criterion in rubric.criteria:
         asked = re.sub(r"`[^`]*`", "", f"{criterion.question} {criterion.guidance}")
-        for name in PLACE.findall(asked):
-            if all(case.places.text(column_name(name)) is None for case in cases):
+        for name in VARIABLE.findall(asked):
+            if all(case.variables.text(column_name(name)) is None for case in cases):
                 raise BadInput(
                     f"There is no column {name} to fill {{{{{name}}}}} with. To ask about that "
                     "very text, put it in backticks."

@@ -15,7 +15,7 @@ Judge = tuple[int, str]  # a rubric version and a critic
 
 
 def judges(session: Session) -> list[Judge]:
-    """Each rubric version and critic that has been in force together, the latest first."""
+    """Each rubric version and critic that were used together, the latest first."""
     version, critic, found = 0, "", []
     for record in sorted((*session.all(RubricVersion), *session.all(Setup)), key=lambda r: r.id):
         if isinstance(record, Setup):
@@ -64,7 +64,7 @@ class GridRow:
     draft: Answer
     now: Verdict | None
     before: Verdict | None
-    flips: dict[Point, int]  # by `about` in the rubric in force: what it was before
+    flips: dict[Point, int]  # by `about` in the current rubric: what it was before
 
 
 @dataclass(frozen=True)

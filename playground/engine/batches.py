@@ -14,7 +14,7 @@ T = TypeVar("T")
 async def run_batch(
     engine: Engine, items: Iterable[T], work: Callable[[T], Awaitable[object]], *models: str
 ) -> None:
-    """`models` are those that the work calls. Without any, it calls the critic in force."""
+    """`models` are those that the work calls. Without any, it calls the current critic."""
     listed, done = list(items), 0
     queue = iter(listed)
     used = [engine.model(name) for name in models or [engine.session.setup.critic]]

@@ -9,14 +9,14 @@ from playground.errors import BadInput
 from playground.exchange.imported import Imported
 from playground.rubric.hints import leanings
 from playground.rubric.rubric import ANSWER_PLACES, parse_rubric
-from playground.templates import PLACE
+from playground.templates import VARIABLE
 from playground.text import column_name, one_line
 
 _SINGLE = re.compile(r"(?<!\{)\$?\{\s*([^\W\d][\w.]*)\s*\}(?!\})")
 _KNOWN = {"task", "messages", "system", "context", "reference", *ANSWER_PLACES}.union(
     *(USUAL_NAMES[column] for column in ("task", "context", "reference"))
 )
-# What other names for a place mean. The first that fits counts.
+# What other names for a variable mean. The first that fits counts.
 _MEANINGS = {
     "reference": r"reference|expected|gold|ideal|ground_truth|correct_answer",
     "answer": r"answer|outputs?|response|reply|completion|submission|generation|prediction",
@@ -44,7 +44,7 @@ def is_judge_prompt(text: str) -> bool:
     if re.match(r"\s*(```\w*\s*)?(\{\s*\"|\[\s*[{\"])", text):
         return False
     opening = r"(?im)^\W*(you are|you're|you will|act as|your (task|job) is|please act)\b"
-    return bool(PLACE.search(text) or _SINGLE.search(text) or re.search(opening, text)) or any(
+    return bool(VARIABLE.search(text) or _SINGLE.search(text) or re.search(opening, text)) or any(
         re.search(rf"\b{good}\W+(or\W+)?{bad}\b", text)
         for good, bad in (v.upper().split() for v in _VERDICTS)
     )
@@ -54,8 +54,8 @@ def from_judge_prompt(text: str, name: str) -> Imported:
     """What is changed or guessed is said in `notes`, which are also the file's comments."""
     notes: list[str] = []
     text, told = (said[1], said[2].lower()) if (said := _TOLD.fullmatch(text)) else (text, "")
-    prompt = _with_our_places(text.strip(), notes)
-    bare = PLACE.sub("", _SINGLE.sub("", text))
+    prompt = _with_our_variables(text.strip(), notes)
+    bare = VARIABLE.sub("", _SINGLE.sub("", text))
     if not (patterns := _by_words(bare, told, notes) or _by_score(bare, told, notes)):
         prompt += (ending := "\n\nEnd your reply with PASS or FAIL.")
         patterns = _word_pattern("pass", "fail", ending), _word_pattern("fail", "pass", ending)
@@ -74,16 +74,16 @@ def from_judge_prompt(text: str, name: str) -> Imported:
     return Imported({"rubric.toml": parse_rubric(tomlkit.dumps(document), name).text}, notes=notes)
 
 
-def _with_our_places(prompt: str, notes: list[str]) -> str:
-    if not PLACE.search(prompt) and _SINGLE.search(prompt):
-        notes.append("Its places now stand in double braces, as in {{answer}}.")
-        # Where {name} is a place, as in Python's format, {{ is how a plain brace is written.
+def _with_our_variables(prompt: str, notes: list[str]) -> str:
+    if not VARIABLE.search(prompt) and _SINGLE.search(prompt):
+        notes.append("Its variables now stand in double braces, as in {{answer}}.")
+        # Where {name} is a variable, as in Python's format, {{ is how a plain brace is written.
         parts = _SINGLE.split(prompt)
         if "{" not in "".join(parts[::2]).replace("{{", ""):
             parts[::2] = [part.replace("{{", "{").replace("}}", "}") for part in parts[::2]]
         parts[1::2] = [f"{{{{{name}}}}}" for name in parts[1::2]]
         prompt = "".join(parts)
-    names = {name: column_name(name) for name in PLACE.findall(prompt)}
+    names = {name: column_name(name) for name in VARIABLE.findall(prompt)}
     taken = {_meaning(name) for name in names.values() if name in _KNOWN}
     for typed, name in names.items():
         if name in _KNOWN:
@@ -91,14 +91,14 @@ def _with_our_places(prompt: str, notes: list[str]) -> str:
         if (meaning := _meaning(name)) and meaning not in taken:
             taken.add(meaning)
             prompt = re.sub(rf"\{{\{{\s*{re.escape(typed)}\s*\}}\}}", f"{{{{{meaning}}}}}", prompt)
-            notes.append(f"Its place {typed} is now {meaning}.")
+            notes.append(f"Its variable {typed} is now {meaning}.")
         else:
-            notes.append(f"Its place {typed} is filled from the column of that name.")
+            notes.append(f"Its variable {typed} is filled from the column of that name.")
     if "answer" not in taken:
         added = [meaning for meaning in ("task", "answer") if meaning not in taken]
         prompt += "".join(f"\n\n<{each}>\n{{{{{each}}}}}\n</{each}>" for each in added)
         notes.append(
-            f"It has no place for the {' or the '.join(added)}, so that is added at its end."
+            f"It has no variable for the {' or the '.join(added)}, so that is added at its end."
         )
     return prompt
 

@@ -27,7 +27,7 @@ from playground.exchange.promptfoo.reading_tests import (
 from playground.exchange.promptfoo.variables import column_names, is_plain, renamed
 from playground.files.reading import read_text
 from playground.rubric.rubric import parse_rubric
-from playground.templates import PLACE, Places, cell_text, names_in, render
+from playground.templates import VARIABLE, Variables, cell_text, names_in, render
 from playground.text import column_name, encodable, one_line
 
 _KEYS = (
@@ -112,9 +112,9 @@ def _sharing_turns(project: Project, prompts: list[Prompt]) -> list[Prompt]:
     return spelt
 
 
-def _places(row: Row) -> Places:
+def _variables(row: Row) -> Variables:
     values = {name: value for name, value in row.items() if not isinstance(value, str | None)}
-    return Places({name: cell_text(value) for name, value in row.items()}, values)
+    return Variables({name: cell_text(value) for name, value in row.items()}, values)
 
 
 def _with_columns(
@@ -122,7 +122,7 @@ def _with_columns(
 ) -> Prompt:
     """The prompt, rewritten so that we fill it from the columns as promptfoo would."""
     local = re.findall(r"\{%-?\s*(?:for|set|macro)\s([^=%]*?)(?:\bin\b|=|-?%)", prompt.text)
-    for name in PLACE.findall(re.sub(r"(?s)\{% raw %\}.*?\{% endraw %\}", "", prompt.text)):
+    for name in VARIABLE.findall(re.sub(r"(?s)\{% raw %\}.*?\{% endraw %\}", "", prompt.text)):
         if name.startswith("env."):
             project.leave_out(f"{{{{{name}}}}} in a prompt: write its value there yourself")
         elif name.isidentifier() and name not in (*columns, *re.findall(r"\w+", " ".join(local))):
@@ -138,7 +138,7 @@ def _with_columns(
     def ours(text: str) -> str:
         if "{%" not in text:
             text = re.sub(r"(?s)\{#.*?#\}", "", text)  # we take it for a comment only beside tags
-        return PLACE.sub(place, renamed(text, columns))
+        return VARIABLE.sub(place, renamed(text, columns))
 
     before, after = (f"{{{{{name}}}}}" if name in columns else "" for name in (PREFIX, SUFFIX))
     earlier = tuple((role, ours(text)) for role, text in prompt.earlier)
@@ -151,11 +151,11 @@ def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> l
     usable = []
     for number, prompt in enumerate(prompts, 1):
         try:
-            chats = [chat_in(render(prompt.template, _places(row))) for row in rows]
+            chats = [chat_in(render(prompt.template, _variables(row))) for row in rows]
             for row in rows:
-                render(prompt.text, _places(row))
+                render(prompt.text, _variables(row))
         except BadInput as error:
-            project.leave_out(f"prompt {number} needs mending before it can run. {error}")
+            project.leave_out(f"prompt {number} needs fixing before it can run. {error}")
             usable.append(replace(prompt, earlier=()))
             continue
         if not all(chats):
@@ -170,13 +170,13 @@ def _add_requests(project: Project, prompts: list[Prompt], rows: list[Row]) -> l
             return [Prompt("{{task}}")]
     named = frozenset().union(*(names_in(prompt.template) for prompt in usable))
     for row in rows:
-        places = _places(row)
+        variables = _variables(row)
         if usable and usable[0].earlier:
             turns = usable[0].earlier
-            row["messages"] = [{"role": r, "content": render(text, places)} for r, text in turns]
+            row["messages"] = [{"role": r, "content": render(text, variables)} for r, text in turns]
         has_task = "task" in row or len(set(row) & set(USUAL_NAMES["task"])) == 1
         if "messages" in row or not has_task:
-            row["task"] = _task({n: text for n, text in places.texts.items() if n in named})
+            row["task"] = _task({n: text for n, text in variables.texts.items() if n in named})
     return usable
 
 
@@ -190,7 +190,7 @@ def _task(cells: dict[str, str]) -> str:
 
 def _own_rubric(project: Project, test: Test, row: Row, columns: dict[str, str]) -> OwnRubric:
     own = OwnRubric()
-    add_assertions(own, renamed(test.assertions, columns), _places(row), test.threshold)
+    add_assertions(own, renamed(test.assertions, columns), _variables(row), test.threshold)
     for what in own.left_out:
         project.leave_out(what)
     if own.scoring and own.lost:

@@ -33,7 +33,7 @@ def _fill(suite: Element, outcome: Outcome) -> None:
         else:
             red = id(result) in failing
             lead = leads.get(id(result), "" if red else "Failed, which the gate allows. ")
-            what = f"Missed: {verdict.misses[0].title}" if verdict.misses else "Rejected."
+            what = f"Fails on: {verdict.misses[0].title}" if verdict.misses else "Rejected."
             draft = result.draft.text if result.draft else ""
             said = f"{verdict_in_words(verdict)}\n\nThe draft:\n{draft}"
             add(result.name, "failure" if red else "skipped", lead + what, said)

@@ -55,7 +55,7 @@ def _changes(gate: Gate) -> Iterator[str]:
         ("Regressed", gate.regressions),
         ("Failed now, and not confirmed", gate.unconfirmed),
         ("Unstable", gate.unstable),
-        ("Mended", gate.mended),
+        ("Fixed", gate.fixed),
         ("New", gate.new),
     ):
         yield from _named(what, [result.name for result in results])
@@ -65,7 +65,7 @@ def _changes(gate: Gate) -> Iterator[str]:
         misses = now.verdict.misses[:3] if now.verdict else ()
         yield f"### {_code(now.name)}"
         yield f"Task: {_code(now.case.task, 200)}"
-        yield f"Missed: {', '.join(_code(miss.title) for miss in misses)}"
+        yield f"Fails on: {', '.join(_code(miss.title) for miss in misses)}"
         yield from ("Before:", _block(gate.matched[n].draft or ""))
         yield from ("Now:", _block(now.draft.text if now.draft else ""))
 

@@ -1,4 +1,4 @@
-"""A session's cases, its author's prompt and its rubric in force as a promptfoo config."""
+"""A session's cases, its author's prompt and its current rubric as a promptfoo config."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -10,7 +10,7 @@ from dataclasses import replace
 from playground.cases.case import Case
 from playground.cases.messages import Message, as_text_turns
 from playground.critic.by_schema import context_repeats
-from playground.critic.questions import require_fit, require_places
+from playground.critic.questions import require_fit, require_variables
 from playground.engine.calls import call_model
 from playground.engine.engine import Engine
 from playground.engine.events import Writing
@@ -36,13 +36,13 @@ def named_by(setup: Setup) -> frozenset[str]:
 
 def opening(setup: Setup, case: Case) -> tuple[str, list[Message], str]:
     """The system prompt and the turns for a first draft, and the context that opens the turns."""
-    places, named = case.places, names_in(setup.template) | names_in(setup.system)
-    text = render(setup.template, places)
+    variables, named = case.variables, names_in(setup.template) | names_in(setup.system)
+    text = render(setup.template, variables)
     if not (text.strip() or case.messages):
         raise BadInput("There is no task: say what the author should write.")
     # A test set measures the user's own prompt, so it gets no system prompt of ours.
     ours, case = setup.our_system or not case.name, case.seen_by("author")
-    system = render(setup.system, places) if setup.system or "system" in named else case.system
+    system = render(setup.system, variables) if setup.system or "system" in named else case.system
     context = "" if "context" in named else case.context
     if not case.messages or "messages" in named:
         shared = prompts.AUTHOR_CONTEXT.format(context=context) if context else ""
@@ -88,7 +88,7 @@ def alternating(turns: Sequence[Message], author: Model) -> list[Message]:
 
 
 def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
-    """The request for a first draft. Raises BadInput for a place that has no column."""
+    """The request for a first draft. Raises BadInput for a variable that has no column."""
     author = engine.model(setup.author)
     if author.is_app:
         if setup.prefill:
@@ -96,7 +96,7 @@ def first_request(engine: Engine, setup: Setup, case: CaseRecord) -> Request:
         return app_request(engine.session, setup, case)
     system, turns, shared = opening(setup, case)
     turns = with_real_calls(turns, author) or alternating(turns, author)
-    prefill = render(setup.prefill, case.places)
+    prefill = render(setup.prefill, case.variables)
     fence = OPEN_FENCE.fullmatch(prefill)
     if prefill.strip() and not author.takes_prefill:
         engine.notice(f"{setup.author} is not known to take a prefill, so it gets an instruction.")
@@ -131,7 +131,7 @@ def check_cases(
         require_fit(rubric, case)
         if drafting:
             first_request(engine, setup, case)
-    require_places(rubric, cases)
+    require_variables(rubric, cases)
     if drafting:
         require_double_braces(f"{setup.template}\n{setup.system}", {"task", *cases[0].column_names})
         if setup.system and "system" not in named_by(setup) and any(c.system for c in cases):

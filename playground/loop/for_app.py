@@ -30,12 +30,12 @@ def app_request(session: Session, setup: Setup, case: CaseRecord) -> Request:
     if secret := sorted(filter(_is_withheld, named - {"messages"})):
         raise BadInput(f"An app never gets {{{{{secret[0]}}}}}: take it out of the prompt.")
     case = case.until_last_user_turn
-    places, turns = case.places, list(case.messages)
-    task = render(setup.template, places) if case.task or named != {"task"} else ""
+    variables, turns = case.variables, list(case.messages)
+    task = render(setup.template, variables) if case.task or named != {"task"} else ""
     if not (task.strip() or turns):
         raise BadInput("There is no task: say what the author should write.")
     turns[-1:] = [replace(turns[-1], text=task) if turns else Message(role="user", text=task)]
-    system = render(setup.system, places) if setup.system else case.system
+    system = render(setup.system, variables) if setup.system else case.system
     given = _columns(session, case) | {"task": task, "system": system, "context": case.context}
     return with_turns(Request(system, (), for_app=json.dumps(given)), turns)
 

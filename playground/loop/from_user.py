@@ -10,7 +10,7 @@ from playground.cases.conversation import is_conversation, read_transcript
 from playground.cases.messages import Message, Reply
 from playground.cases.ratings import pass_or_fail
 from playground.cases.reading import FOLLOWS, case_of_object
-from playground.critic.questions import require_fit, require_places
+from playground.critic.questions import require_fit, require_variables
 from playground.engine.events import Recorded
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, note
@@ -85,7 +85,7 @@ def keep_case(opened: OpenSession, case: Case) -> CaseRecord:
 
 
 def set_case(opened: OpenSession, case: Case, steps: Sequence[Message] = ()) -> CaseRecord:
-    """Makes this the task to work on. Refuses one that the rubric in force could not judge."""
+    """Makes this the task to work on. Refuses one that the current rubric could not judge."""
     limits.TEXT.check(case.request, "The task")
     limits.TEXT.check(case.context, "The context")
     rubric = opened.session.rubric
@@ -95,7 +95,7 @@ def set_case(opened: OpenSession, case: Case, steps: Sequence[Message] = ()) -> 
             "A check compares with the reference, and the task has none: give --reference, or "
             "run a test set."
         )
-    require_places(rubric, [case])
+    require_variables(rubric, [case])
     known = len(opened.session.records)
     if (kept := keep_case(opened, case)).id > known:
         opened.emit(Recorded(kept))

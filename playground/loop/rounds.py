@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playground.cases.case import Case, rubric_for
-from playground.critic.judging import verdict_in_force
+from playground.critic.judging import current_verdict
 from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
 from playground.loop.author import write
@@ -55,7 +55,7 @@ async def run_loop(
             repeats = draft is not start and (draft.text.strip(), draft.steps) in earlier
             # A test set's last draft is not revised, so advice on it would be a wasted call.
             advice = revisions > 0 or case.collection is None
-            verdict = await verdict_in_force(
+            verdict = await current_verdict(
                 engine, draft, fresh=fresh and not repeats, advice=advice, quotes=True
             )
             if verdict.error:

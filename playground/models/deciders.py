@@ -22,7 +22,8 @@ def _with_decisions(model: Model, chat: Client) -> Client:
 class Decisions(OpenAI):
     """OpenAI's decisions endpoint."""
 
-    SUGGESTED = USUAL = ()  # type: ignore[assignment]
+    SUGGESTED = ("decisions:gpt-6-luna",)  # type: ignore[assignment]
+    USUAL = ()  # type: ignore[assignment]
     takes_batches = False
 
     @property

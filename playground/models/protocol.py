@@ -23,7 +23,7 @@ class Request:
     shared: int = 0  # so many leading characters of the first message recur, and are worth caching
     odds: bool = False  # report the probabilities of the first token
     creative: bool = False  # sample, where the choice is ours; otherwise take the likeliest token
-    settings: Settings | None = None  # absent for those in force
+    settings: Settings | None = None  # absent for the current ones
     streamed: bool = True  # false allows a whole reply, which takes far less CPU time
     for_app: str = ""  # the case as the user's app gets it, in JSON
 

@@ -41,7 +41,7 @@ class Learned(Form):
     @model_validator(mode="wrap")
     @classmethod
     def _is_whole(cls, given: object, read: ModelWrapValidatorHandler[Self]) -> Self:
-        """Nobody can mend these numbers by hand, so every fault has the same cure."""
+        """Nobody can fix these numbers by hand, so every fault has the same cure."""
         with contextlib.suppress(ValueError):
             found = read(given)
             packs = found.weights, found.centre, found.rows

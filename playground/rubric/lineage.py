@@ -26,7 +26,7 @@ class Lineage:
         self._criteria: dict[str, dict[int, Criterion]] = {}  # by identity, then by version
         self._settled: dict[tuple[str, str], list[tuple[int, bool]]] = {}
 
-    def follow(self, rubric: Rubric, version: int, in_force: bool = True) -> dict[Point, str]:
+    def follow(self, rubric: Rubric, version: int, current: bool = True) -> dict[Point, str]:
         """The identity of each finding of the next version, by its `about`."""
         parts = rubric.parts
         found: dict[Point, str] = {}
@@ -55,9 +55,9 @@ class Lineage:
         for about, part in parts.items():
             claim(about, f"{version}:{about}")
             for field in ("id", "title"):
-                if in_force and (name := getattr(part, field)):
+                if current and (name := getattr(part, field)):
                     self._known[about.kind, field, name] = found[about]
-        if in_force:
+        if current:
             self._last = rubric, found
         for about, criterion in rubric.questions.items():
             self._criteria.setdefault(found[about], {})[version] = criterion

@@ -88,7 +88,7 @@ class Criterion(Form):
                     "threshold or draft_only"
                 )
             if not names_in(self.prompt) & set(ANSWER_PLACES):
-                raise ValueError("the prompt needs the place {{answer}}, in double braces")
+                raise ValueError("the prompt needs the variable {{answer}}, in double braces")
             require_pattern(self.yes_pattern, "yes_pattern")
             require_pattern(self.no_pattern, "no_pattern")
         return self

@@ -39,14 +39,14 @@ class RubricVersion(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CandidateRubric(RubricVersion):
-    """A proposed edit of a rubric. It can be judged by, and is never in force."""
+    """A proposed edit of a rubric. It can be judged by, and is never the current one."""
 
     reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Learning(Record):
-    """Replaces what the rubric version in force had learned."""
+    """Replaces what the current rubric version had learned."""
 
     text: str = ""
 
@@ -70,7 +70,7 @@ class Settings(Part):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Setup(Record):
-    """The models and the author's prompt, in force until the next one."""
+    """The models and the author's prompt, current until the next one."""
 
     author: str
     critic: str
@@ -86,7 +86,7 @@ class Setup(Record):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class CandidateSetup(Setup):
-    """A proposed prompt for the author. It can be drafted with, and is never in force."""
+    """A proposed prompt for the author. It can be drafted with, and is never the current one."""
 
     reason: str = ""
 

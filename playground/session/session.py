@@ -71,7 +71,7 @@ class Session:
         self._verdicts: dict[int, Verdict] = {}  # by critique, before learning
         self._taught: dict[tuple[int, bool], Verdict] = {}
         self.features = Features()
-        self.taught = False  # the rubric in force has learned something that no record holds
+        self.taught = False  # the current rubric has learned something that no record holds
         self.run_began = 0  # so many records were there when the latest run of a set began
 
     def add(self, record: R) -> R:
@@ -83,7 +83,7 @@ class Session:
             self.taught &= type(record) is not RubricVersion
             rubric = self._rubrics[record.id] = parse_rubric(record.text)
             self._identities[record.id] = self.lineage.follow(
-                rubric, record.id, in_force=type(record) is RubricVersion
+                rubric, record.id, current=type(record) is RubricVersion
             )
         elif isinstance(record, Learning):
             self.teach(parse_rubric(PER_CASE + record.text).learned)
@@ -139,7 +139,7 @@ class Session:
 
     @property
     def version(self) -> int:
-        """The id of the rubric version in force."""
+        """The id of the current rubric version."""
         return self.all(RubricVersion)[-1].id
 
     @property
@@ -150,8 +150,8 @@ class Session:
         return self._rubrics[version]
 
     def version_name(self, version: int) -> str:
-        in_force = [each.id for each in self.all(RubricVersion)]
-        return f"v{in_force.index(version) + 1}" if version in in_force else "a candidate"
+        current = [each.id for each in self.all(RubricVersion)]
+        return f"v{current.index(version) + 1}" if version in current else "a candidate"
 
     def rubric_for(self, answer: Answer, version: int = 0) -> Rubric:
         """What an answer is judged by: a rubric version, and its case's own parts."""
@@ -245,7 +245,7 @@ class Session:
         return line
 
     def teach(self, learned: Iterable[Learned]) -> None:
-        """Replaces what the rubric version in force has learned. Its verdicts follow."""
+        """Replaces what the current rubric version has learned. Its verdicts follow."""
         if (rubric := self.rubric.with_learned(learned)) is not self.rubric:
             self._rubrics[self.version], self._taught, self.taught = rubric, {}, True
 
@@ -284,7 +284,7 @@ class Session:
     def verdict(
         self, answer: Answer, version: int = 0, critic: str = "", *, unseen: bool = False
     ) -> Verdict | None:
-        """The answer's latest verdict by a rubric version and a critic, or by those in force."""
+        """The answer's latest verdict by a rubric version and a critic, or by the current ones."""
         wanted = version or self.version, critic or self.setup.critic
         given = [c for c in self.of(Critique, answer.id) if (c.rubric, c.critic) == wanted]
         # To stop a second asking takes nothing from the first.
@@ -292,13 +292,13 @@ class Session:
         return self.verdict_of(given[-1], unseen=unseen) if given else None
 
     def last_verdict(self, answer: Answer) -> Verdict | None:
-        """The verdict in force, else the latest by the critic in force, else the latest of all."""
+        """The current verdict, else the latest by the current critic, else the latest of all."""
         critiques = self.of(Critique, answer.id)
         critiques = [each for each in critiques if each.critic == self.setup.critic] or critiques
         return self.verdict(answer) or (self.verdict_of(critiques[-1]) if critiques else None)
 
     def best(self, answers: list[Answer]) -> Answer | None:
-        """The best by the rubric and critic in force, and by sign-off; of equals, the first."""
+        """The best by the current rubric and critic, and by sign-off; of equals, the first."""
         ranks = []
         for answer in answers:
             if (verdict := self.verdict(answer)) and verdict.severity:

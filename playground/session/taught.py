@@ -41,7 +41,7 @@ def log_length(answer: Answer) -> float:
 def on_criterion(
     features: Features, criterion: Criterion, opinion: Opinion | None
 ) -> Evidence | None:
-    """`criterion` is as the rubric words it, with its places unfilled."""
+    """`criterion` is as the rubric words it, with its variables unfilled."""
     if not (opinion and opinion.reader) or (odds := opinion.odds_of_yes) is None:
         return None
     own = log_odds(odds) - (log_odds(criterion.threshold) if criterion.threshold is not None else 0)

@@ -165,9 +165,9 @@ def _last_run(path: Path) -> dict[str, Any]:
 
     def lateness(run: Evaluation) -> tuple[int, ...]:
         """Sets share the drafts of the cases that they share, so the larger one wins a tie."""
-        in_force = prompt_of(run.setup) == prompt_of(session.setup)
+        current = prompt_of(run.setup) == prompt_of(session.setup)
         last = max((draft.id for draft in run.drafts), default=0)
-        return in_force, last, len(run.members), run.collection.id
+        return current, last, len(run.members), run.collection.id
 
     last = max(runs, key=lateness)
     beside = [run.prompt | run.to_dict() for run in runs if run.collection is last.collection]

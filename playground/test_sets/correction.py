@@ -22,7 +22,7 @@ class Correction:
 
 
 def current_calibration(session: Session) -> Report | None:
-    """The latest that tested the rubric and the critic in force."""
+    """The latest that tested the current rubric and critic."""
     for test in reversed(session.all(Calibration)):
         same = session.rubric_at(test.rubric).text == session.rubric.text
         if (

@@ -84,7 +84,7 @@ def _result(
 
 @dataclass(frozen=True)
 class Evaluation(Results):
-    """One prompt's results on a test set, by the rubric and the critic in force."""
+    """One prompt's results on a test set, by the current rubric and critic."""
 
     session: Session
     collection: Collection
@@ -155,15 +155,15 @@ class Evaluation(Results):
 
     @property
     def revising(self) -> tuple[int, int, Cost]:
-        """Cases mended, cases whose last revision scored below their first draft, and its cost."""
-        session, mended, worse, calls = self.session, 0, 0, set()
+        """Cases fixed, cases whose last revision scored below their first draft, and its cost."""
+        session, fixed, worse, calls = self.session, 0, 0, set()
         for result in self.cases:
             if result.verdict and result.first and result.last:
-                mended += bool(result.verdict.passed and not result.first.passed)
+                fixed += bool(result.verdict.passed and not result.first.passed)
                 worse += (result.last.score or 0) < (result.first.score or 0)
             for draft in result.drafts[1:]:
                 calls |= {draft.call, *(c for x in session.of(Critique, draft.id) for c in x.calls)}
-        return mended, worse, Cost.of(session.get(Call, call) for call in calls if call)
+        return fixed, worse, Cost.of(session.get(Call, call) for call in calls if call)
 
 
 def prompts_tried(session: Session, collection: Collection) -> list[Setup]:
@@ -171,7 +171,7 @@ def prompts_tried(session: Session, collection: Collection) -> list[Setup]:
     cases = session.of(CaseRecord, collection.id)
     drafts = sorted((d.id, d.setup) for case in cases for d in session.rounds(case.id) if d.setup)
     used = (prompt_of(session.get(Setup, id)) for id in dict.fromkeys(id for _, id in drafts))
-    # Without a search's candidates, unless one was put in force.
+    # Without a search's candidates, unless one was applied.
     setups = {prompt_of(setup): setup for setup in reversed(session.all(Setup))}
     return [setups[prompt] for prompt in dict.fromkeys(used) if prompt in setups]
 

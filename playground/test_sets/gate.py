@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from statistics import harmonic_mean
 
 from playground.cases.messages import Reply
-from playground.critic.judging import verdict_in_force
+from playground.critic.judging import current_verdict
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.errors import BadInput
@@ -33,7 +33,7 @@ def _format_2_digests(case: CaseRecord, named: frozenset[str]) -> tuple[str, str
     own = sorted(item for item in case.columns.items() if item[1].strip() not in repeated)
     whole = {name: getattr(case, name) for name in fields.split()}
     whole |= {"name": "", "group": "", "values": "", "columns": own}
-    cells = [case.places.text(name) for name in sorted(named - {"task", "context"})]
+    cells = [case.variables.text(name) for name in sorted(named - {"task", "context"})]
     return digest(whole)[:16], digest([case.request, case.system, case.context, *cells])[:16]
 
 
@@ -111,7 +111,7 @@ class Gate:
         async def judge(n: int) -> None:
             old = self.matched[n]
             draft = paste_draft(engine, self._members[n], Reply(old.draft or "", old.steps))
-            verdict = await verdict_in_force(engine, draft, advice=False)
+            verdict = await current_verdict(engine, draft, advice=False)
             self.matched[n] = replace(old, passed=verdict.passed, repeats=())
             if verdict.error and not (verdict.unchecked or self.trouble):
                 self.trouble = f"The baseline could not be judged again. {verdict.error}"
@@ -179,7 +179,7 @@ class Gate:
         return f"Luck is not ruled out for {count(len(left), 'case')} that failed. {cause}"
 
     @property
-    def mended(self) -> list[CaseResult]:
+    def fixed(self) -> list[CaseResult]:
         cases = self.histories.items()
         return [self.run.cases[n] for n, case in cases if all(case.now) and not all(case.before)]
 

@@ -23,7 +23,7 @@ from playground.text import one_line, shared_start
 def add_setups(
     opened: OpenSession, changes: Iterable[dict[str, str | None]], settings: Sequence[str] = ()
 ) -> list[Setup]:
-    """A setup for each change to the one in force, without repeats. The last stays in force."""
+    """A setup for each change to the current one, without repeats. The last stays current."""
     base = opened.session.setup
     wanted = [changed_setup(base, opened.config, change, settings) for change in changes]
     distinct = {prompt_of(setup): setup for setup in reversed(wanted)}
@@ -119,7 +119,7 @@ class Matrix:
             "Unstable cases": [n for n, row in enumerate(rows) if any(r.unstable for r in row)],
         }
         for title in dict.fromkeys(title for own in self.misses for title in own):
-            found[f"Missed: {title}"] = sorted(
+            found[f"Fails on: {title}"] = sorted(
                 {n for own in self.misses for n in own.get(title, ())}
             )
         return {name: positions for name, positions in found.items() if positions}

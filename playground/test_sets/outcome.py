@@ -119,7 +119,7 @@ class Outcome:
         return said | {
             "unstable": [r.name for r in self.run.cases if r.unstable or id(r) in lucky],
             "regressions": [result.name for result in gate.regressions],
-            "mended": [result.name for result in gate.mended],
+            "mended": [result.name for result in gate.fixed],
             "missing": [old.name for old in gate.missing],
             "unconfirmed": [result.name for result in gate.unconfirmed],
         }

@@ -71,7 +71,7 @@ class Aspect:
 
 
 class Results:
-    """By the rubric and the critic in force."""
+    """By the current rubric and critic."""
 
     session: Session
     revisions = 0

@@ -9,7 +9,7 @@ from functools import partial
 from playground.cases.case import rubric_for
 from playground.cases.columns import USUAL_NAMES, Columns
 from playground.cases.reading import cases_in, holds_answers
-from playground.critic.judging import price_of_asking, price_of_judging, verdict_in_force
+from playground.critic.judging import current_verdict, price_of_asking, price_of_judging
 from playground.critic.questions import Material, questions_of
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
@@ -127,7 +127,7 @@ async def _finish(
     loop = partial(run_loop, engine, case, setup=run.setup)
     for draft in drafts:
         anew = fresh and not ((known := session.verdict(draft)) and not known.error)
-        verdict = await verdict_in_force(
+        verdict = await current_verdict(
             engine, draft, fresh=anew, advice=bool(revisions), quotes=True
         )
         if settled := verdict.passed is not False:
@@ -173,10 +173,10 @@ def models_of(runs: Iterable[Evaluation]) -> list[str]:
 
 
 async def rescore(engine: Engine, *runs: Evaluation) -> None:
-    """Judges the existing drafts by the rubric and the critic in force, without the author."""
+    """Judges the existing drafts by the current rubric and critic, without the author."""
     drafts = (draft for run in runs for draft in run.drafts if draft.ending == "complete")
     await run_batch(
-        engine, drafts, lambda draft: verdict_in_force(engine, draft, advice=False, quotes=True)
+        engine, drafts, lambda draft: current_verdict(engine, draft, advice=False, quotes=True)
     )
 
 

@@ -8,8 +8,8 @@ from playground.calibration.report import Report
 from playground.calibration.running import Calibrating, where_is
 from playground.cases.columns import Columns
 from playground.cases.reading import take_sample
-from playground.critic.judging import price_of_judging, verdict_in_force
-from playground.critic.questions import require_fit, require_places
+from playground.critic.judging import current_verdict, price_of_judging
+from playground.critic.questions import require_fit, require_variables
 from playground.engine.batches import run_batch
 from playground.engine.engine import Engine
 from playground.engine.jobs import Identity, Price
@@ -78,7 +78,7 @@ class Scoring:
                 session.rubric, session.case_of(answer), where_is(session, answer), answer.steps
             )
         require_checks(session.rubric, scored.members)
-        require_places(session.rubric, scored.members)
+        require_variables(session.rubric, scored.members)
         self.gates = [Gate(baseline, scored, by_rates=True)] if baseline else []
 
     @property
@@ -98,7 +98,7 @@ class Scoring:
         engine.add(ScoreRun(collections=self.runs[0].collections))
         for gate in self.gates:
             await gate.judge_again(engine)
-        judge = partial(verdict_in_force, engine, fresh=self._fresh, advice=False, quotes=True)
+        judge = partial(current_verdict, engine, fresh=self._fresh, advice=False, quotes=True)
         await run_batch(engine, self._answers, judge)
         unasked = (PICK,) if session.rubric.grounded else (PICK, CLAIMS)
         rated = {
@@ -127,5 +127,5 @@ class Scoring:
         copy = next((a for a in later if (a.repeat, a.text) == (-attempt, answer.text)), None)
         copy = copy or engine.add(wanted)
         fresh = not (known := session.verdict(copy)) or bool(known.error)
-        verdict = await verdict_in_force(engine, copy, fresh=fresh, advice=False)
+        verdict = await current_verdict(engine, copy, fresh=fresh, advice=False)
         return verdict.error or bool(verdict.passed)

@@ -113,7 +113,7 @@ class PlaygroundApp(App[None]):
 
     @property
     def unapplied(self) -> str | None:
-        """What was typed in the rubric editor, and is not in force."""
+        """What was typed in the rubric editor, and is not applied."""
         return self.engine.session.unapplied_edit
 
     @unapplied.setter

@@ -210,7 +210,7 @@ async def edit_prompt(page: Page, part: str, sample: CaseRecord | None = None) -
     )
     dialog = Prompt if part == "prefill" else Write
     lead += " It applies from the next call."
-    asked = dialog(title, lead, now, lambda text: render(text, (sample or Case()).places))
+    asked = dialog(title, lead, now, lambda text: render(text, (sample or Case()).variables))
     if (text := await page.app.push_screen_wait(asked)) not in (None, now):
         page.engine.configure(**{part: text})
 

@@ -39,7 +39,7 @@ class Step:
     text: str
     before: float
     after: float
-    mended: list[str]
+    fixed: list[str]
     broken: list[str]
     rows: int
     why_not: str  # empty where the search kept it
@@ -193,7 +193,7 @@ class Search:
                 if not self._waiting and self._round == subject.ROUNDS:
                     raise _Halt(self._limited or "No more edits are proposed.")
                 await self._step()
-            self.ended = "No tuning row is left to mend."
+            self.ended = "No tuning row is left to fix."
         except _Halt as halt:
             self.ended = str(halt)
         finally:
@@ -303,12 +303,12 @@ class Search:
 
 def _compared(edit: Edit, base: str, text: str, before: Outcomes, after: Outcomes) -> Step:
     both, after = compared(before, after), {key: after[key] for key in after if key in before}
-    mended, broken, was, now, why_not = both.better, both.worse, both.before, both.after, ""
-    if not mended or now < was + MARGIN * _share_touched(after, mended + broken):
+    fixed, broken, was, now, why_not = both.better, both.worse, both.before, both.after, ""
+    if not fixed or now < was + MARGIN * _share_touched(after, fixed + broken):
         why_not = "It does not help enough."
-    elif len({outcome.unit for outcome in mended}) < 2:
-        why_not = "It mends only one row."
-    names = (list(dict.fromkeys(o.name for o in changed)) for changed in (mended, broken))
+    elif len({outcome.unit for outcome in fixed}) < 2:
+        why_not = "It fixes only one row."
+    names = (list(dict.fromkeys(o.name for o in changed)) for changed in (fixed, broken))
     rows = len({outcome.unit for outcome in after.values()})
     return Step(edit, base, text, was, now, next(names), next(names), rows, why_not, not why_not)
 

@@ -139,9 +139,9 @@ def rating_line(session: Session, seen: Seen) -> Text | None:
     )
 
 
-def judged_view(session: Session, seen: Seen) -> RenderableType:
+def judged_view(session: Session, seen: Seen, *, roomy: bool = True) -> RenderableType:
     if seen.verdict:
-        return short_verdict(session, seen.verdict)
+        return short_verdict(session, seen.verdict, roomy=roomy)
     if not (seen.alone and seen.alone.opinions):
         return plain(seen.error, WARN) if seen.error else Text("Not judged yet.", QUIET)
     opinion = seen.alone.opinions[0]

@@ -172,4 +172,4 @@ class Cursor:
             return "A check in code failed, so the critic was not even asked."
         if verdict.passed:
             return "The draft passes. Code worked that out from the critic's answers."
-        return f"The draft fails. Missed: {verdict.misses[0].title}"
+        return f"The draft fails on: {verdict.misses[0].title}"

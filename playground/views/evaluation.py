@@ -128,7 +128,7 @@ def _cells(result: CaseResult, given: str) -> list[Text]:
         shown, why = result_mark(result), result.error
     elif result.verdict and result.verdict.misses:
         miss = result.verdict.misses[0]
-        why = f"{one_line(miss.reason if miss.check else f'Missed: {miss.title}', 90)} {why}"
+        why = f"{one_line(miss.reason if miss.check else f'Fails on: {miss.title}', 90)} {why}"
     if result.repeats:
         shown = result_mark(result)
     elif result.verdict and result.first and len(result.drafts) > 1:
@@ -160,11 +160,11 @@ def summary(results: Results, cures: str) -> RenderableType:
     for title, cells in results.confusions.items():
         parts += _confusion(title, cells)
     if isinstance(results, Evaluation) and results.revisions:
-        mended, worse, cost = results.revising
+        fixed, worse, cost = results.revising
         first = sum(bool(result.first and result.first.passed) for result in results.judged)
         parts.append(
             Text(
-                f"\nRevising: {first} passed at first, {mended} mended, {worse} made worse (the "
+                f"\nRevising: {first} passed at first, {fixed} fixed, {worse} made worse (the "
                 f"best draft counts). It took {count(cost.calls, 'call')}, costing {cost}."
             )
         )

@@ -210,12 +210,12 @@ def gate_view(gate: Gate, run: str = "") -> RenderableType:
         missed = ", ".join(miss.title for miss in result.verdict.misses) if result.verdict else ""
         parts.append(
             plain(f"  {one_line(result.name, 40)}")
-            + plain(f"  Missed: {one_line(missed, 70)}", QUIET)
+            + plain(f"  Fails on: {one_line(missed, 70)}", QUIET)
         )
     for what, names in (
         ("failed now, and not confirmed", [result.name for result in gate.unconfirmed]),
         ("unstable, which failed and also passed", [result.name for result in gate.unstable]),
-        ("mended", [result.name for result in gate.mended]),
+        ("fixed", [result.name for result in gate.fixed]),
         (
             "new",
             [f"{SYMBOL[r.verdict.passed if r.verdict else None]} {r.name}" for r in new],

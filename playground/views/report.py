@@ -291,12 +291,12 @@ def _change(report: Report) -> list[RenderableType]:
     if report.tuned:
         luck = "proves nothing, since the rubric was tuned on these rows"
     said = Text(f"On the same {len(change.pairs)} rows, agreement went from {before} to {after}: ")
-    said.append(f"{len(change.better)} mended", GOOD).append(", ")
+    said.append(f"{len(change.better)} fixed", GOOD).append(", ")
     said.append(f"{len(change.worse)} broken", BAD)
     said.append(f". That {luck}{chance}." if change.better or change.worse else ".")
     named = [
         plain(f"{word}: {one_line(', '.join(item.name for item in items), 200)}", QUIET)
-        for word, items in (("Mended", change.better), ("Broken", change.worse))
+        for word, items in (("Fixed", change.better), ("Broken", change.worse))
         if items
     ]
     return [heading(f"Against {report.earlier.judge}"), said, *named]

@@ -63,10 +63,10 @@ def step_view(search: Search, step: Step) -> Text:
         Text.assemble(
             (f"{word} {len(names)}", colour), plain(f"  {one_line(', '.join(names), 300)}", QUIET)
         )
-        for word, colour, names in (("Mended", GOOD, step.mended), ("Broke", BAD, step.broken))
+        for word, colour, names in (("Fixed", GOOD, step.fixed), ("Broke", BAD, step.broken))
     ]
     if step.edit.kind == "add":
-        explains = f"It explains {count(len(step.mended), 'row')} that people failed."
+        explains = f"It explains {count(len(step.fixed), 'row')} that people failed."
         listed.insert(0, Text(explains))
     reason = plain(step.edit.reason, "italic")
     return lines(reason, Text(), changes(step.base, step.text), Text(), Text(said), *listed)

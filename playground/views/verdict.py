@@ -188,8 +188,11 @@ def verdict_view(session: Session, verdict: Verdict) -> RenderableType:
     return Group(heading, *findings, summary(session, verdict))
 
 
-def short_verdict(session: Session, verdict: Verdict) -> RenderableType:
-    """For a small box: what a label disputes comes first, then what fails, then what passes."""
+def short_verdict(session: Session, verdict: Verdict, *, roomy: bool) -> RenderableType:
+    """For a small box: what a label disputes comes first, then what fails, then what passes.
+
+    Only a `roomy` one gives the reasons for a pass.
+    """
     if verdict.error:
         return plain(verdict.error, WARN)
 
@@ -206,9 +209,11 @@ def short_verdict(session: Session, verdict: Verdict) -> RenderableType:
             line.append(f" {answer.capitalize()}.", f"not bold {BAD if missed else GOOD}")
         line.append(" ? unsure" * near_even(verdict, finding), f"not bold {QUIET}")
         if disputed(finding):
-            line.append(f" ≠ ⚑ {'passes' if missed else 'fails'}", "not bold magenta")
+            line.append(
+                f" ⚑ The label says that it {'passes' if missed else 'fails'}.", "not bold magenta"
+            )
         parts = [line]
-        if opinion and (missed or disputed(finding)):
+        if opinion and (roomy or missed or disputed(finding)):
             parts += [plain(finding.reason, QUIET)] if finding.reason else []
             parts += [_quote(session, verdict, opinion, 160)] if opinion.quote else []
         return hanging(mark(finding.met), lines(*parts))

@@ -31,7 +31,7 @@ def _note(labels: dict[Point, Label]) -> str:
 
 
 class Room:
-    """The questions are those of the rubric in force as the room opens."""
+    """The questions are those of the current rubric as the room opens."""
 
     def __init__(
         self, opened: OpenSession, collections: tuple[int, ...], how: str, recorded: bool = False

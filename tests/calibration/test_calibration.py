@@ -167,7 +167,7 @@ def test_an_edit_shows_before_and_after_on_the_same_rows(cli):
     command = f"calibrate {write('a.csv', RATED)} --session s.toml --rubric"
     cli(command, "rubric.toml")
     shown = cli(command, write("b.toml", RUBRIC.replace("credit", "voucher"))).out
-    assert "1 mended, 1 broken. That proves nothing" in " ".join(shown.split())
+    assert "1 fixed, 1 broken. That proves nothing" in " ".join(shown.split())
     session = playground.load_session("s.toml")
     assert [Report(session, test).stale for test in session.all(Calibration)] == [True, False]
     first = Report(session, session.all(Calibration)[0])

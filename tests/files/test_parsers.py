@@ -106,7 +106,7 @@ BRACES = st.lists(st.sampled_from(["{{task}}", "{{context}}", r"\1", *"{}\\ a"])
 
 @given(BRACES, BRACES)
 def test_what_fills_a_prompt_is_never_read_as_a_place(text, context):
-    filled = render("{{task}} | {{ Context }}", Case(task=text, context=context).places)
+    filled = render("{{task}} | {{ Context }}", Case(task=text, context=context).variables)
     assert filled == f"{text} | {context}"
 
 

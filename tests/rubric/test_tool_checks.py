@@ -11,7 +11,7 @@ from playground.cases.messages import Message, ToolCall
 from playground.cases.turns import assistant_turns
 from playground.rubric.checks.reading import read_check
 from playground.rubric.rubric import parse_rubric
-from playground.templates import Places
+from playground.templates import Variables
 from tests.kit import write, write_rows
 
 ALL = {"scope": "conversation"}
@@ -89,7 +89,9 @@ def test_a_check_that_cannot_mean_what_it_says_is_refused(options):
     ],
 )
 def test_a_trajectory_assertion_becomes_a_check_or_is_left_out(type, value, met):
-    add_assertions(own := OwnRubric(), [{"type": type, "value": value}], Places({"tool": "refund"}))
+    add_assertions(
+        own := OwnRubric(), [{"type": type, "value": value}], Variables({"tool": "refund"})
+    )
     results = [check.run_on(TURNS, "Done.").met for check in parse_rubric(own.text).checks]
     assert (results, bool(own.lost)) == (([], True) if met is None else ([met], False))
 

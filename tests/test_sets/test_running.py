@@ -118,7 +118,7 @@ def test_revising_shows_what_it_gained_and_cost(cli, server):
     texts = {"mend": ["No.", GOOD], "spoil": ["Sorry.", "No."], "fine": [GOOD]}
     server.author = lambda seen: texts[seen.prompt][len(seen.turns) > 2]
     shown = " ".join(cli("eval cases.csv --rubric rubric.toml --revisions 1").out.split())
-    assert "1 passed at first, 1 mended, 1 made worse" in shown
+    assert "1 passed at first, 1 fixed, 1 made worse" in shown
     assert "It took 4 calls, costing $0.00" in shown
 
 
@@ -160,7 +160,7 @@ def test_cases_with_one_task_are_told_apart_by_context_and_show_their_drafts(cli
 def test_a_missed_criterion_does_not_read_as_a_statement_about_the_draft(cli, server):
     server.drafts("x = 1")
     shown = cli(EVAL).out
-    assert "Missed: Has it an a?" in shown and "✗ Has it an a? (should be yes)" in shown
+    assert "Fails on: Has it an a?" in shown and "✗ Has it an a? (should be yes)" in shown
 
 
 def test_long_tasks_that_begin_alike_are_shown_by_where_they_differ(cli, server):

@@ -6,7 +6,7 @@ from textual import events
 from playground import load_rubric, score
 from playground.review.kinds import kinds_of
 from playground.session.records import Call, Label
-from tests.kit import write, write_rows
+from tests.kit import GOOD, until, write, write_rows
 from tests.tui.driver import SMALL, started
 from tests.tuning.learner_kit import KIND, RUDE, letters, scripted_checker
 
@@ -183,3 +183,61 @@ async def test_keys_that_arrive_together_keep_their_order(log):
         await user.sees("1 rated")
         (label,) = user.session.all(Label)
         assert (label.note, label.answer) == ("dup", user.app.screen.shown[1].alike[0].id)
+
+
+async def test_a_kinds_bar_says_when_the_critic_gets_most_of_one_side_wrong():
+    rows = [{"answer": f"Parcel {letters(n)} is on its way.", "human": n > 0} for n in range(9)]
+    write_rows("log.jsonl", rows)
+    write("one.toml", 'criteria = ["Does it say sorry?"]')
+    async with started("log.jsonl --rubric one.toml", SMALL) as user:
+        await user.press("ctrl+r")
+        await user.do("Show or hide the verdicts")
+        for _ in range(3):
+            await user.press("d", "down")
+        await user.sees("! fails 3 of 3 good ones")
+
+
+async def test_a_small_screen_has_one_top_line_and_the_whole_verdict(log):
+    async with started(LINE, SMALL) as user:
+        await rate(user, 12)
+        await accept(user)
+        await user.press("up")
+        top, frames, *_ = user.screen.splitlines()
+        assert "12 rated" in top and "critic passes" in top and frames.startswith("╭")
+        await user.sees("so it ", "⚑ You said")
+        assert not user.app.screen.query_one("#said").max_scroll_y
+
+
+async def test_the_worst_disagreements_come_first():
+    answers = {"Sorry only.": "pass", "Nothing at all.": "pass", GOOD: "pass"}
+    write_rows("rated.jsonl", [{"answer": text, "human": said} for text, said in answers.items()])
+    async with started("rated.jsonl --rubric rubric.toml") as user:
+        await user.press("ctrl+r")
+        await user.only("Disagreeing")
+        shown = [row.alike[0].text for row in user.app.screen.shown]
+        assert shown == ["Nothing at all.", "Sorry only."]
+
+
+async def test_the_three_panes_name_the_case_and_take_the_same_rating_keys(log):
+    async with started(LINE) as user:
+        await rate(user, 9)
+        await accept(user)
+        await user.press("home", "enter")
+        await user.sees("Task · r0")
+        await user.press("p", "escape")
+        await user.sees("You said pass")
+
+
+async def test_the_selected_row_follows_the_theme(log):
+    async with started(LINE) as user:
+        before = user.app.screen.table.render().spans
+        await user.do("Light or dark theme")
+        await until(lambda: user.app.screen.table.render().spans != before)
+        assert user.app.screen.table.render().spans != before
+
+
+async def test_a_files_unused_columns_are_named_once_and_not_at_each_return(log):
+    for expected in (True, False):
+        async with started(LINE) as user:
+            await rate(user, 1)
+            assert ("not used: channel" in user.toasts) == expected

@@ -165,7 +165,7 @@ async def test_every_claim_can_be_reached_by_key_and_the_unsupported_come_first(
     server.author = lambda seen: f"{facts} A lie."
     async with started("--rubric g.toml --revisions 0", size=SMALL) as user:
         await user.press("ctrl+r")
-        await user.sees("Draft 1  ✗ fail · 0.0  Missed:")
+        await user.sees("Draft 1  ✗ fail · 0.0  Fails on:")
         await user.press("tab")
         await user.sees("✗ A lie.")
         seen = ""

@@ -94,7 +94,7 @@ async def test_a_lesson_needs_no_model_and_says_that_its_answers_are_recorded(mo
     """If a prompt has changed, record again: python -m tests.record lessons"""
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started(f"--lesson {number}") as user:
-        await user.sees("critic recorded:flan-t5-large")
+        await user.sees("recorded critic" if number == "6" else "critic recorded:flan-t5-large")
         assert [None async for _ in LEARNERS[int(number) - 1](user)]
         await user.sees("Lesson complete")
         assert not [call.error for call in user.session.all(Call) if "recording" in call.error]

@@ -54,13 +54,13 @@ async def test_the_panes_are_not_drawn_while_another_screen_hides_them(server, m
 
 
 @pytest.mark.usefixtures("letters")
-async def test_an_improved_prompt_is_put_in_force_with_its_drafts(server):
+async def test_an_improved_prompt_is_applied_with_its_drafts(server):
     async with started() as user:
         await user.open("cases.csv")
         await user.do("Improve the system prompt")
         await user.sees("has not been calibrated")
         await user.press("enter")
         await user.sees("✓ Improved", "Add: Mind the policy.", "words on average")
-        await user.do("Put the result in force")
+        await user.do("Apply the result")
         assert user.session.setup.system.endswith("Mind the policy.")
         await user.sees("% of 30")

@@ -25,7 +25,7 @@ async def test_blind_rating_goes_on_where_it_was_left_and_asks_no_critic(server)
     write("answers.csv", f'answer\n"{GOOD}"\n{BAD}\nSorry then.\n')
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
         await user.open("answers.csv")
-        await user.sees("0 rated", "Unrated.")
+        await user.sees("0 rated")
         await user.press("f", "enter", "u", "p", "down")
         await user.sees("1 rated")
     async with started("s.toml", SMALL) as user:
@@ -50,7 +50,7 @@ async def test_from_a_disagreement_to_a_better_rubric_and_a_stale_mark():
         await user.do("Apply a pass score")
         await user.sees("pass_score = 5: agrees 100%")
         await user.press("enter")
-        await user.reads("from 67% to 100%", "1 mended")
+        await user.reads("from 67% to 100%", "1 fixed")
         await user.press("ctrl+s", "down", "enter", "enter", "escape")
         assert "Sorry then.,2,pass,pass" in Path("labels.csv").read_text(encoding="utf-8")
         await user.sees("Calibration on rated.csv: agrees 100% of 3")
@@ -91,7 +91,7 @@ async def test_generated_cases_are_reviewed_before_they_are_saved(server):
         await user.answer("Generate cases", "small chores")
         await user.sees("Review the cases", "Sum a list,python,model-written")
         await user.press("ctrl+s", "enter")
-        await user.sees("cases.csv (model-written)")
+        await user.sees("cases.csv · model-written")
         assert "'=Sum a list" in Path("cases.csv").read_text(encoding="utf-8")
 
 

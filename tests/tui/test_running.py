@@ -70,7 +70,7 @@ async def test_the_verdict_streams_as_findings_and_quitting_saves(server):
     server.critic = lambda seen: Reply(verdict(seen) + " " * 40, gate=threading.Event())
     async with started("--rubric rubric.toml --session s.toml", SMALL) as user:
         await user.pilot.press("ctrl+r")
-        await user.sees("▸2 Critic", "✗ Does it say sorry?", "… Does it offer credit?")
+        await user.sees("▸Critic", "✗ Does it say sorry?", "… Does it offer credit?")
         assert '"answer"' not in user.screen
         await user.pilot.press("ctrl+q")
         await until(lambda: user.app.return_code is not None)
@@ -200,7 +200,7 @@ async def test_the_mouse_works_on_a_small_screen_without_colour(monkeypatch):
     async with started(size=SMALL) as user:
         await user.click("Run")
         await user.click("1 ✗")
-        await user.click("1 Author")
+        await user.click("Author")
         await user.sees(BAD, "[1 ✗ 0.0]")
         await user.click("Refund v1")
         await user.sees("max_words")
@@ -265,3 +265,13 @@ async def test_enter_does_not_overtake_the_arrows_before_it():
         for key in (*["down"] * 4, "enter"):
             user.app.post_message(events.Key(key, None))
         await user.sees(f"critic {fifth}")
+
+
+@pytest.mark.parametrize("size", [SMALL, WIDE])
+async def test_tab_reaches_both_editors_and_every_pane(size):
+    async with started(size=size) as user:
+        reached = []
+        for _ in range(5):
+            await user.press("tab")
+            reached.append(user.app.focused.id)
+        assert reached == ["context", "author", "critic", "revision", "task"]

@@ -139,13 +139,10 @@ def test_align_refuses_ratings_of_one_kind(cli):
 
 @pytest.mark.parametrize("yes", [True, False])
 @pytest.mark.parametrize("size", [1, 2, 30])
-def test_ratings_of_one_kind_leave_the_critics_own_odds(size, yes):
-    import numpy as np
-
-    from playground import probe
-
+def test_ratings_of_one_kind_leave_the_odds_of_a_critic_that_agrees(size, yes):
     chance = np.random.default_rng(0)
-    features, plain = chance.normal(size=(size, 8)), chance.normal(size=(size, 2))
+    features, plain = chance.normal(size=(size, 8)), abs(chance.normal(size=(size, 2)))
+    plain[:, 0] *= 1 if yes else -1
     found = probe.fit(features, plain, [yes] * size, list(map(str, range(size))))
     assert (list(found.plain), found.bias, found.weights.any()) == ([1, 0], 0, False)
     assert found.unseen == pytest.approx(plain[:, 0])
@@ -285,9 +282,3 @@ def test_ratings_of_one_kind_correct_a_critic_that_leans_the_other_way(lean):
     )
     assert ((found.unseen > 0) == rated).mean() >= 0.5
     assert lean * (found.plain[0] * lean * 5 + found.bias) > 0  # a far surer opinion stands
-
-
-def test_ratings_of_one_kind_leave_a_critic_that_is_right_as_it_is():
-    own = np.linspace(-4, -0.5, 20)
-    found = probe.fit(np.eye(20), np.c_[own, np.ones(20)], [False] * 20, list(map(str, range(20))))
-    assert found.unseen == pytest.approx(own)

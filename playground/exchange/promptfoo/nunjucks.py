@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from playground.cases.case import Case
-from playground.templates import PLACE, names_in
+from playground.templates import VARIABLE, names_in
 from playground.text import column_name
 
-# Where promptfoo would fill a place, load a file, or drop a closing line break.
+# Where promptfoo would fill a variable, load a file, or drop a closing line break.
 _ACTIVE = re.compile(r"(?<=\{)(?=[{%#])|\A(?=\s*(?:file://|package:))|(?<=\n)\Z")
 _PIECE = re.compile(r"(?s)(\{% raw %\}.*?\{% endraw %\}|\{%.*?%\}|\{\{(?!\{).*?\}\})")
 _STRING = r""""[^"\\{]*"|'[^'\\{]*'"""
@@ -44,13 +44,13 @@ class Variables:
     """Each case's `vars`, and the templates that name them."""
 
     def __init__(self, cases: Sequence[Case], mark: str) -> None:
-        self.mark, self._places = mark, [case.places for case in cases]
+        self.mark, self._variables = mark, [case.variables for case in cases]
         self._rows: list[dict[str, Any]] = [{} for _ in cases]
         self._filters: dict[str, str] = {}  # for each marked variable, what restores it
-        names = dict.fromkeys(n for p in self._places for n, text in p.texts.items() if text)
+        names = dict.fromkeys(n for p in self._variables for n, text in p.texts.items() if text)
         for name in filter(str.isidentifier, names):
             if name != "id":
-                self.add(name, [p.values.get(name, p.texts.get(name, "")) for p in self._places])
+                self.add(name, [p.values.get(name, p.texts.get(name, "")) for p in self._variables])
 
     def of(self, position: int) -> dict[str, Any]:
         return self._rows[position]
@@ -72,20 +72,20 @@ class Variables:
 
     def place(self, name: str) -> str | None:
         """The variable that holds a column's text, if any case has that column."""
-        texts = [places.text(column_name(name)) for places in self._places]
+        texts = [variables.text(column_name(name)) for variables in self._variables]
         if all(text is None for text in texts):
             return None
         variable = re.sub(r"\W", "_", column_name(name))
-        if any(column_name(name) in places.values for places in self._places):
+        if any(column_name(name) in variables.values for variables in self._variables):
             variable += "_text"  # the engines differ in how they write a list or a number
         if variable not in self._rows[0]:
             self.add(variable, [text or "" for text in texts])
         return variable
 
     def question(self, text: str) -> str:
-        """A text in which only plain places are filled."""
+        """A text in which only plain variables are filled."""
         written, end = "", 0
-        for place in PLACE.finditer(text):
+        for place in VARIABLE.finditer(text):
             if variable := self.place(place[1]):
                 written += _before_place(text[end : place.start()]) + f"{{{{{variable}}}}}"
                 end = place.end()
@@ -98,7 +98,7 @@ class Variables:
             return None
         written = ""
         for position, piece in enumerate(_PIECE.split(text)):
-            place = PLACE.fullmatch(piece)
+            place = VARIABLE.fullmatch(piece)
             if position % 2 == 0:
                 written += _before_place(piece)
             elif piece.startswith("{% raw %}"):

@@ -53,5 +53,5 @@ def case_json(case: Case, rubric: Rubric | None) -> str:
         columns["scoring"] = scoring
     given |= {"columns": columns} if columns else {}
     given |= {"rubric": rubric.text} if rubric else {}
-    # JSON's own escape keeps promptfoo from seeing a place in it.
+    # JSON's own escape keeps promptfoo from seeing a variable in it.
     return re.sub(r"\{(?=[{%#])", r"\\u007b", json.dumps(given, ensure_ascii=False, default=str))

@@ -15,7 +15,7 @@ from playground import limits
 from playground.cases.assertion_types import CODE, parse_expected
 from playground.errors import BadInput
 from playground.exchange.promptfoo.project import LeftOut, Project, is_file, listed
-from playground.templates import PLACE, cell_text
+from playground.templates import VARIABLE, cell_text
 
 _KEYS = ("description", "vars", "assert", "threshold", "options")
 _OPTIONS = ("prefix", "suffix", "disableVarExpansion", "disableDefaultAsserts")
@@ -61,7 +61,7 @@ def read_tests(project: Project, given: object, default: dict[str, Any]) -> list
             raise BadInput(f"The config's tests are over the limit of {limits.ROWS:,} cases.")
         around = {PREFIX: options.get("prefix"), SUFFIX: options.get("suffix")}
         for values in itertools.product(*choices.values()):
-            variables = _with_places_filled(project, dict(zip(choices, values, strict=True)))
+            variables = _with_variables_filled(project, dict(zip(choices, values, strict=True)))
             variables |= {name: text for name, text in around.items() if text}
             project.count(json.dumps([variables, test["assert"]]))
             description = cell_text(each.get("description"))
@@ -169,17 +169,17 @@ def _file_variable(project: Project, path: Path) -> str:
     return project.text(path).strip()
 
 
-def _with_places_filled(project: Project, variables: dict[str, Any]) -> dict[str, Any]:
+def _with_variables_filled(project: Project, variables: dict[str, Any]) -> dict[str, Any]:
     """One variable may name another, as in `greeting: Hello {{name}}`."""
 
-    def value(place: re.Match[str]) -> str:
-        text = cell_text(variables.get(place[1], place[0]))
+    def value(variable: re.Match[str]) -> str:
+        text = cell_text(variables.get(variable[1], variable[0]))
         project.count(text)
         return text
 
     for name, text in variables.items():
         if isinstance(text, str):
-            variables[name] = PLACE.sub(value, text)
+            variables[name] = VARIABLE.sub(value, text)
             if left := re.search(r"\{[{%].{0,60}?[%}]\}", variables[name]):
                 project.leave_out(f"{left[0]} in the variable {name}: it is sent as typed")
     return variables

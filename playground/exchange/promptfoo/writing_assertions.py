@@ -53,7 +53,7 @@ class AssertionWriter:
         by_model, critical = [], []
         own = parse_own_rubric(case.own_rubric).criteria if case.own_rubric else ()
         own += (Criterion(question=case.question),) if case.question else ()
-        for criterion in (*shared.criteria, *own):  # their places are left for promptfoo to fill
+        for criterion in (*shared.criteria, *own):  # their variables are left for promptfoo to fill
             by_model.append((made := self._criterion(criterion, case), exact(criterion.weight)))
             critical += [made] if criterion.severity == "critical" else []
         if rubric.grounded:
@@ -87,7 +87,7 @@ class AssertionWriter:
         if isinstance(check, ValueCheck):
             if check.value is None or check.problem:
                 return None  # the case's cell is blank, so the check is skipped
-            if check.column and check.value == case.places.text(*check.columns):
+            if check.column and check.value == case.variables.text(*check.columns):
                 variable = self.variables.place(check.column)
         elif check.type == "format" and not case.format:
             return None

@@ -70,7 +70,7 @@ def chat_prompt(
 
 def _filled(template: str, case: Case) -> str | None:
     try:
-        return render(template, case.places)
+        return render(template, case.variables)
     except BadInput:
         return None
 

@@ -14,7 +14,7 @@ from playground import limits
 from playground.errors import BadInput, nearest
 from playground.files.toml import AnyCase, Form, Part
 from playground.rubric import child_process
-from playground.templates import Places
+from playground.templates import Variables
 from playground.text import encodable, one_line
 
 FORMATS = ("python", "json", "regex", "toml")
@@ -92,7 +92,7 @@ class Check(Form):
         """False where its case gives it nothing to test by, so that it is skipped."""
         return True
 
-    def for_case(self, places: Places) -> "Check":
+    def for_case(self, variables: Variables) -> "Check":
         return self
 
     @property

@@ -18,7 +18,7 @@ from playground.rubric.checks.base import (
     outcome_of,
     require_pattern,
 )
-from playground.templates import Places, cell_text
+from playground.templates import Variables, cell_text
 from playground.text import column_name, count, one_line, plain_marks, uncounted, word_count
 
 
@@ -59,29 +59,29 @@ class ValueCheck(Check):
     def problem(self) -> str:
         return self._problem
 
-    def for_case(self, places: Places) -> Check:
+    def for_case(self, variables: Variables) -> Check:
         if not self.column:
             return self
-        cell = places.text(name := column_name(self.column))
+        cell = variables.text(name := column_name(self.column))
         copy = self.model_copy(
             update={"value": self.from_cell(cell.strip()) if cell and cell.strip() else None}
         )
-        copy._is_reference = (cell or "").strip() == (places.text("reference") or "").strip()
-        listed = places.values.get("reference") if copy._is_reference else None
+        copy._is_reference = (cell or "").strip() == (variables.text("reference") or "").strip()
+        listed = variables.values.get("reference") if copy._is_reference else None
         if (
             isinstance(listed, list)
             and isinstance(copy.value, str)
             and copy.value == "\n".join(map(str, listed)).strip()
         ):
             copy._several = [
-                self.for_case(Places({name: each, "reference": each}))
+                self.for_case(Variables({name: each, "reference": each}))
                 for each in listed
                 if each.strip()
             ]
         try:
             if cell is None:
                 raise ValueError(
-                    f"there is no such column. {nearest(name, places.texts)}".rstrip(".")
+                    f"there is no such column. {nearest(name, variables.texts)}".rstrip(".")
                 )
             if copy.value is not None:
                 self.require(copy.value)

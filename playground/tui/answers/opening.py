@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playground.cases.columns import TEST_SET, Columns
 from playground.cases.reading import cases_in, typed_table
-from playground.errors import notes_to
+from playground.errors import note, notes_to
 from playground.files.reading import shipped
 from playground.files.writing import to_csv
 from playground.logs.reading import read_test_set
@@ -39,18 +39,21 @@ def _lacking(source: Source) -> str:
 async def open_file(screen: AnswersLayout, path: Path, beside: tuple[int, ...] = ()) -> None:
     """Its first answer is on the screen while the rest is read."""
     engine, session = screen.engine, screen.session
-    screen.reading = f"Reading {path.name}…"
+    screen.reading, notes, known = f"Reading {path.name}…", list[str](), len(session.records)
     try:
         if first := first_entry(path, session.rubric):
             screen.reader.read(first.case, list(first.answers))
         screen.draw()
         await screen.wait_for_refresh()
-        source = await common.read_mapped(
-            screen, lambda renames: read_sources([path], renames)[0], _lacking
-        )
-        added = await asyncio.to_thread(add_set, engine, source, beside)
+        with notes_to(notes.append):
+            source = await common.read_mapped(
+                screen, lambda renames: read_sources([path], renames)[0], _lacking
+            )
+            added = await asyncio.to_thread(add_set, engine, source, beside)
     finally:
         screen.reading = ""
+    for said in dict.fromkeys(notes) if added.id > known else ():  # and not at each return to it
+        note(said)
     if added.logged and session.rubric.text == load_rubric(SAMPLE).text:
         engine.use_rubric(parse_rubric(BLANK))  # the sample's rubric is not about this file
     engine.save()

@@ -59,7 +59,8 @@ class Reader(Vertical):
         """`other` is what it is compared with, and that side's name."""
         answers = (in_turn(session, seen.answer) or [seen.answer]) if seen.answer else []
         self.read(case, answers, other[1].answer if other else None)
-        marks = len(session.all(Label)), len(session.all(Kind)), hidden
+        roomy = self.app.size.height >= 32
+        marks = len(session.all(Label)), len(session.all(Kind)), hidden, roomy
         if (judged := (case, seen, other, marks)) == self._judged:
             return
         self._judged, parts = judged, list[RenderableType]()
@@ -70,10 +71,13 @@ class Reader(Vertical):
         if hidden:
             parts += [quiet("The verdict shows once you have rated.")] if judged_yet else []
         elif judged_yet or not session.rubric.is_blank:
-            parts.append(judged_view(session, seen))
+            parts.append(judged_view(session, seen, roomy=roomy))
             if other:
                 title = plain(f"\nAgainst {other[0]}: ", f"bold {WARN}")
-                parts += [title + verdict_cell(session, other[1]), judged_view(session, other[1])]
+                parts += [
+                    title + verdict_cell(session, other[1]),
+                    judged_view(session, other[1], roomy=roomy),
+                ]
         self._below.display = bool(parts)
         self._said.update(Group(*parts))
         title = Text() if hidden else judged_title(session, seen)

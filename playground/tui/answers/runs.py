@@ -62,7 +62,7 @@ async def choose_run(screen: AnswersLayout) -> None:
 
 
 async def run_matrix(screen: AnswersLayout) -> None:
-    """Offers each author and each prompt that has been in force in the session."""
+    """Offers each author and each prompt that has been used in the session."""
     screen.playground.require_idle()
     now, used = screen.run_of(screen.session.setup), screen.session.all(Setup)
     authors = list(dict.fromkeys(setup.author for setup in used))

@@ -92,7 +92,7 @@ def _run_name(run: dict[str, str]) -> str:
 
 
 async def _take_project(screen: MainLayout, imported: Imported) -> None:
-    """Saves the project's files, puts one of its prompts in force, and opens its cases."""
+    """Saves the project's files, applies one of its prompts, and opens its cases."""
     app, files, runs = screen.playground, imported.files, imported.runs
     lead = f"The folder for {', '.join(files)}:"
     asked = Prompt(

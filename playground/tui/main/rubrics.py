@@ -31,7 +31,7 @@ async def edit(screen: MainLayout) -> None:
 
 
 async def apply_text(screen: MainLayout, text: str, *, edited: bool = False) -> None:
-    """Puts a rubric in force. One with a mistake opens in the editor, which shows it."""
+    """Applies a rubric. One with a mistake opens in the editor, which shows it."""
     old = screen.session.rubric
     try:
         (screen.engine.use_edit if edited else screen.engine.use_rubric)(parse_rubric(text))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from textual.widgets import TextArea
 
 from playground import limits
-from playground.critic.judging import verdict_in_force
+from playground.critic.judging import current_verdict
 from playground.debugging.grid import Grid, grid_drafts
 from playground.engine.batches import run_batch
 from playground.errors import BadInput
@@ -145,7 +145,7 @@ def _idle(screen: MainLayout) -> Callable[[str], None]:
 
 
 async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
-    """Judges the draft on view by what is now in force, then the others if they are few."""
+    """Judges the draft on view by the current rubric and critic, then the others if few."""
     app, engine, draft = screen.playground, screen.engine, screen.view.draft
     if app.running:
         app.after_job = lambda: screen.start(rejudge)
@@ -157,17 +157,17 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
     async with app.job(*critic):
         screen.advice = ""
         screen.panes.look_at("critic")
-        if (await verdict_in_force(engine, draft, fresh=fresh)).error:
+        if (await current_verdict(engine, draft, fresh=fresh)).error:
             return
         if labelled := app.teacher.waiting():  # the critic is free, and learns from them anew
             await run_batch(
-                engine, labelled, lambda each: verdict_in_force(engine, each, advice=False)
+                engine, labelled, lambda each: current_verdict(engine, each, advice=False)
             )
         others = Grid(screen.session, grid_drafts(screen.session, screen.view.case)).waiting
         if size := await size_of_rerun(screen, others):
             screen.advice = f"Judging the rest takes {size}."
         else:
-            await run_batch(engine, others, lambda other: verdict_in_force(engine, other))
+            await run_batch(engine, others, lambda other: current_verdict(engine, other))
 
 
 async def ask_afresh(screen: MainLayout) -> None:

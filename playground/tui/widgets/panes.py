@@ -48,7 +48,7 @@ def _way_here(view: Cursor, draft: Answer) -> Text:
         if verdict := view.session.verdict(each):
             first, *others = [one_line(miss.title, 100) for miss in verdict.misses] or [""]
             more = f" (and {len(others)} more)" if others else ""
-            said = plain(f"  Missed: {first}{more}" if first else "", QUIET)
+            said = plain(f"  Fails on: {first}{more}" if first else "", QUIET)
             way.append(
                 Text.assemble((f"Draft {view.number(each)}  ", QUIET), outcome(verdict), said)
             )
