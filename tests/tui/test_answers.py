@@ -241,3 +241,14 @@ async def test_a_files_unused_columns_are_named_once_and_not_at_each_return(log)
         async with started(LINE) as user:
             await rate(user, 1)
             assert ("not used: channel" in user.toasts) == expected
+
+
+async def test_a_small_author_is_not_asked_for_kinds(log):
+    async with started(f"{LINE} --author local") as user:
+        await rate(user, 9, kind="")
+        await user.press("k")
+        await user.sees("needs a larger model")
+        await user.press("home", "enter")
+        await user.sees("Choose the author")
+        await user.press("escape")
+        assert not user.session.all(Call) and not kinds_of(user.session)

@@ -8,12 +8,13 @@ from rich.text import Text
 
 from playground.errors import BadInput
 from playground.review import kinds
-from playground.review.grouping import propose_kinds
+from playground.review.grouping import can_propose, propose_kinds
 from playground.session.records import Kind
 from playground.text import count, encodable, one_line
 from playground.tui.answers.judging import judge
 from playground.tui.answers.layout import AnswersLayout
 from playground.tui.answers.rating import change
+from playground.tui.common import swap
 from playground.tui.widgets.dialogs import Ask, Menu, Pick, Prompt
 from playground.views.marks import ACCENT, GOOD, QUIET, plain
 
@@ -61,8 +62,13 @@ def _menu(screen: AnswersLayout, notes: dict[int, str]) -> list[tuple[Text, Step
         said = f"▸ Accept {count(len(waiting), 'kind')}, for the critic to count"
         first.append((plain(said, ACCENT), partial(_accept, screen, waiting)))
     if len(loose) > 1:
-        said = "▸ Have the author propose kinds for the notes that have none"
-        first.append((plain(said, ACCENT), partial(_propose, screen, loose)))
+        said = "▸ Have the author propose kinds"
+        more = (
+            " for the notes that have none"
+            if can_propose(screen.engine)
+            else " (needs a larger model)"
+        )
+        first.append((plain(said, ACCENT) + plain(more, QUIET), partial(_propose, screen, loose)))
     return first + items
 
 
@@ -89,6 +95,10 @@ async def group_notes(screen: AnswersLayout) -> None:
 
 async def _propose(screen: AnswersLayout, notes: dict[int, str]) -> None:
     app, session = screen.playground, screen.session
+    if not can_propose(screen.engine):
+        screen.notify("Sorting notes takes a larger model. Or press esc, and sort them by hand.")
+        if not (await swap(screen, "author") and can_propose(screen.engine)):
+            return
     await app.stop()
     async with app.job(session.setup.author, doing="The author is sorting the notes."):
         written = {id: note for id, note in notes.items() if not note.startswith("(no note)")}
