@@ -18,6 +18,7 @@ from playground.engine.jobs import Resumable, approve
 from playground.engine.opening import open_session, prepare_calls
 from playground.errors import BadInput
 from playground.files.objects import table_of_objects
+from playground.limits import REVISIONS
 from playground.logs.reading import read_test_set
 from playground.loop.author import check_cases
 from playground.loop.from_user import (
@@ -27,7 +28,7 @@ from playground.loop.from_user import (
     choose_case,
     paste_draft,
 )
-from playground.loop.rounds import REVISIONS, Run, run_loop, run_of
+from playground.loop.rounds import Run, run_loop, run_of
 from playground.models.apps.model import AppFunction, Function
 from playground.rubric.rubric import Rubric, load_rubric
 from playground.session.verdict import Verdict

@@ -42,3 +42,4 @@ CRITERIA = 200
 FILES = 20_000
 ROWS = 100_000
 MATCH_SECONDS = 1
+REVISIONS = 2  # in one run, unless the user allows more

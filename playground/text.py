@@ -21,7 +21,7 @@ IDEOGRAPHS = (
     "\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af"
 )
 UNSPACED = "\u0e01-\u0e3a\u0e40-\u0fff\u1000-\u109f\u1780-\u17ff"  # Thai to Myanmar, and Khmer
-_IDEOGRAPH, _UNSPACED = re.compile(f"[{IDEOGRAPHS}]"), re.compile(f"[{UNSPACED}]")
+_IDEOGRAPH, _UNSPACED = f"[{IDEOGRAPHS}]", f"[{UNSPACED}]"  # slow to compile, and seldom needed
 _INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 )
@@ -75,14 +75,14 @@ def column_name(heading: str) -> str:
 
 def word_count(text: str) -> int:
     """Words between spaces. As in a word processor, each Chinese or Japanese character is one."""
-    if text.isascii() or not _IDEOGRAPH.search(text):
+    if text.isascii() or not re.search(_IDEOGRAPH, text):
         return len(text.split())
-    return sum(any(map(str.isalnum, word)) for word in _IDEOGRAPH.sub(r" \g<0> ", text).split())
+    return sum(any(map(str.isalnum, word)) for word in re.sub(_IDEOGRAPH, r" \g<0> ", text).split())
 
 
 def uncounted(text: str) -> tuple[str, int]:
     """A script in the text that has no spaces between its words, and how many letters it has."""
-    found = "" if text.isascii() else "".join(_UNSPACED.findall(text))
+    found = "" if text.isascii() else "".join(re.findall(_UNSPACED, text))
     return unicodedata.name(found[0], "That").split()[0].title() if found else "", len(found)
 
 

@@ -16,8 +16,8 @@ from playground.cli.arguments import COMMANDS
 from playground.cli.opening import case_in_flags, open_engine
 from playground.errors import BadInput, nearest, notes_to
 from playground.files.reading import shipped
+from playground.limits import REVISIONS
 from playground.loop.from_user import case_to_continue, case_wanted, keep_case, paste_draft
-from playground.loop.rounds import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.rubric.rubric import BLANK, SAMPLE, find_rubric, load_rubric, parse_rubric
 from playground.session.records import LessonStart

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from playground import limits
-from playground.cases.reading import read_messages
 from playground.engine.engine import Engine
 from playground.engine.opening import open_session
 from playground.errors import BadInput
@@ -48,7 +47,11 @@ def open_engine(args: Namespace, path: Path | None, fallback: Rubric | None = No
 
 
 def case_in_flags(args: Namespace) -> tuple[dict[str, Any], str | None]:
-    messages = read_messages(args.messages) if args.messages else None
+    messages = None
+    if args.messages:
+        from playground.cases.reading import read_messages
+
+        messages = read_messages(args.messages)
     return case_given(
         task=args.task,
         context=text_of(args.context),

@@ -17,9 +17,10 @@ from playground.cli.headless import (
 from playground.cli.opening import case_in_flags
 from playground.cli.statuses import INTERRUPTED, NO_VERDICT
 from playground.engine.events import Event, Recorded
+from playground.limits import REVISIONS
 from playground.loop.author import check_cases
 from playground.loop.from_user import case_to_draft, choose_case
-from playground.loop.rounds import REVISIONS, drafts_until, run_loop, run_of
+from playground.loop.rounds import drafts_until, run_loop, run_of
 from playground.session.records import Answer, Call, Critique, Stop
 from playground.session.spending import Cost
 from playground.text import count, one_line

@@ -12,7 +12,6 @@ from playground.models.config import Config, load_config
 from playground.models.providers import default_models, keyed_models
 from playground.rubric.rubric import Rubric
 from playground.session.file import SessionFile, new_path
-from playground.session.reading import read_session
 from playground.session.records import RubricVersion, Setup
 from playground.session.session import Session
 
@@ -41,7 +40,11 @@ def open_session(
     try:
         if file and path:
             file.hold()
-        stored = read_session(path) if path and continuing else None
+        stored = None
+        if path and continuing:
+            from playground.session.reading import read_session
+
+            stored = read_session(path)
         session = stored.session if stored else Session()
         if file and stored:
             file.continue_from(stored)

@@ -9,8 +9,6 @@ from playground.cases.case import Case
 from playground.cases.conversation import is_conversation, read_transcript
 from playground.cases.messages import Message, Reply
 from playground.cases.ratings import pass_or_fail
-from playground.cases.reading import FOLLOWS, case_of_object
-from playground.critic.questions import require_fit, require_variables
 from playground.engine.events import Recorded
 from playground.engine.open_session import OpenSession
 from playground.errors import BadInput, note
@@ -34,6 +32,8 @@ def case_given(**given: Any) -> tuple[dict[str, Any], str | None]:
         fields["format"] = format_named(fields["format"])
     if messages is None and not columns:
         return fields, None
+    from playground.cases.reading import case_of_object
+
     messages = list(messages) if isinstance(messages, tuple) else messages
     row = {column_name(name): value for name, value in (columns or {}).items()}
     if isinstance(messages, dict):
@@ -86,6 +86,8 @@ def keep_case(opened: OpenSession, case: Case) -> CaseRecord:
 
 def set_case(opened: OpenSession, case: Case, steps: Sequence[Message] = ()) -> CaseRecord:
     """Makes this the task to work on. Refuses one that the current rubric could not judge."""
+    from playground.critic.questions import require_fit, require_variables
+
     limits.TEXT.check(case.request, "The task")
     limits.TEXT.check(case.context, "The context")
     rubric = opened.session.rubric
@@ -144,6 +146,8 @@ def answer_to_judge(
             "There is nothing to judge: give the answer, or messages with an assistant turn."
         )
     if case.without_closing_turn()[1] is not None:
+        from playground.cases.reading import FOLLOWS
+
         note(f"{FOLLOWS.capitalize()}.")
     return _changed(given, case), reply
 

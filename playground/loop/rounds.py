@@ -9,13 +9,12 @@ from playground.cases.case import Case, rubric_for
 from playground.critic.judging import current_verdict
 from playground.critic.questions import require_fit
 from playground.engine.engine import Engine
+from playground.limits import REVISIONS
 from playground.loop.author import write
 from playground.loop.revising import revise
 from playground.session.records import Answer, CaseRecord, Ending, Setup, Stop, StopReason
 from playground.session.session import Session
 from playground.session.verdict import Verdict
-
-REVISIONS = 2
 
 
 async def run_loop(

@@ -3,16 +3,16 @@
 import base64
 import functools
 import re
-import tomllib
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+
+import tomli
 
 from playground.files.reading import shipped
 from playground.models.local.model import Local
 from playground.models.local.weights import BEST
 from playground.models.model import OnStatus
 from playground.models.protocol import Client, End, ModelError, Odds, Piece, Request, Text, Usage
-from playground.session.reading import load_session
 from playground.session.records import Call
 from playground.text import digest
 
@@ -27,6 +27,8 @@ def _gist(model: str, call: Call | Request) -> str:
 
 @functools.cache
 def _answers() -> dict[str, Call]:
+    from playground.session.reading import load_session
+
     session = load_session(shipped("lessons/recorded")["answers"])
     return {_gist(call.model.partition(":")[2], call): call for call in session.all(Call)}
 
@@ -38,7 +40,7 @@ def features_key(model: str, call: Call | Request) -> str:
 @functools.cache
 def _features() -> dict[str, str]:
     """In base64. Only the lesson on learning has them."""
-    return tomllib.loads(shipped("lessons/recorded")["features"].read_text("ascii"))
+    return tomli.loads(shipped("lessons/recorded")["features"].read_text("ascii"))
 
 
 class Recorded(Local):

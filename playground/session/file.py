@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 from playground import limits
 from playground.errors import BadInput
 from playground.files.writing import append_to_file, keep_beside, make_ignored_folder, write_file
-from playground.session.reading import Stored
 from playground.session.records import Record
 from playground.session.session import Session
 from playground.session.texts import Texts
 from playground.session.writing import FORMAT, HEADER, dump_record
+
+if TYPE_CHECKING:
+    from playground.session.reading import Stored
 
 if TYPE_CHECKING:
     import filelock
@@ -45,7 +47,7 @@ class SessionFile:
         self._saving: asyncio.Task[None] | None = None
         self._written = asyncio.Event()
 
-    def continue_from(self, stored: Stored) -> None:
+    def continue_from(self, stored: "Stored") -> None:
         self.saved, self._stored = len(stored.session.records), stored
 
     def hold(self) -> None:
@@ -139,7 +141,7 @@ class SessionFile:
             raise BadInput(f"Cannot write {self.path}: {error.strerror}.") from None
         self._size, self._unwritten = self._size + len(data), []
 
-    def _prepare(self, stored: Stored) -> None:
+    def _prepare(self, stored: "Stored") -> None:
         """Before the first write to a file that was read: keeps what that write would replace."""
         if stored.format < FORMAT:
             copy = keep_beside(self.path, f"format-{stored.format}", self.path.read_bytes())

@@ -20,13 +20,13 @@ from playground.engine.events import Event, Status
 from playground.engine.provider_batches import ProviderBatches
 from playground.engine.signals import on_signals
 from playground.errors import BadInput, notes_to
-from playground.loop.rounds import REVISIONS
+from playground.limits import REVISIONS
 from playground.rubric.file import RubricFile
 from playground.session.records import Label, UnappliedEdit
 from playground.session.session import Session
 from playground.text import encodable, printable
+from playground.tui.listening import Listening
 from playground.tui.themes import THEMES, terminal_colours
-from playground.tui.widgets.dialogs import Ask, Dialog, Read
 from playground.tui.widgets.round import NARROW
 from playground.views.marks import plain
 
@@ -39,17 +39,11 @@ class Declined(BadInput):
     """The user said no, and needs no message about it."""
 
 
-class BasePage(Screen[None]):
+class BasePage(Listening, Screen[None]):
     """What the app needs of a full screen."""
-
-    def take(self, event: Event) -> None:
-        """Called with each event of the open session."""
 
     def redraw_soon(self) -> None:
         """Called when something that the screen shows has changed."""
-
-    def keep_typing(self) -> None:
-        """Called as the user leaves the session."""
 
     def commands(self) -> Iterable[SystemCommand]:
         return ()
@@ -149,10 +143,8 @@ class PlaygroundApp(App[None]):
         elif self.engine.session.all(Label):
             self.teacher.take(event)
         for screen in self.screen_stack:
-            if isinstance(screen, BasePage):
+            if isinstance(screen, Listening):
                 screen.take(event)
-            elif isinstance(screen, Read) and screen.is_mounted:
-                screen.call_later(screen.draw)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -210,10 +202,15 @@ class PlaygroundApp(App[None]):
             terms = [model.download for model in wanted]
         return "\n".join([*terms, "A model is fetched once, and then needs no network."])
 
+    async def agrees(self, title: str, text: str, choice: str) -> bool:
+        from playground.tui.widgets.dialogs import Ask
+
+        return await self.push_screen_wait(Ask(title, text, choice)) == 0
+
     async def agree_to_download(self, *models: str) -> None:
         if wanted := list(filter(self.awaits_download, models)):
-            asked = Ask("Download a model?", await self.download_terms(wanted), "Download it")
-            if await self.push_screen_wait(asked) != 0:
+            terms = await self.download_terms(wanted)
+            if not await self.agrees("Download a model?", terms, "Download it"):
                 raise Declined
             self.agreed.update(wanted)
 
@@ -245,7 +242,7 @@ class PlaygroundApp(App[None]):
     async def _keep_everything(self) -> None:
         await self.stop()
         for screen in self.screen_stack:
-            if isinstance(screen, BasePage | Dialog):
+            if isinstance(screen, Listening):
                 screen.keep_typing()
         await self.engine.flush()
 
@@ -259,13 +256,8 @@ class PlaygroundApp(App[None]):
         if not (file := self.engine.file):
             return True
         text = f"{file.error} To keep the session, close this and use “Save the session as”."
-        return (
-            not file.error
-            or await self.push_screen_wait(
-                Ask("The session is not saved", text, "Leave it unsaved")
-            )
-            == 0
-        )
+        title = "The session is not saved"
+        return not file.error or await self.agrees(title, text, "Leave it unsaved")
 
     async def switch_to(self, engine: Engine) -> None:
         """Goes on in another session, with the models that are already loaded."""

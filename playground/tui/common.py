@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from rich.console import Group, RenderableType
-from rich.text import Text
+from rich.console import RenderableType
 
 from playground.cases.case import Case
 from playground.cases.columns import USUAL_NAMES, Columns
@@ -22,10 +21,9 @@ from playground.session.records import Answer, CaseRecord, Meaning, Setup
 from playground.templates import render
 from playground.text import count, one_line
 from playground.tui.app import Declined
-from playground.tui.page import Action, Page
-from playground.tui.widgets.dialogs import Ask, Pick, Prompt, Read, Write
+from playground.tui.page import Page
+from playground.tui.widgets.dialogs import Ask, Pick, Prompt, Write
 from playground.tui.widgets.file_dialogs import save_as
-from playground.views.marks import QUIET, table
 
 if TYPE_CHECKING:
     from playground.rubric.rubric import Rubric
@@ -41,41 +39,11 @@ EXPORTS = {
 }
 
 
-def show_help(page: Page) -> None:
-    parts: list[RenderableType] = [
-        Text("Letter keys work while no editor has the focus: esc leaves one.", QUIET)
-    ]
-    first = [action for action in page.actions() if action.footer and action.title != "Help"]
-    for heading, actions in ({"Start with these": first} | page.ACTIONS).items():
-        rows = table("", "")
-        rows.columns[0].min_width = 7
-        for action in actions:
-            what = Text.assemble(action.title, (f"  {action.help}", QUIET))
-            rows.add_row(
-                Text(action.key, "bold blue") if action.key else Text("palette", QUIET), what
-            )
-        parts += [Text(f"\n{heading}", "bold"), rows]
-    page.app.push_screen(Read("Help", Group(*parts)))
-
-
-def switch_theme(page: Page) -> None:
-    family = "projector" if page.app.theme.startswith("projector") else "playground"
-    page.app.theme = f"{family}-{'light' if page.app.current_theme.dark else 'dark'}"
-
-
 async def stop_or_leave(page: Page) -> None:
     if page.playground.running:
         await page.playground.stop()
     elif page.is_active:
         page.app.pop_screen()
-
-
-GENERAL = [
-    Action("Commands", lambda page: page.app.action_command_palette(), "ctrl+p"),
-    Action("Help", show_help, "f1", "Help"),
-    Action("Light or dark theme", switch_theme),
-    Action("Quit", lambda page: page.app.action_quit(), "ctrl+q"),
-]
 
 
 async def pick_model(page: Page, title: str, role: str) -> str | None:
@@ -159,7 +127,7 @@ async def perform(page: Page, job: Job, title: str, times: int = 1) -> None:
 
 
 async def confirm(page: Page, title: str, text: str, choice: str = "Go ahead") -> None:
-    if await page.app.push_screen_wait(Ask(title, text, choice)) != 0:
+    if not await page.playground.agrees(title, text, choice):
         raise Declined
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from typing import Any, ClassVar, cast
 
 from rich.text import Text
@@ -160,3 +161,13 @@ class Page(BasePage):
 
             self._lesson = len(session.records), lesson_view(session)
         return self._lesson[1]
+
+
+class OnFirstUse:
+    """Stands in for a module of actions, so that the first frame does not wait for its import."""
+
+    def __init__(self, module: str) -> None:
+        self._module = f"playground.tui.{module}"
+
+    def __getattr__(self, name: str) -> Callable[..., object]:
+        return lambda *given, **named: getattr(import_module(self._module), name)(*given, **named)

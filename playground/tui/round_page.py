@@ -2,13 +2,11 @@
 
 from rich.text import Text
 
-from playground.debugging.grid import Grid, grid_drafts
 from playground.engine.events import Event
 from playground.errors import BadInput
 from playground.session.records import Answer, Call
 from playground.text import one_line
 from playground.tui.page import Action, Page
-from playground.tui.widgets.file_dialogs import copy
 from playground.tui.widgets.lines import Line, quiet
 from playground.tui.widgets.round import PANES, RoundPanes
 from playground.tui.widgets.text import Editor
@@ -65,9 +63,11 @@ class RoundPage(Page):
     def changes(self) -> str:
         """What the last edit or swap changed, worked out again only when the session has grown."""
         session, case = self.view.session, self.view.case
-        if self._changes[0] != (state := (id(session), len(session.records), case)):
+        if case and self._changes[0] != (state := (id(session), len(session.records), case)):
+            from playground.debugging.grid import Grid, grid_drafts
+
             self._changes = state, Grid(session, grid_drafts(session, case)).headline
-        return self._changes[1]
+        return self._changes[1] if case else ""
 
     def result(self) -> Text:
         """How the last run ended."""
@@ -120,6 +120,8 @@ class RoundPage(Page):
         self.app.push_screen(Inspector(list(calls), start))
 
     async def copy(self, pane: Pane | None = None) -> None:
+        from playground.tui.widgets.file_dialogs import copy
+
         view, pane = self.view, pane or self.view.pane
         if pane == "critic":
             if not view.verdict:

@@ -9,7 +9,7 @@ from playground.rubric.points import LEARNED, PASS, Point
 from playground.session.records import Critique, SignOff
 from playground.session.verdict import Verdict
 from playground.text import one_line
-from playground.tui.page import Action, Page
+from playground.tui.page import Page
 from playground.tui.round_page import RoundPage
 from playground.tui.widgets.dialogs import Ask, Prompt
 from playground.views.marks import plain
@@ -76,14 +76,3 @@ def in_question(page: RoundPage) -> tuple[RenderableType | None, str]:
     finding = verdict.finding(page.panes.critic.selected)
     beside = Group(draft, Text(), verdict_view(page.session, verdict))
     return beside, finding.title if finding else ""
-
-
-LABELLING = [
-    Action("I disagree", label, "d", help="with the selected line; again takes it back"),
-    Action("I disagree, with a note", lambda screen: label(screen, note=True)),
-    Action("I agree", lambda screen: label(screen, agree=True), "y", help="pins a right answer"),
-]
-RATING = [
-    Action("Pass", lambda screen: rate(screen, passes=True), "p", help="or sign the draft off"),
-    Action("Fail", lambda screen: rate(screen, passes=False), "f", help="with a note"),
-]

@@ -2,9 +2,6 @@
 
 import os
 
-from playground.models.local import process
-from playground.models.local.llama import LlamaClient
-from playground.models.local.t5 import T5Client
 from playground.models.local.weights import BEST, SMOLLM2, Weights
 from playground.models.model import Model, OnStatus
 from playground.models.protocol import Client, Usage
@@ -37,6 +34,8 @@ class Local(Model):
         return self.weights.needs_download and not self.weights.known
 
     async def fetch(self, status: OnStatus) -> None:
+        from playground.models.local import process
+
         await process.fetch(self.name, status)
 
     @property
@@ -88,6 +87,9 @@ class Local(Model):
         return 0
 
     def connect(self, status: OnStatus) -> Client:
+        from playground.models.local.llama import LlamaClient
+        from playground.models.local.t5 import T5Client
+
         return (
             LlamaClient(self.name, status, self.is_small)
             if self.writes

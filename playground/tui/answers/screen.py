@@ -1,8 +1,8 @@
 """Answers, with all its actions."""
 
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import on
@@ -12,14 +12,15 @@ from playground.session.records import Answer
 from playground.tui import common, saving
 from playground.tui.answers import hints, judging, kinds, opening, rating, runs
 from playground.tui.answers.layout import AnswersLayout
-from playground.tui.page import Action
+from playground.tui.general import GENERAL
+from playground.tui.page import Action, OnFirstUse
 from playground.tui.widgets.rows import Rows
 from playground.views.cursor import Cursor
 
-
-def _measuring(name: str) -> Callable[[AnswersLayout], object]:
-    """Imported on first use, which keeps the start quick."""
-    return lambda screen: getattr(import_module("playground.tui.answers.measuring"), name)(screen)
+if TYPE_CHECKING:
+    from playground.tui.answers import measuring
+else:
+    measuring = OnFirstUse("answers.measuring")
 
 
 async def back(screen: AnswersLayout) -> None:
@@ -65,7 +66,7 @@ class AnswersScreen(AnswersLayout):
             Action("The second is better", lambda s: rating.prefer(s, 1), "2", help="in a pair"),
             Action("Rate in detail", rating.rate_in_detail, help="a grade, or each criterion"),
             Action("Show or hide the verdicts", rating.toggle_blind, help="of unrated answers"),
-            Action("Let a room rate", _measuring("let_a_room_rate"), help="on a web page"),
+            Action("Let a room rate", measuring.let_a_room_rate, help="on a web page"),
         ],
         "Reading": [
             Action("Search or filter", judging.choose_filter, "slash", "Find"),
@@ -74,20 +75,20 @@ class AnswersScreen(AnswersLayout):
             Action("Scroll up", lambda s: s.reader.turn_page(-1), "left"),
             Action("Scroll down", lambda s: s.reader.turn_page(1), "right"),
             Action("Open or fold the tool calls", lambda s: s.reader.unfold(), help="or click one"),
-            Action("The report", _measuring("show_report"), help="every figure, with its interval"),
+            Action("The report", measuring.show_report, help="every figure, with its interval"),
         ],
         "The critic": [
             Action("Run", lambda s: judging.judge(s, asked=True), "ctrl+r", help="the whole set"),
             Action("Edit the rubric", judging.edit_rubric, "ctrl+o", "Rubric"),
             Action("Swap the critic", judging.swap_critic, "ctrl+t"),
-            Action("Align the rubric", _measuring("align"), help="and test the gain"),
+            Action("Align the rubric", measuring.align, help="and test the gain"),
             Action(
                 "Learn from my labels, or stop", common.toggle_learning, help="the local critic"
             ),
-            Action("Make this an example", _measuring("make_example"), help="for the critic"),
-            Action("Hold rows back", _measuring("hold_back"), help="to test your own edits on"),
-            Action("Apply a pass score", _measuring("pass_score")),
-            Action("Say which answers are long", _measuring("long_words")),
+            Action("Make this an example", measuring.make_example, help="for the critic"),
+            Action("Hold rows back", measuring.hold_back, help="to test your own edits on"),
+            Action("Apply a pass score", measuring.pass_score),
+            Action("Say which answers are long", measuring.long_words),
         ],
         "Test sets": [*runs.ACTIONS, Action("Generate cases", opening.generate)],
         "Files": [
@@ -96,12 +97,12 @@ class AnswersScreen(AnswersLayout):
             ),
             Action("Open a file", opening.open_set, "o", help="a log, ratings or a test set"),
             Action("Add a file to the set", lambda s: opening.open_set(s, add=True)),
-            Action("Edit or paste the table", _measuring("edit_table")),
+            Action("Edit or paste the table", measuring.edit_table),
             Action("Export the session", common.export, help="Markdown, HTML or promptfoo"),
             Action("The three panes", three_panes, "ctrl+l"),
             Action("Back", back, "escape", help="ends a filter, stops the models, or leaves"),
         ],
-        "The app": common.GENERAL,
+        "The app": GENERAL,
     }
 
     def __init__(

@@ -17,8 +17,6 @@ from playground.text import count
 from playground.tui import common
 from playground.tui.main.layout import MainLayout
 from playground.tui.main.running import finished_draft
-from playground.tui.page import Action
-from playground.tui.verdict_actions import LABELLING
 from playground.tui.widgets.dialogs import Read
 from playground.views.marks import WARN, plain, table
 
@@ -112,11 +110,3 @@ def costs(screen: MainLayout) -> None:
     if spending.total.unpriced:
         spared += "\nA model's price is unknown. Give it under [prices] in the config file."
     screen.app.push_screen(Read("Costs", Group(rows, Text(spared))))
-
-
-ACTIONS = [
-    *LABELLING,
-    Action("Second opinion", second_opinion, help="two critics side by side"),
-    Action("Stress the rubric", stress, help="repeats, junk, padding, orders and damage"),
-    Action("Costs", costs, help="by author and critic, and what was spared"),
-]

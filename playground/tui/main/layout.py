@@ -14,7 +14,6 @@ from textual.widgets.text_area import Selection
 from playground.cases.case import Case
 from playground.cases.conversation import read_transcript
 from playground.cases.messages import Message, transcript
-from playground.cases.reading import typed_case
 from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.loop.from_user import keep_case, paste_draft, set_case
@@ -149,6 +148,8 @@ class MainLayout(RoundPage):
 
     def _in_editors(self) -> tuple[Case, str | None]:
         """The case that the editors hold, and the reply that closes its conversation, if any."""
+        from playground.cases.reading import typed_case
+
         text, reply = self.task_editor.value, None
         context = self.context_editor.value
         if text == editor_text(self._given):

@@ -7,7 +7,6 @@ from playground.rubric.rubric import Rubric, parse_rubric
 from playground.tui import common
 from playground.tui.main.layout import MainLayout
 from playground.tui.main.running import rejudge
-from playground.tui.page import Action
 from playground.tui.verdict_actions import in_question
 from playground.tui.widgets.dialogs import Prompt
 from playground.tui.widgets.file_dialogs import copy, edit_in_own_editor
@@ -58,10 +57,8 @@ async def open_another(screen: MainLayout) -> None:
         await apply_text(screen, text)
 
 
-async def save(screen: MainLayout) -> None:
-    from playground.tui import saving
-
-    await saving.save(screen)
+async def copy_text(screen: MainLayout) -> None:
+    await copy(screen.app, "rubric", screen.session.rubric.text, "rubric.toml")
 
 
 async def history(screen: MainLayout) -> None:
@@ -92,22 +89,3 @@ async def edit_settings(screen: MainLayout) -> None:
         screen.engine.configure([*cleared, *typed.split()])
         if screen.session.setup.critic_settings != setup.critic_settings:
             await rejudge(screen)
-
-
-ACTIONS = [
-    Action("Edit the rubric", edit, "ctrl+o", "Rubric", "opens at the selected criterion"),
-    Action("Swap the critic", swap_critic, "ctrl+t", "Critic"),
-    Action("Swap the author", lambda screen: common.swap(screen, "author")),
-    Action("The models' settings", edit_settings, help="temperature, seed, effort and max_tokens"),
-    Action("Learn from my labels, or stop", common.toggle_learning, help="for the local critic"),
-    Action("Rubric history", history, help="compares any two versions, and reverts"),
-    Action("Open another rubric", open_another),
-    Action("Edit the rubric in $EDITOR", edit_in_editor),
-    Action("Save the rubric as", save, "ctrl+s", help="an edit changes the session, and no file"),
-    Action(
-        "Copy the rubric", lambda s: copy(s.app, "rubric", s.session.rubric.text, "rubric.toml")
-    ),
-    Action("Edit the author's system prompt", lambda screen: common.edit_prompt(screen, "system")),
-    Action("Edit the author's template", lambda screen: common.edit_prompt(screen, "template")),
-    Action("Edit the author's prefill", lambda screen: common.edit_prompt(screen, "prefill")),
-]

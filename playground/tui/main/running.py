@@ -16,8 +16,6 @@ from playground.loop.rounds import models_for, run_loop
 from playground.session.records import Answer, CaseRecord
 from playground.tui.common import size_of_rerun
 from playground.tui.main.layout import MainLayout
-from playground.tui.page import Action
-from playground.tui.verdict_actions import RATING
 from playground.tui.widgets.dialogs import Prompt, Write
 
 
@@ -194,18 +192,3 @@ async def edit(screen: MainLayout) -> None:
     if text is not None and (text != draft.text or draft.error):
         screen.view.show(edit_draft(screen.engine, draft, text))
         await rejudge(screen)
-
-
-ACTIONS = [
-    Action("Run", run, "ctrl+r", "Run", "goes on from the draft on view, or starts a new one"),
-    Action("Step", step, "ctrl+n", "", "one draft and its verdict"),
-    Action("Stop", stop, "escape", "Stop", "keeps the text so far; when idle, leaves an editor"),
-    Action("Go on", go_on, "space", help="after a pause in presenter mode"),
-    Action("Start from a new draft", start_over),
-    Action("Branch", branch, help="another revision of the round on view"),
-    Action("Give a hint", hint, help="the author revises with your words"),
-    Action("Edit the draft", edit),
-    Action("Paste an answer", paste, help="judges text that you already have"),
-    Action("Ask afresh", ask_afresh, help="judges again, reusing nothing"),
-    *RATING,
-]

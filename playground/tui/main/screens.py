@@ -4,9 +4,8 @@ import re
 
 from playground.engine.opening import open_session
 from playground.rubric.rubric import parse_rubric
-from playground.tui import common
 from playground.tui.main.layout import MainLayout
-from playground.tui.page import Action, Page
+from playground.tui.page import Page
 from playground.tui.widgets.dialogs import Pick
 
 
@@ -54,12 +53,3 @@ async def start_lesson(screen: MainLayout, text: str) -> None:
         engine = open_session(None, rubric, save=save, author=author, critic=critic)
         set_up(engine, text)
         await app.switch_to(engine)
-
-
-ACTIONS = [
-    Action("Answers", answers, "ctrl+l", "Answers", "read, rate and count a whole set"),
-    Action("Open a file", lambda s: answers(s, opening=True), "o", help="a log or a test set"),
-    Action("Lessons", pick_lesson, help="short exercises"),
-    Action("Watch a recording", watch, help="needs no model"),
-    Action("Export the session", common.export, help="Markdown, HTML or promptfoo"),
-]

@@ -16,7 +16,6 @@ from playground.rubric.checks.base import FORMATS
 from playground.session.file import FOLDER
 from playground.text import count, one_line
 from playground.tui.main.layout import MainLayout
-from playground.tui.page import Action
 from playground.tui.widgets.dialogs import Pick, Prompt
 from playground.tui.widgets.file_dialogs import pick_file, save_as, saved_sessions, typed_path
 
@@ -117,15 +116,3 @@ async def save_session(screen: MainLayout) -> None:
 
     name = str(file.path if file else FOLDER / "session.toml")
     await save_as(screen.app, "Save the session as", name, move, done="The session now goes to")
-
-
-ACTIONS = [
-    Action("Edit the task or the context", edit_task),
-    Action("New task", new_task, help="in the same session"),
-    Action("Go to an earlier task", earlier_task),
-    Action("Load the context from a file", load_context),
-    Action("Load a conversation from a file", load_conversation, help="or any row of a table"),
-    Action("Set the task's format", set_format, help="for a format check"),
-    Action("Open a session", open_saved),
-    Action("Save the session as", save_session, help="it is saved after every step anyway"),
-]

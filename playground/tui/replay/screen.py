@@ -13,7 +13,7 @@ from playground.session.records import RubricVersion, Setup
 from playground.session.session import Session
 from playground.teaching.replay import Recording, models_in
 from playground.text import line_diff, one_line
-from playground.tui import common
+from playground.tui.general import GENERAL
 from playground.tui.page import Action
 from playground.tui.round_page import RoundPage, looking
 from playground.tui.widgets.banner import DOT, rubric_and_models
@@ -161,5 +161,5 @@ class ReplayScreen(RoundPage):
             Action("Leave the recording", leave, "escape", "Leave"),
         ],
         "Looking": looking(),
-        "The app": common.GENERAL,
+        "The app": GENERAL,
     }

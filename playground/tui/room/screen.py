@@ -18,7 +18,7 @@ from playground.errors import BadInput
 from playground.rubric.points import PASS, Point
 from playground.session.records import Calibration
 from playground.text import count, one_line
-from playground.tui import common
+from playground.tui.general import GENERAL
 from playground.tui.page import Action, Page
 from playground.tui.widgets.dialogs import Ask
 from playground.tui.widgets.lines import Line, footer, quiet
@@ -194,5 +194,5 @@ class RoomScreen(Page):
             Action("Make a new address", renew, help="the old one stops working"),
             Action("Close the page", close, "escape", "Close"),
         ],
-        "The app": common.GENERAL,
+        "The app": GENERAL,
     }

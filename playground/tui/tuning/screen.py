@@ -12,6 +12,7 @@ from playground.engine.events import Event, Progress
 from playground.errors import BadInput
 from playground.text import one_line
 from playground.tui import common
+from playground.tui.general import GENERAL
 from playground.tui.page import Action, Page
 from playground.tui.widgets.file_dialogs import save_as
 from playground.tui.widgets.lines import Line, footer, quiet
@@ -129,5 +130,5 @@ class TuningScreen(Page):
             Action("Search on", search_on, "ctrl+r", "Resume"),
             Action("Save the result to a file", save),
         ],
-        "The app": common.GENERAL,
+        "The app": GENERAL,
     }

@@ -14,15 +14,17 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from playground.engine.events import Event
 from playground.errors import BadInput
 from playground.text import one_line, printable
+from playground.tui.listening import Listening
 from playground.tui.widgets.text import Editor, Field
 from playground.views.marks import QUIET, WARN, plain
 
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T | None], Generic[T]):
+class Dialog(Listening, ModalScreen[T | None], Generic[T]):
     """A framed box with a row of buttons. Escape closes it with None."""
 
     BINDINGS = [Binding("escape", "close", "Close")]
@@ -39,9 +41,6 @@ class Dialog(ModalScreen[T | None], Generic[T]):
     def start(self, action: Callable[[], object]) -> None:
         """Runs an action that may open another dialog. See `PlaygroundApp.start`."""
         cast("Any", self.app).start(action)
-
-    def keep_typing(self) -> None:
-        """Called as the user leaves the session."""
 
     def compose(self) -> ComposeResult:
         with Vertical(classes=f"dialog {self.SIZE}") as box:
@@ -289,3 +288,7 @@ class Read(Dialog[str]):
 
     def draw(self) -> None:
         self._shown.update(self._view() if callable(self._view) else self._view)
+
+    def take(self, event: Event) -> None:
+        if self.is_mounted:
+            self.call_later(self.draw)
