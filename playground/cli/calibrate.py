@@ -35,7 +35,8 @@ def command(args: Namespace) -> int:
 def _prepare_report(event: Event) -> None:
     """The report needs numpy, which is slow to load, so it loads while replies are awaited."""
     if isinstance(event, Progress) and event.done == 1:
-        asyncio.get_running_loop().call_later(0.1, importlib.import_module, "numpy")
+        for name in ("numpy", "numpy.ma", "numpy.random"):
+            asyncio.get_running_loop().call_later(0.1, importlib.import_module, name)
 
 
 async def _calibrate(args: Namespace) -> int:

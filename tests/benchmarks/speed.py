@@ -64,7 +64,7 @@ def start(server):
         lambda: first_frame(app("")),
         lambda: first_frame(Terminal(sys.executable, HERE / "bare_app.py")),
     )
-    show("Start to first frame", ours, bare, 1.6)
+    show("Start to first frame", ours, bare, 1.5)
 
 
 def batch(server):

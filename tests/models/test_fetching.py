@@ -35,7 +35,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         start = int(self.headers.get("range", "bytes=0-")[6:-1])
-        self.server.sent.append((self.path.rpartition("/")[2], start))
+        self.server.sent.append((self.path.partition("/resolve/")[2], start))
         self.do_HEAD(start)
         self.wfile.write(DATA[start:])
 
@@ -67,7 +67,7 @@ def test_the_makers_file_is_taken_and_resumed_and_nothing_else_is_left(hub):
     begun(DATA[:1000])
     assert "0.0 GB" in true_terms(WEIGHTS)
     fetch(WEIGHTS, str)
-    assert hub.sent == [("smollm2-1.7b-instruct-q4_k_m.gguf", 1000)]
+    assert hub.sent == [(f"{WEIGHTS.known.ready[2]}/smollm2-1.7b-instruct-q4_k_m.gguf", 1000)]
     assert [path.read_bytes() for path in Path("cache").rglob("*") if path.stat().st_size] == [DATA]
 
 
@@ -91,6 +91,7 @@ def test_the_users_own_copy_is_taken_only_if_it_is_whole(hub, monkeypatch, copy,
 
 def test_every_known_checkpoint_is_pinned():
     assert all(len(known.revision) == 40 for known in KNOWN.values())
+    assert all(len(known.ready[2]) == 40 for known in KNOWN.values() if known.ready)
 
 
 def test_free_space_is_checked_first(hub, monkeypatch):

@@ -1,14 +1,20 @@
 """The services as they are documented to behave, through the real SDKs."""
 
+import asyncio
+import contextlib
 import json
 import os
+import sys
 from pathlib import Path
+from unittest.mock import Mock
+from urllib.parse import urlsplit
 
 import pytest
 
 from playground.cases.messages import Message
 from playground.engine import calls
 from playground.models.config import Config
+from playground.models.local import child
 from playground.models.protocol import LONGEST_REPLY, Request, Usage
 from playground.models.providers import model_named
 from playground.session.records import Call
@@ -183,6 +189,46 @@ async def test_a_call_to_this_machine_takes_no_proxy(engine, server, monkeypatch
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         assert (await judged(engine, GOOD, critic=model)).passed
     assert (len(server.requests), proxy.requests) == (1, [])
+
+
+@pytest.mark.parametrize("model", BOTH_SDKS)
+async def test_a_call_goes_through_a_socks_proxy(engine, server, monkeypatch, model):
+    """The proxy takes every host for the loopback server."""
+    hosts = []
+
+    async def pass_on(source, target):
+        with contextlib.closing(target):
+            while data := await source.read(1 << 16):
+                target.write(data)
+
+    async def socks(reader, writer):
+        await reader.readexactly((await reader.readexactly(2))[1])
+        writer.write(bytes([5, 0]))
+        hosts.append((await reader.readexactly((await reader.readexactly(5))[4] + 2))[:-2])
+        writer.write(bytes([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]))
+        replies, requests = await asyncio.open_connection("127.0.0.1", urlsplit(server.url).port)
+        await asyncio.gather(pass_on(reader, requests), pass_on(replies, writer))
+
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://models.test")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://models.test/v1")
+    async with await asyncio.start_server(socks, "127.0.0.1") as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        verdict = await judged(engine, GOOD, critic=model)
+        await engine.pool.close()
+    assert (verdict.passed, hosts) == (True, [b"models.test"])
+
+
+def test_on_windows_the_download_keeps_no_read_of_stdin_waiting(monkeypatch):
+    """Such a read blocks the import of numpy there. Windows' own modules are stood in for."""
+    peek = Mock(side_effect=[(0, 0), (0, 0), BrokenPipeError])
+    monkeypatch.setitem(sys.modules, "_winapi", Mock(PeekNamedPipe=peek))
+    monkeypatch.setitem(sys.modules, "msvcrt", Mock())
+    monkeypatch.setattr(child, "sys", Mock(platform="win32"))
+    monkeypatch.setattr(child, "time", Mock())
+    child.wait_for_parent()
+    assert (peek.call_count, child.sys.stdin.mock_calls) == (3, [])
 
 
 @pytest.mark.parametrize("model", BOTH_SDKS)

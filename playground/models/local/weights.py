@@ -18,7 +18,8 @@ class Known:
     """A model that we can convert from its checkpoint. All are under the Apache-2.0 licence."""
 
     checkpoint: float  # gigabytes
-    ready: tuple[str, str] | None = None  # the makers' own GGUF file, which needs no converting
+    # The repository, name and revision of the makers' own GGUF file, which needs no converting.
+    ready: tuple[str, str, str] | None = None
     ready_size: float = 0
     t5: bool = False
     revision: str | None = None  # pinned: bias corrections and learning hold for these weights
@@ -27,7 +28,11 @@ class Known:
 KNOWN = {
     SMOLLM2: Known(
         3.4,
-        (f"{SMOLLM2}-GGUF", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+        (
+            f"{SMOLLM2}-GGUF",
+            "smollm2-1.7b-instruct-q4_k_m.gguf",
+            "2d4a76a30b4af41ecd395c35725ac11688d4cfe4",
+        ),
         1.1,
         revision="31b70e2e869a7173562077fd711b654946d38674",
     ),

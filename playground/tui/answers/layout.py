@@ -66,7 +66,8 @@ class AnswersLayout(Page):
         self.history: list[tuple[Row, list[Kind | Label]]] = []  # what would undo each step
         self._extras, self._counted, self._counting, self._due = Text(), object(), False, 0.0
         self.table, self.reader, self.note = Rows(self._rows), Reader(), NoteBar()
-        self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed empty")
+        self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed")
+        self._bars.display = False
         self._line = Line(id="status")
 
     def compose(self) -> ComposeResult:
