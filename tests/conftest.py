@@ -45,13 +45,26 @@ SLOW = (
     "tuning/",
     # Real processes, signals and time limits
     "cli/test_guards.py",
+    "critic/test_reuse.py::test_another_server",
+    "engine/test_budget.py::test_a_resumed_job",
+    "engine/test_faults.py",
     "engine/test_nothing_lost.py",
+    "engine/test_provider_batches.py",
+    "files/test_reading.py::test_a_pipe",
+    "models/test_providers.py::test_a_stream_of_pings",
+    "models/test_providers.py::test_waiting_in",
+    "models/test_services.py::test_a_model_that_thinks",
     "logs/test_real_agent.py",
     "models/test_apps.py",
     "session/test_kills.py",
+    # Large inputs
+    "calibration/test_calibration.py::test_recorded_judges",
+    "exchange/test_set_outline.py",
+    "test_evidence.py::test_a_long_context",
     # The released commands, and the manual's
     "released/",
     "test_docs.py::test_the_examples_run",
+    "test_docs.py::test_console_commands",
 )
 
 

@@ -28,10 +28,13 @@ from playground.text import encodable, printable
 from playground.views.marks import QUIET, WARN, plain
 from playground.views.verdict import as_text
 
+_with_a_bar: list[Console] = []  # only its own console prints above a progress bar
+
 
 def say(text: str, style: str = "") -> None:
+    console = _with_a_bar[-1] if _with_a_bar else Console(stderr=True)
     with contextlib.suppress(OSError):  # the terminal may be gone, and saving must go on
-        Console(stderr=True).print(plain(text, style), soft_wrap=True)
+        console.print(plain(text, style), soft_wrap=True)
 
 
 def how_to_resume(args: Namespace) -> str:
@@ -135,9 +138,11 @@ def progress_bar(engine: Engine, what: str) -> Iterator[None]:
             bar.start()
 
     engine.listeners.append(advance)
+    _with_a_bar.append(bar.console)
     try:
         yield
     finally:
+        _with_a_bar.pop()
         if bar.live.is_started:
             bar.stop()
 

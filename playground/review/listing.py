@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from playground.debugging.grid import flips, judges
 from playground.review.ratings import UNRATED, Rating, rating_of
-from playground.rubric.points import PASS, Point
+from playground.rubric.points import PASS, PICK, Point
 from playground.session.records import (
     TABLE_JUDGE,
     Answer,
@@ -55,6 +55,13 @@ class Seen:
         opinion = next(iter(self.alone.opinions), None) if self.alone else None
         binary = opinion and opinion.ballot in ("yes", "no", "supported", "unsupported")
         return bool(opinion.rating) if opinion and binary else None
+
+    @property
+    def is_disputed(self) -> bool:
+        """The rating and the critic differ on the answer as a whole, or on the pair."""
+        if self.rating.about == PICK and self.alone and self.alone.opinions:
+            return self.rating.value not in (None, self.alone.opinions[0].rating)
+        return {self.passed, self.rating.passed} == {True, False}
 
 
 def latest_set(session: Session) -> tuple[int, ...]:

@@ -188,7 +188,7 @@ class AnswersLayout(Page):
             said = [verdict_cell(session, each) for each in sides]
             if self.hides(seen):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
-            if not self.hides(seen) and {seen.passed, seen.rating.passed} == {True, False}:
+            if not self.hides(seen) and seen.is_disputed:
                 said[-1] = said[-1] + Text("≠", f"bold {WARN}")
             elif row in flipped:
                 said[-1] = said[-1] + Text("↕", f"bold {ACCENT}")
@@ -237,7 +237,7 @@ class AnswersLayout(Page):
         parts = [count(len(self.listing.rows), "case" if self.listing.test_set else "answer")]
         parts += counts(self.tally, width >= NARROW) if self.tally else []
         while cell_len(about := " · ".join(["", *marks, *parts])) > width - 14 and parts[1:]:
-            del parts[0 if parts[2:] else -1]
+            del parts[0]
         name = one_line(set_name(session, sets), max(12, width - 2 - cell_len(about)))
         return plain(name, "bold") + quiet(about)
 

@@ -1,11 +1,14 @@
 """Opening a set: a file, a set that the session has, a shipped one, or cases to be written."""
 
 import asyncio
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from playground.cases.columns import TEST_SET, Columns
 from playground.cases.reading import cases_in, typed_table
 from playground.errors import note, notes_to
+from playground.files.progress import Advance, reading_shown_by
 from playground.files.reading import shipped
 from playground.files.writing import to_csv
 from playground.logs.reading import read_test_set
@@ -36,6 +39,17 @@ def _lacking(source: Source) -> str:
     return common.lacks(columns, "answer", "answer_a", "first", "judge", "messages", "task")
 
 
+def _progress(screen: AnswersLayout, name: str) -> AbstractContextManager[Advance]:
+    """For a large file. It is read in a thread."""
+
+    def advance(share: float) -> None:
+        if (said := f"Reading {Path(name).name}… {share:.0%}") != screen.reading:
+            screen.reading = said
+            screen.call_later(screen.redraw_soon)
+
+    return nullcontext(advance)
+
+
 async def open_file(screen: AnswersLayout, path: Path, beside: tuple[int, ...] = ()) -> None:
     """Its first answer is on the screen while the rest is read."""
     engine, session = screen.engine, screen.session
@@ -45,7 +59,7 @@ async def open_file(screen: AnswersLayout, path: Path, beside: tuple[int, ...] =
             screen.reader.read(first.case, list(first.answers))
         screen.draw()
         await screen.wait_for_refresh()
-        with notes_to(notes.append):
+        with notes_to(notes.append), reading_shown_by(partial(_progress, screen)):
             source = await common.read_mapped(
                 screen, lambda renames: read_sources([path], renames)[0], _lacking
             )
