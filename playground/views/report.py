@@ -52,9 +52,7 @@ def status(report: Report) -> Text:
         if exact.n
         else count(report.pairs.n, "pair")
     )
-    line = plain(
-        f"Calibration on {one_line(report.name, 40)}: {said}, by {report.judge.strip()}", QUIET
-    )
+    line = plain(f"Calibration on {one_line(report.name, 40)}: {said}, by {report.judge}", QUIET)
     return line.append(" ! stale" if report.stale else "", WARN).append(". ", QUIET)
 
 

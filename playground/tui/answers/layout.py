@@ -236,8 +236,9 @@ class AnswersLayout(Page):
         marks += ["recorded critic"] * session.setup.critic.startswith("recorded:")
         parts = [count(len(self.listing.rows), "case" if self.listing.test_set else "answer")]
         parts += counts(self.tally, width >= NARROW) if self.tally else []
-        while cell_len(about := " · ".join(["", *marks, *parts])) > width - 14 and parts[1:]:
-            del parts[0]
+        for kept in (parts, parts[1:], parts[1:3], parts[1:2]):
+            if cell_len(about := " · ".join(["", *marks, *(kept or parts)])) <= width - 14:
+                break
         name = one_line(set_name(session, sets), max(12, width - 2 - cell_len(about)))
         return plain(name, "bold") + quiet(about)
 
