@@ -16,7 +16,11 @@ from typing import Any
 FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)\n?[ \t]*\1[ \t]*$", re.M | re.S)
 INLINE = re.compile(r"(`+)([^`\n]+)\1")
 PROSE = re.compile(r"[A-Z][\w'’]*[,!.]?( [^=\n]*)?[.:!?]|[A-Z][a-z'’]+,?( [a-z]+){2}[^=\n]*")
-SENTENCE = re.compile(r"(?=.*(\bI\b|[Ss]orry|[.!]$))[# ]*[A-Z][\w'’,.!]*( [\w'’,.!—-]+){2,}")
+_WORD = r"[\w'’\"“”,.!—-]+[?:;]?"
+SENTENCE = re.compile(
+    rf"(?=.*(\bI\b|[Ss]orry|[.!?]$))[# ]*(?=[A-Z]){_WORD}( {_WORD}){{2,}}"
+    r"|[A-Z][\w'’,.! ]{0,80} (regex|pattern|expression)[\w'’, ]{0,200}: .*"  # or a lead-in
+)
 NO_PATTERN = re.compile(r"(\(\?#[^)]*\)|\(\?[a-z]+\))+|\(\?[a-z]*x[a-z]*\)\s*#.*")
 LANGUAGES = {"json": "JSON", "python": "Python", "regex": "regular expression", "toml": "TOML"}
 

@@ -168,3 +168,19 @@ def test_json_is_equal_only_with_the_same_types_and_keys(value, same, others):
 @pytest.mark.parametrize("draft", ["# Sorry, I cannot help", "I can’t do that.", "(?#Sorry)"])
 def test_a_refusal_is_valid_in_no_format(type, draft):
     assert check(type, draft).met is False
+
+
+@pytest.mark.parametrize(
+    ("text", "is_pattern"),
+    [
+        ("Sorry: I cannot help with that.", False),
+        ("Which format do you mean?", False),
+        ("I can't do that; shall we try another?", False),
+        (r"Here is the regex you need: \d{12}", False),
+        (r"Error in line: \d+", True),
+        ("Colou?r of the sky", True),
+        (r"Is it (red|blue)\?", True),
+    ],
+)
+def test_a_sentence_is_no_pattern_whatever_its_punctuation(text, is_pattern):
+    assert check("regex", text).met is is_pattern
