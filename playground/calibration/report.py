@@ -156,6 +156,10 @@ class Report:
         """Whether over a tenth of the ratings have no verdict to be compared with."""
         return self.unjudged * 10 > self.unjudged + len(self.items) + self.pairs.n
 
+    @property
+    def mostly_unjudged(self) -> bool:
+        return self.unjudged > len(self.items) + self.pairs.n
+
     @cached_property
     def cells(self) -> Counter[tuple[float, float]]:
         return cells_of(self.items)

@@ -79,6 +79,6 @@ def _status(reports: list[Report], stopped: bool) -> int:
     """That of the worst."""
     if stopped:
         return INTERRUPTED
-    if any(report.error for report in reports):
+    if any(report.error or report.mostly_unjudged for report in reports):
         return NO_VERDICT
     return FAIL if any(report.signals for report in reports) else PASS

@@ -1,5 +1,8 @@
 """Saving what the user has made, each thing to a file of its own."""
 
+from pathlib import Path
+
+from playground.session.file import FOLDER
 from playground.session.records import Calibration, Label
 from playground.tui.page import Page
 from playground.tui.widgets.dialogs import Ask
@@ -40,3 +43,18 @@ async def save(page: Page, test: Calibration | None = None) -> None:
         )
     else:
         await save_as(page.app, f"Save {title[0].lower()}{title[1:]}", *files[title])
+
+
+async def save_session(page: Page) -> None:
+    file = page.engine.file
+    if file:
+        await file.flush()
+
+    def move(path: Path) -> None:
+        if file and path.resolve() == file.path.resolve():
+            page.engine.save()
+        else:
+            page.engine.save_as(path)
+
+    name = str(file.path if file else FOLDER / "session.toml")
+    await save_as(page.app, "Save the session as", name, move, done="The session now goes to")

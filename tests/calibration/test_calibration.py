@@ -403,3 +403,10 @@ async def test_a_settled_meaning_holds_through_later_rewordings(engine, opposite
     await judged(engine, "polite", "A source.")
     report = Report(engine.session, calibration_of(engine.session, (), False))
     assert (report.to_dict()["exact"], report.in_doubt) == (exact, 0)
+
+
+@pytest.mark.parametrize(("blank", "status"), [(4, 0), (5, 3)])
+def test_a_critic_that_judged_under_half_of_the_rows_gets_no_pass(cli, blank, status):
+    rows = ["human,judge", *["pass,pass", "fail,fail"] * 2, *["pass,"] * blank]
+    result = cli("calibrate --json", write("r.csv", "\n".join(rows)))
+    assert (result.status, result.json["unjudged"]) == (status, blank)

@@ -99,6 +99,7 @@ class AnswersScreen(AnswersLayout):
             Action("Add a file to the set", lambda s: opening.open_set(s, add=True)),
             Action("Edit or paste the table", measuring.edit_table),
             Action("Export the session", common.export, help="Markdown, HTML or promptfoo"),
+            Action("Save the session as", saving.save_session, help="it saves itself anyway"),
             Action("The three panes", three_panes, "ctrl+l"),
             Action("Back", back, "escape", help="ends a filter, stops the models, or leaves"),
         ],

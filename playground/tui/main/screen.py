@@ -87,7 +87,7 @@ class MainScreen(MainLayout):
             Action("Load a conversation from a file", sessions.load_conversation, help="or a row"),
             Action("Set the task's format", sessions.set_format, help="for a format check"),
             Action("Open a session", sessions.open_saved),
-            Action("Save the session as", sessions.save_session, help="it saves itself anyway"),
+            Action("Save the session as", saving.save_session, help="it saves itself anyway"),
         ],
         "The app": GENERAL,
     }

@@ -1,7 +1,6 @@
 """Tasks within a session, and moving between sessions."""
 
 import asyncio
-from pathlib import Path
 from typing import Any
 
 from playground import limits
@@ -13,11 +12,10 @@ from playground.errors import BadInput
 from playground.files.reading import read_text
 from playground.loop.from_user import keep_case, paste_draft
 from playground.rubric.checks.base import FORMATS
-from playground.session.file import FOLDER
 from playground.text import count, one_line
 from playground.tui.main.layout import MainLayout
 from playground.tui.widgets.dialogs import Pick, Prompt
-from playground.tui.widgets.file_dialogs import pick_file, save_as, saved_sessions, typed_path
+from playground.tui.widgets.file_dialogs import pick_file, saved_sessions, typed_path
 
 
 def edit_task(screen: MainLayout) -> None:
@@ -101,18 +99,3 @@ async def open_saved(screen: MainLayout) -> None:
     if (name := await app.push_screen_wait(picker)) and await app.may_leave_session():
         engine = await asyncio.to_thread(open_session, typed_path(name), save=app.saves)
         await app.switch_to(engine)
-
-
-async def save_session(screen: MainLayout) -> None:
-    file = screen.engine.file
-    if file:
-        await file.flush()
-
-    def move(path: Path) -> None:
-        if file and path.resolve() == file.path.resolve():
-            screen.engine.save()
-        else:
-            screen.engine.save_as(path)
-
-    name = str(file.path if file else FOLDER / "session.toml")
-    await save_as(screen.app, "Save the session as", name, move, done="The session now goes to")
