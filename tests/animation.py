@@ -56,7 +56,7 @@ async def end_of_the_last_lesson():
         async for _ in from_a_log(user):
             pass
         await user.press("up")
-        await user.sees("Lesson complete", "recorded:", "untaught")
+        await user.sees("Lesson complete", "recorded:", "at first")
         screen, colours = user.app.screen, ANSIToTruecolor(user.app.ansi_theme)
         strips, base = screen._compositor.render_strips(), screen.styles.background
         print(user.screen)

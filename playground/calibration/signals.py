@@ -7,7 +7,7 @@ from playground.calibration.items import Item
 from playground.session.verdict import exact
 
 SIGNALS = {
-    "weak-agreement": "It disagrees with people too often to stand in for them.",
+    "weak-agreement": "To stand in for people, it should agree on over 90% (grades, pairs: 70%).",
     "position-bias": "It often picks a slot, not an answer. Judge pairs in both orders.",
     "length-bias": "Next to people, it favours long answers over short ones.",
     "lenient": "It is kinder than people are.",

@@ -227,7 +227,8 @@ class CaseReader:
             note(f"{self.table.name}, {where}: {text}.")
         own = {text for case in cases if (text := case.own_rubric)}
         named = (name for text in own for name in parse_own_rubric(text).columns)
-        self.columns.note_unused([*self.used, *self.named, *named])
+        marked = any(row.text("source") == MODEL_WRITTEN for row in self.table.rows[:1])
+        self.columns.note_unused([*self.used, *self.named, *named, *["source"] * marked])
 
 
 def _several(row: TableRow) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ from playground.calibration.items import items_of
 from playground.debugging.labels import said
 from playground.review.kinds import kinds_of, point_of
 from playground.review.listing import Listing, Row, Side
-from playground.rubric.points import CLAIMS, GRADE, PASS, Point
+from playground.rubric.points import CLAIMS, GRADE, LEARNED, PASS, Point
 from playground.session.records import Calibration, Kind, Label
-from playground.session.verdict import GROUNDED
+from playground.session.verdict import GROUNDED, LIKE_PASSES
 from playground.statistics import Figure, grouped_share
 from playground.test_sets.true_rate import true_rate
+from playground.text import count
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,15 @@ class Bar:
     failing: Figure  # of the answers judged or, for a kind that is not accepted, of those rated
     agreed: tuple[int, int] = (0, 0)  # with so many of so many labels
     found: tuple[int, int] = (0, 0)  # the same, of the labels that say it fails
+
+    @property
+    def doubts(self) -> list[str]:
+        """Where the critic gets half of one side wrong, which the agreement alone could hide."""
+        (agreed, labels), (found, fails) = self.agreed, self.found
+        missed, passes = fails - found, labels - fails
+        harsh = labels - agreed - missed
+        said = [f"misses {missed:,} of {count(fails, 'fail')}"] * (0 < fails <= 2 * missed)
+        return said + [f"fails {harsh:,} of {passes:,} good ones"] * (0 < passes <= 2 * harsh)
 
 
 class Tally:
@@ -39,6 +49,8 @@ class Tally:
         titles = {point: part.title for point, part in rubric.parts.items()}
         titles |= {CLAIMS: GROUNDED} if rubric.grounded else {}
         titles |= {GRADE: "The grade"} if rubric.scale else {}
+        if any(each.wording == rubric.wording for each in rubric.learned):
+            titles[LEARNED] = LIKE_PASSES
         self.rated = self.failed = 0
         self.compared: set[Row] = set()  # those on which the two sides differ
         self._said: dict[Row, tuple[int | None, ...]] = {}

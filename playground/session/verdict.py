@@ -15,7 +15,7 @@ from playground.statistics import log_odds
 from playground.text import one_line
 
 SEVERITIES = ("none", "minor", "major", "critical")
-LIKE_PASSES = "Going by the pass and fail ratings, would a person pass it?"
+LIKE_PASSES = "Would a person pass it? (learned from ratings)"
 UNCHECKED = "No criterion or check applies to this case."
 GROUNDED = "Every claim is supported by the context"
 

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from playground.calibration.items import Item
 from playground.engine.engine import Engine
+from playground.review.kinds import kinds_of, point_of
 from playground.rubric.learned import Learned, packed, packed_rows, unpacked
 from playground.rubric.points import GRADE, PASS, QUESTION, Point
 from playground.rubric.rubric import Criterion, Rubric, parse_rubric
@@ -186,6 +187,8 @@ class Learner:
         apart = any(item.point.is_criterion and not item.seen for item in rated)
         each = [i for i in rated if not (apart and i.point == PASS and not i.human)]
         rubric = self._taught(rubric, [(i, _on_a_criterion(session, test, i)) for i in each])
+        if any(point_of(rubric, kind) for kind in kinds_of(session).values()):
+            return rubric  # the user's kinds are what fails an answer, and nothing unnamed should
         return self._taught(rubric, [(i, _on_the_whole(session, rubric, i)) for i in rated])
 
     def _taught(self, rubric: Rubric, found: list[tuple[Item, list[_Row]]]) -> Rubric:

@@ -31,16 +31,9 @@ def _figures(each: Bar, width: int) -> Text:
         return line.append(f" of {figure.n:,} rated · k makes it a criterion", QUIET)
     ends = "–".join(f"{100 * end:.0f}" for end in figure.interval or ()) if wide else ""
     line.append(f" of {figure.n:,} fail" + (f" ({ends}%)" if ends else ""), QUIET)
-    (agreed, labels), (found, fails) = each.agreed, each.found
+    (agreed, labels), doubts = each.agreed, each.doubts
     if not labels:
         return line
-    missed, wrongly_failed = fails - found, labels - agreed - (fails - found)
-    # Where one kind of label is rare, the agreement alone would hide that it gets the others wrong.
-    doubts = [f"misses {missed:,} of {count(fails, 'fail')}"] * (0 < fails <= 2 * missed)
-    passes = labels - fails
-    doubts += [f"fails {wrongly_failed:,} of {passes:,} good ones"] * (
-        0 < passes <= 2 * wrongly_failed
-    )
     if wide or not doubts:
         line.append(" · ", QUIET).append(
             f"agrees with {agreed:,} of {count(labels, 'label')}", ACCENT
@@ -57,10 +50,10 @@ def curve_line(curve: list[tuple[int, float]]) -> Text:
     low = min(0.5, *(value for _, value in curve))
     blocks = "".join(BLOCKS[round((value - low) / (1 - low) * 7)] for _, value in curve)
     return Text.assemble(
-        (f"Agreement with you: {curve[0][1]:.0%} untaught ", QUIET),
+        (f"Agreement with you: {curve[0][1]:.0%} at first ", QUIET),
         (blocks, ACCENT),
         (f" {curve[-1][1]:.0%}", "bold"),
-        (f" after {count(curve[-1][0], 'label')}; chance is 50%", QUIET),
+        (f" after {count(curve[-1][0], 'label')} (chance is 50%)", QUIET),
     )
 
 

@@ -55,7 +55,7 @@ def source(session: Session, verdict: Verdict) -> str:
 def label_words(about: Point, value: float | None) -> str:
     if about == "grade":
         return f"grade {value or 0:g}"
-    return ("fail", "pass")[bool(value)] if about == "pass" else ("missed", "met")[bool(value)]
+    return ("fail", "pass")[bool(value)]
 
 
 def label_line(label: Label, said: int | None) -> Text:
@@ -207,7 +207,7 @@ def short_verdict(session: Session, verdict: Verdict, *, roomy: bool) -> Rendera
         line = plain(finding.title, "bold" if missed else "")
         if answer := answer_words(finding).removeprefix("Answer: "):
             line.append(f" {answer.capitalize()}.", f"not bold {BAD if missed else GOOD}")
-        line.append(" ? unsure" * near_even(verdict, finding), f"not bold {QUIET}")
+        line.append(" (unsure)" * near_even(verdict, finding), f"not bold {QUIET}")
         if disputed(finding):
             line.append(
                 f" ⚑ The label says that it {'passes' if missed else 'fails'}.", "not bold magenta"

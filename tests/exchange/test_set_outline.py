@@ -104,7 +104,7 @@ async def test_a_kind_has_a_bar_with_notes_and_what_was_learned_is_left_out(monk
         keep(user.app.engine, [kind])
         assert "33% fail: Rude tone · Of 30 rated" in to_markdown(user.session)
         await user.press("k", "enter")
-        await user.sees("of 30 fail", "untaught")
+        await user.sees("of 30 fail", "at first")
         assert "[[learned]]" in user.session.rubric.text
         text = to_markdown(user.session)
     assert "33% fail: Rude tone · Of 30 judged" in text and "Note: It blames" in text

@@ -72,7 +72,7 @@ async def test_from_notes_to_a_saved_rubric_that_has_learned(log):
     async with started(LINE) as user:
         await rate(user, 24)
         await accept(user)
-        await user.sees("of 45 fail", "agrees with 24 of 24 labels", "untaught")
+        await user.sees("of 45 fail", "agrees with 24 of 24 labels", "at first")
         screen = user.app.screen
         assert all(screen.seen(r).passed == (RUDE not in r.alike[0].text) for r in screen.shown)
         assert len(log.prompts) == 45
@@ -252,3 +252,15 @@ async def test_a_small_author_is_not_asked_for_kinds(log):
         await user.sees("Choose the author")
         await user.press("escape")
         assert not user.session.all(Call) and not kinds_of(user.session)
+
+
+async def test_with_kinds_nothing_but_the_kinds_is_learned(log):
+    write("two.toml", 'criteria = ["Is it brief?", "Is it clear?"]')
+    async with started(f"{LINE} --rubric two.toml") as user:
+        await user.press("ctrl+r")
+        await rate(user, 12)
+        await user.sees("Would a person pass it?")
+        await accept(user)
+        rubric = user.session.rubric
+        assert rubric.learned and rubric.wording not in [each.wording for each in rubric.learned]
+        assert "Would a person" not in user.screen

@@ -13,7 +13,7 @@ CASH = RUBRIC.replace("offer credit", "say refund")
 async def test_an_edit_asks_one_question_for_each_draft_and_shows_the_flips(server):
     async with started() as user:
         await user.press("ctrl+r", "left", "down", "down", "down", "d")
-        await user.sees("You say met ≠ critic")
+        await user.sees("You say pass ≠ critic")
         server.requests.clear()
         await user.edit_rubric(CASH)
         assert [list(seen.questions) for seen in server.requests] == [["c2"], ["c2"]]

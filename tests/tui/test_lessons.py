@@ -130,7 +130,7 @@ async def test_the_recorded_critic_learns_from_the_ratings(monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     async with started("--lesson 6") as user:
         assert [None async for _ in from_a_log(user, 26)]  # not the rows that were recorded
-        await user.sees("of 60 fail", "untaught", "Lesson complete")
+        await user.sees("of 60 fail", "at first", "Lesson complete")
         assert not [call.error for call in user.session.all(Call) if call.error]
         curve = user.app.teacher.learner.curve()
         assert curve[-1][1] > curve[0][1]

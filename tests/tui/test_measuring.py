@@ -110,9 +110,9 @@ async def test_a_cases_verdict_can_be_doubted_mended_and_calibrated(server):
     async with started() as user:
         await user.open("two.csv")
         await user.press("ctrl+r", "enter", "end", "d")
-        await user.sees("You say met ≠ critic")
+        await user.sees("You say pass ≠ critic")
         await user.edit_rubric(RUBRIC.replace("offer credit", "offer a voucher"))
-        await user.sees("You say met = critic")
+        await user.sees("You say pass = critic")
         await user.press("escape")
         await user.sees("critic passes 100% of 2")
         await user.press("p", "f", "enter")

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from playground.review.kinds import kinds_of, point_of
-from playground.text import count
+from playground.text import count, one_line
 from playground.tui.answers.layout import AnswersLayout
 from playground.tui.widgets.lines import clickable, quiet
 from playground.views.marks import ACCENT, plain
@@ -61,4 +61,7 @@ def _advice(screen: AnswersLayout) -> str:
         return "ctrl+r has the critic judge these answers."
     if waiting:
         return "ctrl+r judges the rest."
+    if doubted := next((bar for bar in tally.bars if bar.doubts), None):
+        title = one_line(doubted.title, 18)
+        return f"Do not trust “{title}” yet: rate on, or reword it with ctrl+o."
     return "Rate on, and d corrects the critic. ctrl+s saves the rubric."

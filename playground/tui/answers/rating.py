@@ -10,6 +10,7 @@ from playground.review.listing import Row, Seen
 from playground.review.ratings import whole_point
 from playground.rubric.points import LEARNED, PASS, PICK, Point
 from playground.session.records import Answer, Kind, Label
+from playground.session.verdict import Verdict
 from playground.text import encodable
 from playground.tui.answers.layout import AnswersLayout
 from playground.tui.verdict_actions import label_verdict
@@ -159,10 +160,21 @@ async def answer_the_critic(screen: AnswersLayout, agree: bool) -> None:
     await label_verdict(screen, verdict, point, agree=agree)
     if undoing and len(session.records) > before:
         screen.history.append((row, [undoing]))
-        if session.rubric.learned:
-            screen.notify(
-                "Noted. A rated answer shows what the critic would say without its label."
-            )
+        if session.rubric.learned and not agree:
+            screen.notify(_what_was_learned(screen, verdict, point))
+
+
+def _what_was_learned(screen: AnswersLayout, before: Verdict, point: Point) -> str:
+    now = screen.session.verdict(screen.session.answer_of(before))
+    if now and said(now, point) != said(before, point):
+        return (
+            "The critic now agrees with you. To keep its agreement honest, this row goes on "
+            "showing what it says without your label."
+        )
+    return (
+        "Your label is kept, but has not changed the critic's mind yet. Rate more answers of this "
+        "kind, or reword the question with ctrl+o."
+    )
 
 
 def toggle_blind(screen: AnswersLayout) -> None:

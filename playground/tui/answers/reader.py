@@ -101,7 +101,10 @@ class Reader(Vertical):
         self.page.scroll_to(y=self._answer.virtual_region.y, animate=False, immediate=True)
 
     def turn_page(self, by: int) -> None:
-        self.page.scroll_relative(y=by * max(1, self.page.size.height - 2), animate=False)
+        """The verdict scrolls on where the answer ends."""
+        at_end = self.page.scroll_y >= self.page.max_scroll_y
+        box = self._below if (at_end if by > 0 else self._below.scroll_y) else self.page
+        box.scroll_relative(y=by * max(1, box.size.height - 2), animate=False)
 
     def unfold(self, number: int | None = None) -> None:
         """Opens or closes one call, or else all of them."""

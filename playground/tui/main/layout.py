@@ -241,7 +241,7 @@ class MainLayout(RoundPage):
             said += clickable(plain(f"{changes} (ctrl+l). ", ACCENT), action="Answers")
         if (own := self.playground.rubric_file) and own.lacks(self.session.rubric):
             said += quiet(f"ctrl+s saves your edits to {own.path.name}. ")
-        said += plain(self.advice, WARN) + self._calibration()
+        said += plain(self.advice, WARN) + (Text() if self.is_over_answers else self._calibration())
         if not view.draft and not said:
             return quiet(next_step(self.engine))
         if view.stop and view.stop.reason == "passed" and len(said) < 20 and not self.lesson():

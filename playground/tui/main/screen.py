@@ -26,7 +26,9 @@ class MainScreen(MainLayout):
         "Running": [
             Action("Run", running.run, "ctrl+r", "Run", "goes on from the draft on view, if any"),
             Action("Step", running.step, "ctrl+n", help="one draft and its verdict"),
-            Action("Stop", running.stop, "escape", "Stop", "or leaves an editor, or goes back"),
+            Action(
+                "Stop", running.stop, "escape", "Stop/back", "or leaves an editor, or goes back"
+            ),
             Action("Go on", running.go_on, "space", help="after a pause in presenter mode"),
             Action("Start from a new draft", running.start_over),
             Action("Branch", running.branch, help="another revision of the round on view"),
