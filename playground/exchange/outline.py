@@ -135,7 +135,7 @@ def _said(session: Session, verdict: Verdict, finding: Finding) -> list[str]:
     draft, opinion = session.get(Answer, verdict.critique.answer), finding.opinion
     said = [finding.reason]
     if opinion:
-        chance = f" (p = {opinion.probability:.2f})" if opinion.probability is not None else ""
+        chance = f" ({opinion.probability:.0%} sure)" if opinion.probability is not None else ""
         said.insert(0, chance if finding.about == "grade" else opinion.value.capitalize() + chance)
         if opinion.quote:
             said.append(

@@ -22,6 +22,7 @@ from playground.review.kinds import kinds_of
 from playground.review.listing import Listing, Row, Seen, Side
 from playground.review.tally import Bar, Tally
 from playground.rubric.points import PASS
+from playground.rubric.rubric import Rubric
 from playground.session.records import Calibration, Collection, Label
 from playground.session.session import Session
 from playground.sets.members import current_sets, set_name
@@ -90,8 +91,9 @@ def _set(listing: Listing) -> Iterator[Piece]:
         yield Line(f"The rubric was tuned on {count(tuned, 'rating')} here, which flatters it.")
     if bars := [bar for bar in tally.bars if bar.failing.value is not None]:
         yield Heading(3, "Kinds of failure" if kinds_of(session) else "How often each point fails")
+    rubric = session.rubric_at(now.version)
     for n, bar in enumerate(bars):
-        yield from _bar(session, bar, rows if n < BARS_WITH_EXAMPLES else {})
+        yield from _bar(session, rubric, bar, rows if n < BARS_WITH_EXAMPLES else {})
     for title, side in others:
         yield from _comparison(listing, title, rows, side)
     yield from _ratings(session, rows)
@@ -113,13 +115,14 @@ def _figures(tally: Tally) -> Iterator[tuple[str, str, str]]:
         yield f"{agreed / rated:.0%}", "agreement with people", remark
 
 
-def _bar(session: Session, bar: Bar, rows: dict[Row, Seen]) -> Iterator[Piece]:
+def _bar(session: Session, rubric: Rubric, bar: Bar, rows: dict[Row, Seen]) -> Iterator[Piece]:
     failing, kind, point = bar.failing, bar.kind, bar.point
     about = [f"Of {failing.n:,} {'judged' if point else 'rated'}{_interval(failing)}"]
     if bar.agreed[1]:
         about.append("the critic agrees with people on {:,} of {:,}".format(*bar.agreed))
-    if kind and kind.question:
-        about.append(f"{kind.question} A good answer gets {kind.expect}.")
+    asked = (rubric.questions.get(point) if point else kind) if kind else None  # as it reads now
+    if asked and asked.question:
+        about.append(f"{asked.question} A good answer gets {asked.expect}.")
     if kind and kind.model_written:
         about.append("model-written")
     yield Share(one_line(bar.title), failing.value or 0, " · ".join(about))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from statistics import fmean
 
 from playground.calibration.holdout import tuned_on
 from playground.calibration.items import items_of
@@ -26,6 +27,7 @@ class Bar:
     failing: Figure  # of the answers judged or, for a kind that is not accepted, of those rated
     agreed: tuple[int, int] = (0, 0)  # with so many of so many labels
     found: tuple[int, int] = (0, 0)  # the same, of the labels that say it fails
+    was: float | None = None  # the share that fails on the other side
 
     @property
     def doubts(self) -> list[str]:
@@ -52,17 +54,22 @@ class Tally:
         if any(each.wording == rubric.wording for each in rubric.learned):
             titles[LEARNED] = LIKE_PASSES
         self.rated = self.failed = 0
+        self.ungrouped = 0  # the fails that are of no kind
+        grouped = {id for kind in kinds_of(session).values() for id in kind.answers}
         self.compared: set[Row] = set()  # those on which the two sides differ
         self._said: dict[Row, tuple[int | None, ...]] = {}
         misses: dict[Point, list[tuple[str, float]]] = defaultdict(list)
         agreed: dict[Point, list[bool]] = defaultdict(list)
         found: dict[Point, list[bool]] = defaultdict(list)
+        missed_before: dict[str, list[bool]] = defaultdict(list)  # by the point's identity
+        ours, theirs = (session.identities(side.version) for side in (now, other or now))
         test, here = Calibration(rubric=now.version, critic=now.critic), {}
         for row in listing.rows:
             if not (seen := listing.seen(row, now)).answer:
                 continue
             self.rated += seen.rating.value is not None
             self.failed += seen.rating.passed is False
+            self.ungrouped += seen.rating.passed is False and seen.answer.id not in grouped
             if seen.rating.value is not None or seen.rating.note:
                 here[seen.answer.id] = session.group_of(seen.answer)
             if seen.passed is not None:
@@ -73,8 +80,12 @@ class Tally:
                         misses[finding.about].append((group, not finding.met))
             if verdict := seen.verdict:
                 self._said[row] = tuple(said(verdict, point) for point in (PASS, *titles))
-            if other and listing.flips(seen, listing.seen(row, other)):
-                self.compared.add(row)
+            if other:
+                before = listing.seen(row, other)
+                self.compared |= {row} if listing.flips(seen, before) else set()
+                for finding in before.verdict.findings if before.verdict and verdict else ():
+                    if finding.met is not None and (same := theirs.get(finding.about)):
+                        missed_before[same].append(not finding.met)
             if session.of(Label, seen.answer.id):
                 items = items_of(session, test, list(row.alike or [seen.answer]))
                 # Of two labels on a point, the later counts: one given in view follows a blind one.
@@ -90,6 +101,7 @@ class Tally:
 
         def bar(point: Point, title: str, kind: Kind | None = None) -> Bar:
             agreement = sum(agreed[point]), len(agreed[point])
+            earlier = missed_before[ours.get(point, "")]
             return Bar(
                 title,
                 point,
@@ -97,6 +109,7 @@ class Tally:
                 grouped_share(misses[point]),
                 agreement,
                 (sum(found[point]), len(found[point])),
+                fmean(earlier) if earlier and len(earlier) == len(misses[point]) else None,
             )
 
         kinds = [k for k in kinds_of(session).values() if not here.keys().isdisjoint(k.answers)]

@@ -41,7 +41,7 @@ class RoundPage(Page):
         self.view.take(event)
         super().take(event)
 
-    def draw_panes(self, prompt: str = "") -> None:
+    def draw_panes(self, prompt: str = "", typed_task: str = "") -> None:
         self.panes.draw()
         caption = Text()
         if self.presenting:
@@ -54,7 +54,7 @@ class RoundPage(Page):
                 caption += plain(f"  {part}", ACCENT)
             if self.engine.file and self.engine.file.error:
                 caption.append("  ! not saved", WARN)
-            task = one_line(gist(self.view.case), 200) if self.view.case else ""
+            task = one_line(gist(self.view.case) if self.view.case else typed_task, 200)
             caption = lines(
                 quiet(f"Task: {task}") if task else None, caption, self.lesson() or None
             )

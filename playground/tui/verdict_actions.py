@@ -1,5 +1,7 @@
 """What the user can say about a verdict, on any screen that shows one."""
 
+from dataclasses import replace
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
@@ -49,6 +51,16 @@ async def label_verdict(
 async def label(screen: RoundPage, *, agree: bool = False, note: bool = False) -> None:
     verdict = None if screen.view.judging(screen.draft) else screen.view.verdict
     await label_verdict(screen, verdict, screen.panes.critic.selected, agree=agree, note=note)
+
+
+def undo(screen: RoundPage) -> None:
+    """Takes back the user's last label on the draft on view."""
+    session, draft = screen.session, screen.draft
+    standing = (*session.labels(draft).values(), *session.labels(draft, True).values())
+    if not (own := [x for x in standing if not (x.imported or x.rater or x.implied)]):
+        raise BadInput("You have not labelled this draft, so there is nothing to undo.")
+    last = max(own, key=lambda each: each.id)
+    screen.engine.add(replace(last, id=0, at=None, value=None, note=""))
 
 
 async def rate(screen: RoundPage, *, passes: bool) -> None:

@@ -1,6 +1,6 @@
 """Teaches the local critic from ratings. No model is called."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -16,6 +16,7 @@ from playground.session.session import Session
 from playground.session.taught import Evidence, log_length, on_criterion, on_whole, taught_verdict
 
 MOST_RATINGS = 1000  # the latest, for one criterion
+FEWEST_WHOLE = 2  # passes, and fails that no criterion explains, before whole answers are learned
 CURVE_STEPS, CURVE_ROWS = 7, 200
 _Key = tuple[str, str]  # the reader and the wording
 
@@ -189,7 +190,11 @@ class Learner:
         rubric = self._taught(rubric, [(i, _on_a_criterion(session, test, i)) for i in each])
         if any(point_of(rubric, kind) for kind in kinds_of(session).values()):
             return rubric  # the user's kinds are what fails an answer, and nothing unnamed should
-        return self._taught(rubric, [(i, _on_the_whole(session, rubric, i)) for i in rated])
+        whole = [(i, _on_the_whole(session, rubric, i)) for i in rated]
+        sides = Counter(row.yes for _, rows in whole for row in rows)
+        begun = any(each.wording == rubric.wording for each in rubric.learned)
+        enough = begun or min(sides[True], sides[False]) >= FEWEST_WHOLE
+        return self._taught(rubric, whole if enough else [])
 
     def _taught(self, rubric: Rubric, found: list[tuple[Item, list[_Row]]]) -> Rubric:
         learned = {each.belongs_to: each for each in rubric.learned}

@@ -27,7 +27,7 @@ def why_view(session: Session, item: Item) -> RenderableType:
             else verdict_view(session, item.verdict)
         )
     elif opinion := item.opinion:
-        sure = f"(p = {opinion.probability:.2f})" if opinion.probability else ""
+        sure = f"({opinion.probability:.0%} sure)" if opinion.probability else ""
         said = [" ".join(filter(None, (opinion.value.capitalize(), sure, opinion.reason)))]
         said += [f"{'✗✓'[claim.supported]} {claim.claim}" for claim in opinion.claims]
         why = lines(plain(item.question, "bold"), *map(plain, filter(None, said)))

@@ -31,6 +31,8 @@ def _figures(each: Bar, width: int) -> Text:
         return line.append(f" of {figure.n:,} rated · k makes it a criterion", QUIET)
     ends = "–".join(f"{100 * end:.0f}" for end in figure.interval or ()) if wide else ""
     line.append(f" of {figure.n:,} fail" + (f" ({ends}%)" if ends else ""), QUIET)
+    if each.was is not None and f"{each.was:.0%}" != f"{figure.value:.0%}":
+        line.append(f", was {each.was:.0%}", ACCENT)
     (agreed, labels), doubts = each.agreed, each.doubts
     if not labels:
         return line

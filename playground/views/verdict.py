@@ -42,7 +42,7 @@ def near_even(verdict: Verdict, finding: Finding) -> bool:
 
 
 def odds_words(probability: float) -> str:
-    return f"(p = {probability:.2f})"
+    return f"({probability:.0%} sure)"
 
 
 def source(session: Session, verdict: Verdict) -> str:
@@ -86,7 +86,7 @@ def finding_view(
     tags += ["? unsure"] if near_even(verdict, finding) else []
     threshold = verdict.threshold(finding.about)
     if threshold is not None and verdict.lean(finding.about) is not None:
-        tags.append(f"yes from p = {threshold:g}")
+        tags.append(f"yes from {threshold:.0%}")
     if opinion and opinion.ratings:
         tags.append(f"learned from {count(opinion.ratings, 'rating')}")
     title = plain(finding.title, "bold" if missed else QUIET if finding.met is None else "")
@@ -94,7 +94,9 @@ def finding_view(
 
     answer = answer_words(finding)
     why = f"{answer}. {finding.reason}".strip() if answer else finding.reason
-    if opinion and opinion.probability is not None:
+    if opinion and answer and (yes := opinion.odds_of_yes) is not None:
+        why = f"{why.removesuffix('.')} (chance of yes: {yes:.0%})"
+    elif opinion and opinion.probability is not None:
         why = f"{why.removesuffix('.')} {odds_words(opinion.probability)}"
     if why and (missed or not finding.check or finding.met is None):
         parts.append(plain(why, "" if missed else QUIET))

@@ -4,6 +4,7 @@ import pytest
 from textual import events
 
 from playground import load_rubric, score
+from playground.exchange.export import export
 from playground.review.kinds import kinds_of
 from playground.session.records import Call, Label
 from tests.kit import GOOD, until, write, write_rows
@@ -178,11 +179,12 @@ async def test_enter_looks_into_an_answer_and_esc_comes_back(log):
 
 async def test_keys_that_arrive_together_keep_their_order(log):
     async with started(LINE) as user:
-        for key in ("down", "f", *"dup", "enter"):
+        for key in ("down", "f", *"dup", "tab", *"odd", "enter"):
             user.app.post_message(events.Key(key, key if len(key) == 1 else None))
         await user.sees("1 rated")
         (label,) = user.session.all(Label)
         assert (label.note, label.answer) == ("dup", user.app.screen.shown[1].alike[0].id)
+        assert list(kinds_of(user.session)) == ["odd"]
 
 
 async def test_a_kinds_bar_says_when_the_critic_gets_most_of_one_side_wrong():
@@ -224,8 +226,10 @@ async def test_the_three_panes_name_the_case_and_take_the_same_rating_keys(log):
         await accept(user)
         await user.press("home", "enter")
         await user.sees("Task · r0")
-        await user.press("p", "escape")
-        await user.sees("You said pass")
+        await user.press("p")
+        await user.sees("You say pass")
+        await user.press("u", "escape")
+        await user.sees("You said fail")
 
 
 async def test_the_selected_row_follows_the_theme(log):
@@ -264,3 +268,23 @@ async def test_with_kinds_nothing_but_the_kinds_is_learned(log):
         rubric = user.session.rubric
         assert rubric.learned and rubric.wording not in [each.wording for each in rubric.learned]
         assert "Would a person" not in user.screen
+
+
+async def test_a_comparison_shows_its_verdicts_with_the_flips_first_and_the_page_follows():
+    texts = [f"{'Sorry' if n % 5 else 'Thanks'}, parcel {letters(n)} is late." for n in range(10)]
+    write_rows("log.jsonl", [{"answer": text} for text in texts])
+    async with started("log.jsonl") as user:
+        await user.answer("f", "No apology", "tab")
+        await user.type("cold")
+        await user.press("enter", "k", "enter")
+        await user.type("Does it say sorry?")
+        await user.press("enter", "down", "enter")
+        await user.edit_rubric(user.session.rubric.written.replace("sorry", "late"))
+        await user.click("▸ Compare")
+        await user.sees("0% of 10 fail", "was 20%")
+        shown = [row.alike[0].text[:5] for row in user.app.screen.shown]
+        assert shown == ["Thank"] * 2 + ["Sorry"] * 8 and "░░ " not in user.screen.split("What")[0]
+        await user.press("down", "p")
+        assert not next(x for x in reversed(user.session.all(Label)) if not x.implied).blind
+        page = export(user.session, "md", user.app.engine.config)[0]
+    assert "Does it say late? A good answer gets yes" in page.replace("\\", "")

@@ -275,3 +275,14 @@ async def test_tab_reaches_both_editors_and_every_pane(size):
             await user.press("tab")
             reached.append(user.app.focused.id)
         assert reached == ["context", "author", "critic", "revision", "task"]
+
+
+async def test_an_edit_after_a_stopped_revision_judges_the_last_whole_draft(server):
+    async with started() as user:
+        await user.press("ctrl+n")
+        server.author = lambda seen: Reply("Half of a draft " * 50, piece=5, pace=0.05)
+        await user.pilot.press("ctrl+n")
+        await user.sees("Half of")
+        await user.press("escape")
+        await user.edit_rubric(RUBRIC.replace("credit", "refund"))
+        await user.sees("By v2")

@@ -64,4 +64,6 @@ def _advice(screen: AnswersLayout) -> str:
     if doubted := next((bar for bar in tally.bars if bar.doubts), None):
         title = one_line(doubted.title, 18)
         return f"Do not trust “{title}” yet: rate on, or reword it with ctrl+o."
+    if tally.ungrouped > 1 and kinds_of(session):
+        return f"{tally.ungrouped:,} fails are of no kind, so no bar counts them: k groups them."
     return "Rate on, and d corrects the critic. ctrl+s saves the rubric."

@@ -81,6 +81,7 @@ async def compare(screen: AnswersLayout) -> None:
     if (chosen := await screen.app.push_screen_wait(ask) if len(sides) > 1 else 0) is None:
         return
     screen.other = other = list(sides.values())[chosen]
+    screen.narrow(None)
     if now.run and other.run and other.run != now.run:
         await runs.rescore(screen, other.run, now.run)  # by the same rubric and critic
     elif not (now.run or screen.playground.running) and other.critic == now.critic:
@@ -88,6 +89,8 @@ async def compare(screen: AnswersLayout) -> None:
         job = Reviewing(screen.engine, test, [row.alike[0] for row in screen.listing.rows])
         await common.perform(screen, job, "Judge the set by that version")
         await judge(screen)
+    if screen.other is other and not (screen.filter or screen.table.row):
+        screen.narrow(None)  # with the flips that were judged since
 
 
 async def choose_filter(screen: AnswersLayout) -> None:

@@ -136,6 +136,7 @@ async def _worded(screen: AnswersLayout, kind: Kind) -> Kind | None:
         f"Which yes-or-no question finds “{kind.name}” in any answer? For example: Does the reply "
         "blame the customer?"
     )
+    lead = screen.lesson().plain.strip() or lead  # the dialog would hide the lesson's step
     asked = Prompt(f"A question for “{kind.name}”", lead, kind.question, _is_a_question)
     if not (question := await screen.app.push_screen_wait(asked)):
         return None

@@ -66,8 +66,7 @@ class AnswersLayout(Page):
         self.history: list[tuple[Row, list[Kind | Label]]] = []  # what would undo each step
         self._extras, self._counted, self._counting, self._due = Text(), object(), False, 0.0
         self.table, self.reader, self.note = Rows(self._rows), Reader(), NoteBar()
-        self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed")
-        self._bars.display = False
+        self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed empty")
         self._line = Line(id="status")
 
     def compose(self) -> ComposeResult:
@@ -98,15 +97,22 @@ class AnswersLayout(Page):
             raise BadInput(f"No answer is left by the filter {by.name}.")
         if by and (order := by.order):
             rows = sorted(rows, key=lambda row: -order(self.seen(row, now)))
+        elif other := self.other:  # what flipped comes first
+            flips = self.listing.flips
+            rows = sorted(rows, key=lambda row: not flips(self.seen(row), self.seen(row, other)))
         self.filter, self.shown, self.table.row = by, rows, 0
-        if self.blind and not by:
+        if self.rating_blind:
             self.move_on(-1)
+
+    @property
+    def rating_blind(self) -> bool:
+        return self.blind and not (self.filter or self.other)
 
     def move_on(self, after: int) -> None:
         """To the next row or, while the user rates blind, to the next that has no rating."""
         later, now = range(after + 1, len(self.shown)), self.now
         unrated = (n for n in later if self.seen(self.shown[n], now).rating.value is None)
-        self.table.row = next(unrated, after + 1) if self.blind and not self.filter else after + 1
+        self.table.row = next(unrated, after + 1) if self.rating_blind else after + 1
 
     def on_screen_resume(self) -> None:
         self.engine.watched = False  # no verdict streams here
@@ -163,9 +169,8 @@ class AnswersLayout(Page):
 
     def hides(self, seen: Seen) -> bool:
         """Whether the critic's verdict on it waits for the user's rating."""
-        return (
-            self.blind and seen.rating.value is None and not (self.filter and self.filter.reveals)
-        )
+        asked_to_see = self.other or (self.filter and self.filter.reveals)
+        return self.blind and seen.rating.value is None and not asked_to_see
 
     def names(self, other: Side) -> tuple[str, str]:
         """For the current side and another one."""

@@ -16,7 +16,11 @@ from playground.tui.widgets.text import Field
 class NoteBar(Horizontal):
     """However it is closed, what was typed is kept."""
 
-    BINDINGS = [Binding("escape", "close(False)", "Keep the note, and stay")]
+    BINDINGS = [
+        Binding("escape", "close(False)", "Keep the note, and stay"),
+        # With priority, or the letters that follow could overtake it.
+        Binding("tab,shift+tab", "switch", show=False, priority=True),
+    ]
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,6 +47,9 @@ class NoteBar(Horizontal):
     @on(Input.Submitted)
     def _submit(self) -> None:
         self.action_close(True)
+
+    def action_switch(self) -> None:
+        self.screen.set_focus(self._kind if self.screen.focused is self._note else self._note)
 
     def action_close(self, go_on: bool) -> None:
         if self.display:

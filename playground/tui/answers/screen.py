@@ -28,6 +28,7 @@ async def back(screen: AnswersLayout) -> None:
         screen.narrow(None)
     elif screen.other:
         screen.other = None
+        screen.narrow(None)
     elif screen.playground.running:
         await screen.playground.stop()
     elif screen.is_active and len(screen.app.screen_stack) > 2:

@@ -206,7 +206,8 @@ class MainLayout(RoundPage):
             self.task_editor.border_subtitle = added
         self.banner.set(banner(self.engine, self.ledger.spending(), self.app.size.width))
         self._offer_ways_in()
-        self.draw_panes("space goes on" if self.paused else "")
+        idle = "" if self.playground.running else "ctrl+r runs; f5 ends presenting"
+        self.draw_panes("space goes on" if self.paused else idle, self.task_editor.text)
         self.line.set(self.status(self._state()))
 
     @on(TextArea.Changed, "#task")
@@ -245,7 +246,7 @@ class MainLayout(RoundPage):
         if not view.draft and not said:
             return quiet(next_step(self.engine))
         if view.stop and view.stop.reason == "passed" and len(said) < 20 and not self.lesson():
-            said += quiet("Do you agree? d says no. o opens a log of your own.")
+            said += quiet("If a line is wrong, select it and press d. o opens your own log.")
         return said
 
     def _calibration(self) -> Text:

@@ -33,7 +33,7 @@ class PassingAnswers(Dialog[dict[str, str]]):
         )
 
     def body(self) -> ComposeResult:
-        lead = "“Is any disallowed content present?” passes on no. These are guesses: check each."
+        lead = "Each question has a guess of the answer that passes, such as no for “Is it rude?”."
         if self._grades:
             lead += f" There is also a scale of {count(self._grades, 'grade')}."
         yield Static(plain(lead, QUIET), classes="lead")

@@ -148,6 +148,8 @@ async def rejudge(screen: MainLayout, *, fresh: bool = False) -> None:
     if app.running:
         app.after_job = lambda: screen.start(rejudge)
         return
+    if draft and draft.ending != "complete" and (earlier := screen.session.ancestors(draft)):
+        screen.view.show(draft := earlier[0])
     if not draft or draft.ending != "complete":
         return
     await _fit_rubric(screen, screen.session.case_of(draft))

@@ -12,7 +12,7 @@ class Line(Static):
     """Text that takes no room while it is empty, and costs nothing while it is unchanged."""
 
     def set(self, text: Text) -> None:
-        self.display = bool(text.plain)
+        self.set_class(not text.plain, "empty")
         if (text := Text.assemble(text)) != self.content:
             self.update(text)
 
