@@ -177,7 +177,10 @@ def _require_material(session: Session, test: Calibration, answer: Answer, by_ru
         wanted = "columns answer_a and answer_b" if answer.slot else "column answer"
         raise BadInput(f"{where}: the critic has nothing to judge without the {wanted}.")
     if by_rubric and rubric.text == NO_RUBRIC:
-        raise BadInput(f"{where}: a pass or a fail needs a rubric. Give --rubric.")
+        raise BadInput(
+            f"{where}: a pass or a fail needs a rubric. Give --rubric, or have `playground align` "
+            "make one from these ratings."
+        )
     if by_rubric:
         require_fit(rubric, case, where, answer.steps)
     elif session.own_point(answer) == CLAIMS and not case.sources(answer.steps):

@@ -25,6 +25,9 @@ from playground.views.marks import QUIET, WARN
 from playground.views.ranking import ranking_view
 from playground.views.report import report_view
 
+UNTAUGHT = "Next: `playground align` improves the rubric from the same ratings."
+TAUGHT = "The critic has already learned from ratings. Next: align on more, or try a larger critic."
+
 
 def command(args: Namespace) -> int:
     with_own_session(args, *args.files)
@@ -56,7 +59,7 @@ async def _calibrate(args: Namespace) -> int:
     if said := how_to_resume(args) if stopped else report.error:
         say(said, WARN)
     elif report.signals and len(report.disagreements) > 1 and report.by_critic:
-        say("Next: `playground align` fixes the rubric from the same ratings.", QUIET)
+        say(TAUGHT if engine.session.rubric.learned else UNTAUGHT, QUIET)
     shown = report_csv(report) if _wants_csv(args) else report_view(report)
     return conclude(engine, args, shown, report.to_dict(), _status([report], stopped))
 

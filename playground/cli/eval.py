@@ -37,7 +37,7 @@ from playground.test_sets.running import (
 )
 from playground.test_sets.scoring import Scoring, rubric_of, sampled
 from playground.views.evaluation import results_view, summary
-from playground.views.marks import COLOUR, WARN, heading, plain
+from playground.views.marks import COLOUR, QUIET, WARN, heading, plain
 from playground.views.matrix import comparison_view, gate_view, matrix_view
 
 CURES = "Two cures: ask for the code alone in a --template, or open a fence with --prefill '```'."
@@ -125,6 +125,7 @@ def _report(
         say(f"{args.save_baseline} is not written, since the run is not complete.", WARN)
     elif args.save_baseline:
         write_file(args.save_baseline, baseline_text(job.runs))
+        say(f"Wrote {args.save_baseline}", QUIET)
     if stopped:
         say(how_to_resume(args), WARN)
     closing: list[RenderableType] = []

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 from playground.cli.opening import open_engine
 from playground.cli.statuses import FAIL, NO_VERDICT, PASS, WANTS_SIGN_OFF
@@ -31,10 +32,10 @@ from playground.views.verdict import as_text
 _with_a_bar: list[Console] = []  # only its own console prints above a progress bar
 
 
-def say(text: str, style: str = "") -> None:
+def say(text: str | Text, style: str = "") -> None:
     console = _with_a_bar[-1] if _with_a_bar else Console(stderr=True)
     with contextlib.suppress(OSError):  # the terminal may be gone, and saving must go on
-        console.print(plain(text, style), soft_wrap=True)
+        console.print(text if isinstance(text, Text) else plain(text, style), soft_wrap=True)
 
 
 def how_to_resume(args: Namespace) -> str:
@@ -159,6 +160,7 @@ def deliver(args: Namespace, result: RenderableType, data: dict[str, Any] | None
     result += "" if result.endswith("\n") or not result else "\n"
     if args.output:
         write_file(args.output, result)
+        say(f"Wrote {args.output}", QUIET)
     else:
         print(printable(result) if sys.stdout.isatty() else result, end="", flush=True)
 

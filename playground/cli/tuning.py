@@ -1,10 +1,6 @@
 """What `align` and `improve` share: the search's progress, and its result."""
 
-import contextlib
 from argparse import Namespace
-
-from rich.console import Console
-from rich.text import Text
 
 from playground.cli.headless import conclude, interrupted, progress_bar, say
 from playground.cli.statuses import FAIL, INTERRUPTED, NO_VERDICT, PASS
@@ -13,11 +9,6 @@ from playground.engine.jobs import approve
 from playground.tuning.search import Search
 from playground.views.marks import QUIET, WARN
 from playground.views.tuning import estimate, result_view, step_line
-
-
-def show(text: Text) -> None:
-    with contextlib.suppress(OSError):
-        Console(stderr=True).print(text, soft_wrap=True)
 
 
 async def search_shown(search: Search, args: Namespace) -> bool:
@@ -30,7 +21,7 @@ async def search_shown(search: Search, args: Namespace) -> bool:
         nonlocal shown
         for step in search.steps[shown:]:
             explains = f" It explains {len(step.fixed)} failed." if step.edit.kind == "add" else ""
-            show(step_line(step).append(explains, QUIET))
+            say(step_line(step).append(explains, QUIET))
         shown = len(search.steps)
 
     search.engine.listeners.append(report)
@@ -39,7 +30,7 @@ async def search_shown(search: Search, args: Namespace) -> bool:
 
 
 def finish(args: Namespace, search: Search, stopped: bool) -> int:
-    show(result_view(search))
+    say(result_view(search))
     if stopped:
         say("Stopped. The same command resumes.", WARN)
     elif (

@@ -165,6 +165,12 @@ class Gate:
         return [self.run.cases[n] for n in sorted(self.confirmations.unstable)]
 
     @property
+    def tries(self) -> list[int]:
+        """How many each unstable case took to pass."""
+        found = self.confirmations
+        return [found.tries(n, self.histories[n]) for n in sorted(found.unstable)]
+
+    @property
     def unconfirmed(self) -> list[CaseResult]:
         settled = self.confirmations.regressed | self.confirmations.unstable
         flipped = (n for n, case in self.histories.items() if case.flipped)
@@ -199,7 +205,8 @@ class Gate:
         """Each rate that is compared, with its own chance. The run's first drafts alone count."""
         if not self.by_rates:
             both = luck.paired(list(self.histories.values()))
-            return [Fall("All cases", both.before, both.after, luck.chance_of_paired_fall(both))]
+            chance = luck.chance_of_fall_in(self.histories, self.confirmations)
+            return [Fall("All cases", both.before, both.after, chance)]
         rates = [("", "All cases", self.baseline.passes, self.run.figures[1])]
         rates += [
             (a.id, a.title, self.baseline.rates[a.id], a.met)

@@ -1,7 +1,8 @@
 """Tells a regression from bad luck. The gate and its simulation both decide by these functions."""
 
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import TypeVar
@@ -12,6 +13,7 @@ from playground.statistics import holm, sign_test
 T = TypeVar("T")
 FAILS = 15  # in a row, with the run's own, before a case has regressed
 ENOUGH = 20  # regressions, after which no more calls are spent to name others
+STAKE = 0.9  # below 1, so that one old failure does not undo the evidence of all other cases
 POWER = 0.8  # a fall that is caught less often than this could have been missed
 
 
@@ -34,6 +36,7 @@ class Confirmations:
 
     regressed: set[int] = field(default_factory=set)
     unstable: set[int] = field(default_factory=set)
+    failed_retries: Counter[int] = field(default_factory=Counter)
 
     async def settle(
         self, n: int, case: History, again: Callable[[int], Awaitable[bool | None]]
@@ -46,7 +49,12 @@ class Confirmations:
                 if (passed := await again(attempt)) is not False:
                     self.unstable.update([n] if passed else [])
                     return
+                self.failed_retries[n] += 1
             self.regressed.add(n)
+
+    def tries(self, n: int, case: History) -> int:
+        """How many the case took to pass or, if it has not passed, the least that it will take."""
+        return [*case.now, True].index(True) + self.failed_retries[n] + 1
 
 
 def paired(cases: Sequence[History]) -> Comparison[History]:
@@ -63,6 +71,23 @@ def chance_of_paired_fall(both: Comparison[T]) -> float:
     worse = sum(lead < 0 for lead in both.leads)
     better = len(both.leads) - worse
     return sign_test(worse, better) / 2 if worse > better else 1
+
+
+def chance_of_so_many_tries(cases: Mapping[int, History], found: Confirmations) -> float:
+    """For a few cases that each pass again, but only after many tries. The sign test needs five.
+
+    An unchanged case that passes a share p of its drafts is in the baseline as a pass with chance
+    p, and then takes 1/p tries on average. So its tries, or 0 for an old failure, average 1 for
+    any p. The product of such terms reaches x at most once in x runs.
+    """
+    terms = (found.tries(n, case) * case.before[0] for n, case in cases.items())
+    return math.exp(-max(0, sum(math.log(1 - STAKE + STAKE * term) for term in terms)))
+
+
+def chance_of_fall_in(cases: Mapping[int, History], found: Confirmations) -> float:
+    """The sign test decides in a large set, and the tries in a small one."""
+    by_sign = chance_of_paired_fall(paired(list(cases.values())))
+    return by_sign if found.regressed else min(by_sign, chance_of_so_many_tries(cases, found))
 
 
 def with_one_allowance(chances: Sequence[float], runs: int = 1) -> dict[int, float]:

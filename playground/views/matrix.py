@@ -198,6 +198,8 @@ def gate_view(gate: Gate, run: str = "") -> RenderableType:
         parts.append(
             Text(f"{again} of it were judged again, by the current rubric and critic.", QUIET)
         )
+    if not any(any(old.passes) for old in gate.matched.values()):
+        parts.append(Text("! No case of it passes, so none can regress.", WARN))
     regressed, new = gate.regressions, [] if gate.by_rates else gate.new
     parts.append(
         Text(f"✗ {len(regressed):,} regressed", f"bold {BAD}")
@@ -214,7 +216,10 @@ def gate_view(gate: Gate, run: str = "") -> RenderableType:
         )
     for what, names in (
         ("failed now, and not confirmed", [result.name for result in gate.unconfirmed]),
-        ("unstable, which failed and also passed", [result.name for result in gate.unstable]),
+        (
+            "unstable, which failed and also passed",
+            [f"{r.name} (at try {n})" for r, n in zip(gate.unstable, gate.tries, strict=True)],
+        ),
         ("fixed", [result.name for result in gate.fixed]),
         (
             "new",

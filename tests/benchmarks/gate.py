@@ -23,6 +23,10 @@ AUTHORS = {
     "never flips": ([1] * CASES, [1] * CASES),
     "unchanged, 3 repeats": (NOISY, NOISY, 3, 3),
     "unchanged, 3 repeats against 1": (NOISY, NOISY, 1, 3),
+    "3 cases, unchanged at 85%": ([0.85] * 3, [0.85] * 3),
+    "3 cases, unchanged at 50%": ([0.5] * 3, [0.5] * 3),
+    "3 cases, from 100% to 15%": ([1] * 3, [0.15] * 3),
+    "one case falls from 100% to 10%": ([1, *NOISY[1:]], [0.1, *NOISY[1:]]),
 }
 
 
@@ -53,10 +57,10 @@ async def simulate(before, now, repeats_before=1, repeats=1):
         for n, case in enumerate(cases):
             if case.flipped:
                 await found.settle(n, case, partial(draft_again, now[n]))
-        fell = luck.with_one_allowance([luck.chance_of_paired_fall(luck.paired(cases))])
+        fell = luck.with_one_allowance([luck.chance_of_fall_in(dict(enumerate(cases)), found)])
         red += bool(found.regressed or fell)
         named += 0 in found.regressed
-    return Figures(red / RUNS, named / RUNS, 1 + extra / (RUNS * CASES * repeats))
+    return Figures(red / RUNS, named / RUNS, 1 + extra / (RUNS * len(now) * repeats))
 
 
 def by_rates(before, now, size=200):

@@ -220,3 +220,22 @@ def test_a_baseline_file_changes_only_where_an_answer_does(cli, server):
     cli(f"{EVAL} --save-baseline other.json")
     old, new, other = (Path(f"{n}.json").read_text("utf-8") for n in ("base", "new", "other"))
     assert old == new == other.replace("good, café", "good")
+
+
+@pytest.mark.parametrize(("fails", "status"), [(1, 0), (6, 1)])
+def test_a_few_cases_that_pass_only_after_many_tries_are_a_fall(cli, server, fails, status):
+    author(server, **{task: ["bad"] * fails + ["good"] for task in ("t0", "t1")})
+    result = cli(GATE)
+    assert result.status == status and f"c0 (at try {fails + 1})" in " ".join(result.out.split())
+
+
+@pytest.mark.parametrize("size", [1, 2, 4, 8])
+@pytest.mark.parametrize("chance", [0.3, 0.5, 0.7, 0.9])
+def test_a_small_unchanged_set_is_seldom_red(size, chance):
+    assert asyncio.run(simulate([chance] * size, [chance] * size)).red <= 0.05
+
+
+def test_a_baseline_with_no_pass_is_named(cli, server):
+    author(server, **{f"t{n}": ["bad"] for n in range(3)})
+    assert "Wrote base.json" in cli(f"{EVAL} --save-baseline base.json").err
+    assert "none can regress" in cli(GATE).out
