@@ -198,7 +198,7 @@ def gate_view(gate: Gate, run: str = "") -> RenderableType:
         parts.append(
             Text(f"{again} of it were judged again, by the current rubric and critic.", QUIET)
         )
-    if not any(any(old.passes) for old in gate.matched.values()):
+    if not (gate.by_rates or any(any(old.passes) for old in gate.matched.values())):
         parts.append(Text("! No case of it passes, so none can regress.", WARN))
     regressed, new = gate.regressions, [] if gate.by_rates else gate.new
     parts.append(

@@ -144,7 +144,7 @@ def result_view(search: Search) -> Text:
         None
         if search.subject.cross_validated
         else plain(tried + ("" if search.error else search.ended), QUIET),
-        *([Text(), changes(start, best)] if best != start else []),
+        *([Text(), changed] if (changed := changes(start, best)).plain else []),
         Text(),
         proof_view(search),
     )

@@ -284,7 +284,7 @@ async def test_a_comparison_shows_its_verdicts_with_the_flips_first_and_the_page
         await user.sees("0% of 10 fail", "was 20%")
         shown = [row.alike[0].text[:5] for row in user.app.screen.shown]
         assert shown == ["Thank"] * 2 + ["Sorry"] * 8 and "░░ " not in user.screen.split("What")[0]
-        await user.press("down", "p")
+        await user.press("escape", "p")
         assert not next(x for x in reversed(user.session.all(Label)) if not x.implied).blind
         page = export(user.session, "md", user.app.engine.config)[0]
     assert "Does it say late? A good answer gets yes" in page.replace("\\", "")

@@ -12,7 +12,7 @@ TYPED = "\n".join(f"{role}: {text}" for role, text in TURNS)
 
 @pytest.mark.parametrize("text", [TYPED, json.dumps(CHAT), json.dumps({"messages": CHAT})])
 async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens(server, text):
-    server.drafts("Sorry, no refund. Credit is the alternative.")
+    server.drafts("By policy, no refund. Credit is the alternative.")
     async with started("--session s.toml") as user:
         await user.type(text)
         await user.press("ctrl+r")
@@ -21,7 +21,7 @@ async def test_a_typed_or_pasted_conversation_goes_through_the_panes_and_reopens
             "Conversation · 4 turns", "▍User", "In May.", "the reply to judge", "✓ pass"
         )
         assert server.calls("author")[0].turns[-4:] == TURNS
-        assert turns_shown(server.calls("critic")[0]) == TURNS
+        assert turns_shown(max(server.calls("critic"), key=lambda c: len(c.questions))) == TURNS
         assert "30 days after" not in str(server.requests[0].turns)  # the sample's context
     async with started("s.toml") as user:
         await user.do("Start from a new draft")

@@ -85,7 +85,7 @@ async def test_presenter_mode_pauses_after_each_stage(server):
         assert ("Rounds" in user.screen, len(server.requests)) == (False, 1)
         assert not any(text in user.screen for text in ("Refund v1", "Paused", "h hint"))
         await user.press("space")
-        await user.sees("The draft fails.")
+        await user.sees("The draft fails on")
         assert len(server.requests) == 2
 
 

@@ -14,19 +14,19 @@ from tests.tui.driver import SMALL, WIDE, build, started
 
 
 async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
-    server.drafts("Sorry, there is no refund.", "Sorry, there is no refund. Take an alternative.")
+    server.drafts("By policy, no refund.", "By policy, no refund. Take an alternative.")
     async with started("") as user:
         await user.sees("Author", "Critic", "Revision", "will appear here", "refund on headphones")
         assert not Path("sessions").exists()
         await user.press("ctrl+r")
-        await user.sees("✓ pass · 10.0", "saved", "1 ✗ 5.0", "2 ✓ 10.0")
+        await user.sees("✓ pass · 10.0", "saved", "1 ✗ 6.7", "2 ✓ 10.0")
         await user.press("left")
         await user.do("Diff or plain text")
-        await user.sees("✗ fail · 5.0", "Fix: Add what", "refund. Take")
+        await user.sees("✗ fail · 6.7", "Fix: Add what", "refund. Take")
     (path,) = Path("sessions").glob("*.toml")
     async with started(str(path)) as user:
         await user.sees("✓ pass · 10.0")
-        assert len(server.requests) == 4
+        assert len(server.requests) == 6  # each round asks one question of the draft alone
 
 
 @pytest.mark.parametrize("size", [WIDE, SMALL])

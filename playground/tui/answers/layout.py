@@ -64,6 +64,7 @@ class AnswersLayout(Page):
         self.blind = False
         self.reading = self.progress = ""
         self.history: list[tuple[Row, list[Kind | Label]]] = []  # what would undo each step
+        self.revealed: set[Row] = set()  # their verdicts were on view before they were rated
         self._extras, self._counted, self._counting, self._due = Text(), object(), False, 0.0
         self.table, self.reader, self.note = Rows(self._rows), Reader(), NoteBar()
         self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed empty")
@@ -193,6 +194,8 @@ class AnswersLayout(Page):
             said = [verdict_cell(session, each) for each in sides]
             if self.hides(seen):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
+            elif seen.rating.value is None and (seen.verdict or seen.alone):
+                self.revealed.add(row)
             if not self.hides(seen) and seen.is_disputed:
                 said[-1] = said[-1] + Text("≠", f"bold {WARN}")
             elif row in flipped:

@@ -31,6 +31,7 @@ def _label(screen: AnswersLayout, about: Point, value: float, note: str = "") ->
     unjudged = not (seen.verdict or seen.alone)
     earlier = seen.rating.label
     blind = screen.hides(seen) or (unjudged and (not earlier or earlier.blind))
+    blind = blind and screen.row not in screen.revealed
     drawn = screen.listing.logged and not (screen.filter or screen.other)
     return Label(
         answer=answer.id,
