@@ -9,6 +9,7 @@ from playground.cases.case import Case
 from playground.critic.judging import judge_answer
 from playground.loop.from_user import paste_draft, set_case
 from playground.rubric.rubric import parse_rubric
+from playground.session.records import Label
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -74,3 +75,9 @@ def cells_of(table):
 
 def full_disk(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def label(engine, verdict, about, value, note=""):
+    """As the user gives it, with the verdict in view."""
+    answer, rubric = verdict.critique.answer, verdict.critique.rubric
+    engine.add(Label(answer=answer, rubric=rubric, about=about, value=value, note=note))

@@ -20,7 +20,6 @@ from playground import load_rubric
 from playground.cases.case import Case
 from playground.critic.by_checker import ByChecker
 from playground.critic.judging import judge_answer
-from playground.debugging.labels import label
 from playground.engine.opening import open_session
 from playground.loop.from_user import paste_draft, set_case
 from playground.loop.rounds import run_loop
@@ -29,7 +28,7 @@ from playground.models.local.weights import BEST
 from playground.rubric.rubric import parse_rubric
 from playground.session.records import Call, Critique
 from tests import kit
-from tests.kit import ROOT, use
+from tests.kit import ROOT, label, use
 from tests.tui import driver
 from tests.tui.test_lessons import LEARNERS, from_a_log
 

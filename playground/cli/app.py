@@ -119,6 +119,7 @@ def launch(make: Callable[[], PlaygroundApp]) -> int:
     app.early_notes = notes
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise BadInput("The app needs a terminal. In a script, use `playground run` or `judge`.")
+    sys.setswitchinterval(0.001)  # a key waits this long, many times, for a thread that counts
     app.run()
     with contextlib.suppress(OSError):  # after a SIGHUP the terminal is gone
         for line in exit_messages(app):

@@ -1,11 +1,9 @@
 """A person's labels, and how a verdict fares against them."""
 
-from playground.engine.open_session import OpenSession
 from playground.rubric.points import GRADE, PASS, Point
 from playground.session.records import Answer, Critique, Label
 from playground.session.session import Session
 from playground.session.verdict import Verdict
-from playground.text import encodable
 
 
 def said(verdict: Verdict, about: Point) -> int | None:
@@ -46,11 +44,3 @@ def label_on(session: Session, verdict: Verdict, about: Point) -> Label | None:
     return _labels_for(session, verdict).get(
         session.identities(verdict.critique.rubric, session.answer_of(verdict))[about]
     )
-
-
-def label(
-    opened: OpenSession, verdict: Verdict, about: Point, value: float | None, note: str = ""
-) -> None:
-    """Records what the user says with this verdict in view. None withdraws a label."""
-    answer, rubric = verdict.critique.answer, verdict.critique.rubric
-    opened.add(Label(answer=answer, rubric=rubric, about=about, value=value, note=encodable(note)))

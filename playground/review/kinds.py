@@ -1,7 +1,7 @@
 """Kinds of failure. Each holds some failed answers, and becomes a criterion when it is accepted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from playground.engine.open_session import OpenSession
@@ -84,6 +84,20 @@ def keep(opened: OpenSession, records: Iterable[Kind | Label]) -> None:
     added = [opened.session.add(record) for record in records]
     implied = _implied(opened.session)
     opened.announce([*added, *map(opened.session.add, implied)])
+
+
+def undoing(session: Session, records: Sequence[Kind | Label]) -> list[Kind | Label]:
+    """What takes these records back. Ask before they are added."""
+
+    def before(record: Kind | Label) -> Kind | Label:
+        if isinstance(record, Kind):
+            return replace(named(session, record.name), id=0, at=None)
+        answer = session.get(Answer, record.answer)
+        identity = session.identities(record.rubric, answer)[record.about]
+        old = session.labels(answer, record.blind, record.rubric).get(identity)
+        return replace(record, value=old.value if old else None, note=old.note if old else "")
+
+    return list(map(before, reversed(records)))
 
 
 def _implied(session: Session) -> list[Label]:

@@ -32,6 +32,8 @@ class Bar:
     @property
     def doubts(self) -> list[str]:
         """Where the critic gets half of one side wrong, which the agreement alone could hide."""
+        if self.point == GRADE:
+            return []
         (agreed, labels), (found, fails) = self.agreed, self.found
         missed, passes = fails - found, labels - fails
         harsh = labels - agreed - missed

@@ -18,8 +18,8 @@ INLINE = re.compile(r"(`+)([^`\n]+)\1")
 PROSE = re.compile(r"[A-Z][\w'’]*[,!.]?( [^=\n]*)?[.:!?]|[A-Z][a-z'’]+,?( [a-z]+){2}[^=\n]*")
 _WORD = r"[\w'’\"“”,.!—-]+[?:;]?"
 SENTENCE = re.compile(
-    rf"(?=.*(\bI\b|[Ss]orry|[.!?]$))[# ]*(?=[A-Z]){_WORD}( {_WORD}){{2,}}"
-    r"|[A-Z][\w'’,.! ]{0,80} (regex|pattern|expression)[\w'’, ]{0,200}: .*"  # or a lead-in
+    rf"(?=.*(\bI\b|\byou\b|[Ss]orry|[.!]$))[# ]*(?=[A-Z]){_WORD}( {_WORD}){{2,}}"
+    r"|(Here|Sure|The|This|Try|Use)\b[\w'’,.! ]{0,80} (regex|pattern|expression)[\w'’, ]{0,200}: .*"
 )
 NO_PATTERN = re.compile(r"(\(\?#[^)]*\)|\(\?[a-z]+\))+|\(\?[a-z]*x[a-z]*\)\s*#.*")
 LANGUAGES = {"json": "JSON", "python": "Python", "regex": "regular expression", "toml": "TOML"}

@@ -80,14 +80,18 @@ def chance_of_so_many_tries(cases: Mapping[int, History], found: Confirmations) 
     p, and then takes 1/p tries on average. So its tries, or 0 for an old failure, average 1 for
     any p. The product of such terms reaches x at most once in x runs.
     """
-    terms = (found.tries(n, case) * case.before[0] for n, case in cases.items())
+    # Copies, and repeats of one text, can share one verdict of the critic's, so each counts once.
+    apart = {case.group or n: (n, case) for n, case in cases.items() if len(case.now) == 1}
+    terms = (found.tries(n, case) * case.before[0] for n, case in apart.values())
     return math.exp(-max(0, sum(math.log(1 - STAKE + STAKE * term) for term in terms)))
 
 
 def chance_of_fall_in(cases: Mapping[int, History], found: Confirmations) -> float:
     """The sign test decides in a large set, and the tries in a small one."""
-    by_sign = chance_of_paired_fall(paired(list(cases.values())))
-    return by_sign if found.regressed else min(by_sign, chance_of_so_many_tries(cases, found))
+    by_sign = chance_of_paired_fall(both := paired(list(cases.values())))
+    if found.regressed or both.after >= both.before:
+        return by_sign
+    return min(by_sign, chance_of_so_many_tries(cases, found))
 
 
 def with_one_allowance(chances: Sequence[float], runs: int = 1) -> dict[int, float]:

@@ -4,7 +4,7 @@ from rich.text import Text
 
 from playground.engine.events import Event
 from playground.errors import BadInput
-from playground.session.records import Answer, Call
+from playground.session.records import Answer, Call, Kind, Label
 from playground.text import one_line
 from playground.tui.page import Action, Page
 from playground.tui.widgets.lines import Line, quiet
@@ -21,6 +21,7 @@ class RoundPage(Page):
         self.panes = RoundPanes(view)
         self.banner, self.line = Line(id="banner"), Line(id="status")
         self.caption = Line(id="caption")
+        self.history: list[list[Kind | Label]] = []  # what would undo each label
         self._changes: tuple[object, str] = None, ""
 
     @property

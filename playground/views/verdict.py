@@ -7,7 +7,7 @@ from rich.text import Text
 
 from playground.debugging.labels import label_on, said
 from playground.models import names
-from playground.rubric.points import LEARNED, PASS, Point
+from playground.rubric.points import GRADE, LEARNED, PASS, Point
 from playground.session.records import Answer, Claim, Label, Opinion, Stop
 from playground.session.session import Session
 from playground.session.taught import unlike_rated
@@ -204,7 +204,7 @@ def short_verdict(session: Session, verdict: Verdict, *, roomy: bool) -> Rendera
 
     def row(finding: Finding) -> RenderableType:
         opinion, missed = finding.opinion, finding.met is False
-        if missed and not answer_words(finding):
+        if finding.about == GRADE or (missed and not answer_words(finding)):
             return finding_view(session, verdict, finding)
         line = plain(finding.title, "bold" if missed else "")
         if answer := answer_words(finding).removeprefix("Answer: "):

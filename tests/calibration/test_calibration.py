@@ -7,13 +7,12 @@ import playground
 from playground.calibration.csv_export import labels_csv
 from playground.calibration.items import calibration_of
 from playground.calibration.report import Report
-from playground.debugging import labels
 from playground.session.records import Answer, Calibration, Label, Meaning
 from playground.sets.adding import add_answers, read_sources
 from playground.teaching.lessons import parse_lesson, read_lesson
 from playground.views.report import report_view
 from playground.views.verdict import as_text
-from tests.kit import BAD, GOOD, RUBRIC, judged, rows_in, use, write
+from tests.kit import BAD, GOOD, RUBRIC, judged, label, rows_in, use, write
 from tests.server import Reply, verdict
 
 RATED = f'answer,human\n"{GOOD}",pass\n{BAD},fail\nSorry; a voucher.,pass\nSorry.,fail\n'
@@ -176,7 +175,7 @@ def test_an_edit_shows_before_and_after_on_the_same_rows(cli):
 
 async def test_labels_given_in_view_are_counted_apart_from_blind_ones(engine):
     good, bad = await judged(engine, GOOD), await judged(engine, f"={BAD}")
-    labels.label(engine, bad, "pass", 1)
+    label(engine, bad, "pass", 1)
     blind = {"rubric": engine.session.version, "about": "pass", "blind": True}
     engine.add(Label(answer=good.critique.answer, value=1, **blind))
     report = Report(engine.session, calibration_of(engine.session, (), recorded=False))

@@ -10,7 +10,7 @@ from playground.debugging import labels
 from playground.debugging.grid import Grid, grid_drafts
 from playground.session.records import Answer
 from playground.session.spending import Ledger
-from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, judged, until, use, write
+from tests.kit import BAD, GOOD, RUBRIC, SAMPLES, judged, label, until, use, write
 from tests.server import Reply, Server, verdict
 
 SORRY, CREDIT = "Does it say sorry?", "Does it offer credit?"
@@ -70,9 +70,9 @@ async def test_an_error_is_never_reused(engine, server):
 async def test_the_grid_counts_flips_and_scores_each_version_by_the_labels(engine):
     texts = ("Sorry, take a voucher.", "Sorry, take credit.", "No.")
     first = [await judged(engine, text) for text in texts]
-    labels.label(engine, first[0], "c2", 1, "A voucher is credit.")
-    labels.label(engine, first[0], "pass", 1)
-    labels.label(engine, first[2], "c2", 0)
+    label(engine, first[0], "c2", 1, "A voucher is credit.")
+    label(engine, first[0], "pass", 1)
+    label(engine, first[2], "c2", 0)
     use(engine, RUBRIC.replace("offer credit", "offer a voucher"))
     drafts = engine.session.all(Answer)
     assert (await price_of_judging(engine, drafts)).calls == 3
@@ -86,7 +86,7 @@ async def test_the_grid_counts_flips_and_scores_each_version_by_the_labels(engin
 
 
 async def test_a_label_follows_its_criterion_to_another_place_and_critic(engine):
-    labels.label(engine, await judged(engine, BAD), "c2", 1)
+    label(engine, await judged(engine, BAD), "c2", 1)
     use(engine, f'criteria = ["{CREDIT}", "{SORRY}"]')
     engine.configure(critic="openai:other")
     later = await judged(engine, BAD)
@@ -144,7 +144,7 @@ def test_another_server_under_the_same_name_is_asked_again(
 @pytest.mark.parametrize("tasks", [("Turn down a refund.", "Cook"), ("", "")])
 async def test_a_shared_check_carries_no_label_into_another_rubric(engine, tasks):
     use(engine, RUBRIC.replace("Turn down a refund.", tasks[0]))
-    labels.label(engine, await judged(engine, BAD), "c1", 1)
+    label(engine, await judged(engine, BAD), "c1", 1)
     recipe = RUBRIC.replace("Refund", "Recipe").replace("sorry", "salt").replace("credit", "oil")
     use(engine, recipe.replace("Turn down a refund.", tasks[1]))
     assert grid_drafts(engine.session, None) == []
@@ -152,7 +152,7 @@ async def test_a_shared_check_carries_no_label_into_another_rubric(engine, tasks
 
 
 async def test_a_label_outlives_a_new_name_and_wording_at_once(engine):
-    labels.label(engine, await judged(engine, BAD), "c1", 1)
+    label(engine, await judged(engine, BAD), "c1", 1)
     use(engine, RUBRIC.replace("Refund", "Reply").replace("Does it", "Does the reply"))
     assert labels.label_on(engine.session, await judged(engine, BAD), "c1").value == 1
 

@@ -178,7 +178,8 @@ def test_a_refusal_is_valid_in_no_format(type, draft):
         ("I can't do that; shall we try another?", False),
         (r"Here is the regex you need: \d{12}", False),
         (r"Error in line: \d+", True),
-        ("Colou?r of the sky", True),
+        (r"Unknown pattern: (\w+)", True),
+        ("Too many requests?", True),
         (r"Is it (red|blue)\?", True),
     ],
 )

@@ -239,3 +239,10 @@ def test_a_baseline_with_no_pass_is_named(cli, server):
     author(server, **{f"t{n}": ["bad"] for n in range(3)})
     assert "Wrote base.json" in cli(f"{EVAL} --save-baseline base.json").err
     assert "none can regress" in cli(GATE).out
+
+
+def test_one_waver_that_copies_or_repeats_share_is_no_fall():
+    copies = {n: luck.History([True], [False], "one group") for n in range(8)}
+    repeats = {n: luck.History([True] * 5, [False] * 5) for n in range(2)}
+    for histories in (copies, repeats):
+        assert luck.chance_of_fall_in(histories, luck.Confirmations()) > 0.05

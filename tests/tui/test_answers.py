@@ -6,6 +6,7 @@ from textual import events
 from playground import load_rubric, score
 from playground.exchange.export import export
 from playground.review.kinds import kinds_of
+from playground.review.ratings import rating_of
 from playground.session.records import Call, Label
 from tests.kit import GOOD, until, write, write_rows
 from tests.tui.driver import SMALL, started
@@ -288,3 +289,16 @@ async def test_a_comparison_shows_its_verdicts_with_the_flips_first_and_the_page
         assert not next(x for x in reversed(user.session.all(Label)) if not x.implied).blind
         page = export(user.session, "md", user.app.engine.config)[0]
     assert "Does it say late? A good answer gets yes" in page.replace("\\", "")
+
+
+async def test_p_and_f_in_the_panes_store_what_they_say_and_undo_brings_the_note_back(log):
+    async with started(LINE) as user:
+        await rate(user, 9)
+        await accept(user)
+        await user.press("home", "enter")
+        draft, said = user.app.screen.draft, []
+        for keys in (["p"], ["p"], ["f", *"one", "enter"], ["f", *"two", "enter"], ["u"]):
+            await user.press(*keys)
+            rating = rating_of(user.session, [draft])
+            said.append((rating.value, rating.note))
+        assert said == [(1, ""), (1, ""), (0, "one"), (0, "two"), (0, "one")]

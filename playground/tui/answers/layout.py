@@ -64,7 +64,6 @@ class AnswersLayout(Page):
         self.blind = False
         self.reading = self.progress = ""
         self.history: list[tuple[Row, list[Kind | Label]]] = []  # what would undo each step
-        self.revealed: set[Row] = set()  # their verdicts were on view before they were rated
         self._extras, self._counted, self._counting, self._due = Text(), object(), False, 0.0
         self.table, self.reader, self.note = Rows(self._rows), Reader(), NoteBar()
         self._top, self._bars = Line(id="banner"), Line(id="bars", classes="framed empty")
@@ -117,7 +116,7 @@ class AnswersLayout(Page):
 
     def on_screen_resume(self) -> None:
         self.engine.watched = False  # no verdict streams here
-        if not self.listing.sets and not self.filter:  # the three panes may have added drafts
+        if not (self.listing.sets or self.filter or self.other):  # the panes may have added drafts
             self.listing = Listing(self.session, ())
             self.shown = self.listing.rows
         self.draw()
@@ -194,8 +193,8 @@ class AnswersLayout(Page):
             said = [verdict_cell(session, each) for each in sides]
             if self.hides(seen):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
-            elif seen.rating.value is None and (seen.verdict or seen.alone):
-                self.revealed.add(row)
+            elif seen.answer and (seen.verdict or seen.alone):
+                self.playground.revealed.add(seen.answer.id)
             if not self.hides(seen) and seen.is_disputed:
                 said[-1] = said[-1] + Text("≠", f"bold {WARN}")
             elif row in flipped:

@@ -31,7 +31,7 @@ def _label(screen: AnswersLayout, about: Point, value: float, note: str = "") ->
     unjudged = not (seen.verdict or seen.alone)
     earlier = seen.rating.label
     blind = screen.hides(seen) or (unjudged and (not earlier or earlier.blind))
-    blind = blind and screen.row not in screen.revealed
+    blind = blind and answer.id not in screen.playground.revealed
     drawn = screen.listing.logged and not (screen.filter or screen.other)
     return Label(
         answer=answer.id,
@@ -44,21 +44,11 @@ def _label(screen: AnswersLayout, about: Point, value: float, note: str = "") ->
     )
 
 
-def _undoing(screen: AnswersLayout, record: Kind | Label) -> Kind | Label:
-    session, blank = screen.session, {"id": 0, "at": None}
-    if isinstance(record, Kind):
-        return replace(kinds.named(session, record.name), **blank)  # type: ignore[arg-type]
-    answer = session.get(Answer, record.answer)
-    identity = session.identities(record.rubric, answer)[record.about]
-    old = session.labels(answer, record.blind, record.rubric).get(identity)
-    return replace(record, value=old.value if old else None, note=old.note if old else "")
-
-
 def change(
     screen: AnswersLayout, row: Row, records: list[Kind | Label], *, more: bool = False
 ) -> None:
     """One step that undo takes back or, with `more`, the rest of the last step."""
-    undoing = [_undoing(screen, record) for record in reversed(records)]
+    undoing = kinds.undoing(screen.session, records)
     screen.history.append((row, undoing + (screen.history.pop()[1] if more else [])))
     kinds.keep(screen.engine, records)
 
@@ -153,14 +143,8 @@ async def answer_the_critic(screen: AnswersLayout, agree: bool) -> None:
             return
         point = [*found, PASS][chosen]
     point = point or next(iter(found), PASS)
-    blank = Label(answer=verdict.critique.answer, rubric=verdict.critique.rubric, about=point)
-    undoing, before = (
-        said(verdict, point) is not None and _undoing(screen, blank),
-        len(session.records),
-    )
-    await label_verdict(screen, verdict, point, agree=agree)
-    if undoing and len(session.records) > before:
-        screen.history.append((row, [undoing]))
+    if undoing := await label_verdict(screen, verdict, point, agree=agree):
+        screen.history.append((row, undoing))
         if session.rubric.learned and not agree:
             screen.notify(_what_was_learned(screen, verdict, point))
 

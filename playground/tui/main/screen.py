@@ -40,7 +40,7 @@ class MainScreen(MainLayout):
         "Rating": [
             Action("Pass", partial(rate, passes=True), "p", help="or sign the draft off"),
             Action("Fail", partial(rate, passes=False), "f", help="with a note"),
-            Action("Undo", verdict_actions.undo, "u", help="your last label on this draft"),
+            Action("Undo", verdict_actions.undo, "u", help="your last label"),
             Action("I disagree", label, "d", help="with the selected line; again takes it back"),
             Action("I disagree, with a note", partial(label, note=True)),
             Action("I agree", partial(label, agree=True), "y", help="pins a right answer"),
