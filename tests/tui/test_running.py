@@ -22,7 +22,7 @@ async def test_one_key_runs_the_default_task_and_the_session_reopens(server):
         await user.sees("✓ pass · 10.0", "saved", "1 ✗ 6.7", "2 ✓ 10.0")
         await user.press("left")
         await user.do("Diff or plain text")
-        await user.sees("✗ fail · 6.7", "Fix: Add what", "refund. Take")
+        await user.sees("✗ fail · 6.7", "Fix: Add a second", "refund. Take")
     (path,) = Path("sessions").glob("*.toml")
     async with started(str(path)) as user:
         await user.sees("✓ pass · 10.0")

@@ -10,6 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
+from textual.widgets.text_area import TextAreaTheme
 
 from playground.text import printable
 
@@ -122,6 +123,20 @@ class Field(Input):
         await _apply_at_once(self.screen if event.key in ("up", "down") else self, event)
 
 
+# The terminal's colours, which each theme sets. Textual's own are too pale on a light screen.
+TOML_COLOURS = TextAreaTheme(
+    "toml",
+    syntax_styles={
+        "toml.type": Style(color="blue"),
+        "string": Style(color="green"),
+        "number": Style(color="magenta"),
+        "float": Style(color="magenta"),
+        "boolean": Style(color="magenta"),
+        "comment": Style(color="bright_black", italic=True),
+    },
+)
+
+
 class Editor(TextArea):
     """Draws control characters as pictures, and gives unedited text back exactly as it came."""
 
@@ -142,6 +157,9 @@ class Editor(TextArea):
             highlight_cursor_line=False,
             placeholder=placeholder,
         )
+        if toml:
+            self.register_theme(TOML_COLOURS)
+            self.theme = TOML_COLOURS.name
         self.cursor_blink = False
         self._given, self._loaded = text, self.text
 
