@@ -1,10 +1,14 @@
 """Systems other than this one: what is installed there, and what is said where it is not."""
 
+import os
+import re
 import sys
 import tomllib
+import zipfile
 from types import SimpleNamespace
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 from playground.models.local import child
@@ -71,3 +75,14 @@ def test_on_windows_the_parent_is_watched_with_no_read_pending(monkeypatch):
         patch.setitem(sys.modules, "msvcrt", SimpleNamespace(get_osfhandle=lambda fd: fd))
         child.wait_for_parent()
     assert looks == [0, 0]
+
+
+@pytest.mark.parametrize("system", ["manylinux_2_28_x86_64", "musllinux_1_2_x86_64"])
+def test_a_wheel_built_on_musl_asks_for_no_local_runtime(monkeypatch, system):
+    monkeypatch.setattr("packaging.tags.platform_tags", lambda: [system])
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=os.getcwd(), versions=["standard"])
+    with zipfile.ZipFile(wheel) as files:
+        said = files.read(next(name for name in files.namelist() if name.endswith("/METADATA")))
+    needed = set(re.findall(r"Requires-Dist: ([\w-]+)", said.decode()))
+    assert "anthropic" in needed
+    assert len(needed & {CRITIC, AUTHOR}) == (0 if "musl" in system else 2)

@@ -4,9 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
-import sys
 from pathlib import Path
-from unittest.mock import Mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -14,7 +12,6 @@ import pytest
 from playground.cases.messages import Message
 from playground.engine import calls
 from playground.models.config import Config
-from playground.models.local import child
 from playground.models.protocol import LONGEST_REPLY, Request, Usage
 from playground.models.providers import model_named
 from playground.session.records import Call
@@ -218,17 +215,6 @@ async def test_a_call_goes_through_a_socks_proxy(engine, server, monkeypatch, mo
         verdict = await judged(engine, GOOD, critic=model)
         await engine.pool.close()
     assert (verdict.passed, hosts) == (True, [b"models.test"])
-
-
-def test_on_windows_the_download_keeps_no_read_of_stdin_waiting(monkeypatch):
-    """Such a read blocks the import of numpy there. Windows' own modules are stood in for."""
-    peek = Mock(side_effect=[(0, 0), (0, 0), BrokenPipeError])
-    monkeypatch.setitem(sys.modules, "_winapi", Mock(PeekNamedPipe=peek))
-    monkeypatch.setitem(sys.modules, "msvcrt", Mock())
-    monkeypatch.setattr(child, "sys", Mock(platform="win32"))
-    monkeypatch.setattr(child, "time", Mock())
-    child.wait_for_parent()
-    assert (peek.call_count, child.sys.stdin.mock_calls) == (3, [])
 
 
 @pytest.mark.parametrize("model", BOTH_SDKS)
