@@ -94,7 +94,7 @@ class PlaygroundApp(App[None]):
 
     def _listen(self) -> None:
         self._teacher = None
-        self.revealed: set[int] = set()  # answers whose verdicts were on view, so none is blind
+        self.revealed: set[int] = set()  # logged answers whose verdicts have been on view
         if self.engine.session.all(Label):
             self.teacher.refit()
         self.engine.listeners.append(self._take)

@@ -193,7 +193,7 @@ class AnswersLayout(Page):
             said = [verdict_cell(session, each) for each in sides]
             if self.hides(seen):
                 said = [Text("·" if cell.plain == "·" else "░░", QUIET) for cell in said]
-            elif seen.answer and (seen.verdict or seen.alone):
+            elif self.listing.logged and seen.answer and (seen.verdict or seen.alone):
                 self.playground.revealed.add(seen.answer.id)
             if not self.hides(seen) and seen.is_disputed:
                 said[-1] = said[-1] + Text("≠", f"bold {WARN}")
